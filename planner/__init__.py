@@ -1,0 +1,1 @@
+"""Pre-register a machine-learning evaluation, run it from the lock, and report every deviation."""

@@ -1,0 +1,1 @@
+"""Metrics, tests, slices and the verdict. No I/O."""

@@ -1,0 +1,1 @@
+"""Checks before the lock; deviations, status and verification after it."""

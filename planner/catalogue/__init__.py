@@ -1,0 +1,1 @@
+"""Named steps, and building a pipeline from them."""

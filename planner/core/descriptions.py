@@ -1,0 +1,65 @@
+"""What a lock says about its data and its models. Part of the stored format."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+ColumnKind = Literal["number", "category", "text", "date"]
+Role = Literal["candidate", "strong", "trivial", "baseline", "ablation"]
+
+
+@dataclass(frozen=True)
+class ColumnRecord:
+    name: str
+    kind: ColumnKind
+    digest: str
+    missing: tuple[int, ...] = ()
+    """Empty cells for each class (one count for regression); empty where there are none."""
+
+
+@dataclass(frozen=True)
+class DataRecord:
+    """The fingerprint of the data, and how it was read."""
+
+    rows: int
+    bytes_digest: str | None
+    """None for built-in and generated data."""
+    rows_digest: str
+    """Over the used columns, whatever the order of the rows."""
+    reading: dict[str, Any]
+    """What was settled, under the names of `data.read` where it has one."""
+    features: tuple[str, ...]
+    unused: tuple[str, ...]
+    """Columns of the file that no model sees, besides the target."""
+    classes: tuple[str, ...]
+    class_counts: tuple[int, ...]
+    columns: tuple[ColumnRecord, ...]
+    """Every used column: features, target, group, time and slice columns."""
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    step: str
+    estimator: str
+    """The class's name, such as `LogisticRegression`."""
+    parameters: dict[str, Any]
+    """Every parameter, defaults included, as plain finite YAML values."""
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    name: str
+    role: Role
+    budget: int
+    """How many settings the search tries; 1 for an untuned model."""
+    steps: tuple[StepRecord, ...] = ()
+    """Empty for a student's own code and for a model trained elsewhere."""
+    sampled: tuple[dict[str, Any], ...] = field(default=())
+    """The settings that a random search drew, so that a rerun never draws again."""
+
+
+@dataclass(frozen=True)
+class SliceCount:
+    slicing: str
+    label: str
+    rows: int
+    positives: int | None = None

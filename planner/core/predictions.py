@@ -1,0 +1,85 @@
+"""What models said about rows, and all that the analysis needs to know about those rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.folds import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Slicing:
+    """One entry of the plan's `slices`: every row falls under exactly one label."""
+
+    name: str
+    labels: tuple[str, ...]
+    codes: NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Arrays with one entry for each row of the file."""
+
+    truth: NDArray[Any]
+    """Indices into `classes`, or floats for regression."""
+    classes: tuple[str, ...]
+    """(negative, positive) for two classes, sorted for more, empty for regression."""
+    groups: NDArray[np.intp] | None = None
+    """Rows with one code stay together: the plan's groups, joined with `same_fold` twins."""
+    slicings: tuple[Slicing, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class FoldPrediction:
+    rows: Rows
+    """Ascending."""
+    predicted: NDArray[Any]
+    """Class indices after any threshold, or floats for regression."""
+    scores: NDArray[np.float64] | None = None
+    """Two classes: shape (n,), higher means positive. More: (n, classes). Regression: None."""
+    probabilistic: bool = True
+    """False where `scores` only rank, as an SVM's margins do."""
+
+
+Predictions = Mapping[str, tuple[FoldPrediction, ...]]
+"""By model key, then by outer fold."""
+
+
+@dataclass(frozen=True, eq=False)
+class OutsideScores:
+    """One model's output from elsewhere. `predicted` follows the default threshold."""
+
+    test: tuple[FoldPrediction, ...]
+    inner: tuple[tuple[FoldPrediction, ...], ...] = ()
+    """By outer fold, then inner fold. Empty where none were given."""
+
+
+@dataclass(frozen=True)
+class FailedSetting:
+    setting: dict[str, Any]
+    message: str
+
+
+@dataclass(frozen=True)
+class FoldChoice:
+    """What the inner search chose for one outer fold."""
+
+    setting: dict[str, Any] = field(default_factory=dict)
+    threshold: float | None = None
+    inner_score: float | None = None
+    failures: tuple[FailedSetting, ...] = ()
+
+
+@dataclass(frozen=True)
+class ModelLog:
+    """How one model's fitting went. None of it enters the verdict."""
+
+    choices: tuple[FoldChoice, ...]
+    seconds: float = 0.0
+    fits: int = 0
+    cached_fits: int = 0
+    warnings: dict[str, int] = field(default_factory=dict)
+    """Counts by kind, such as `ConvergenceWarning`."""

@@ -1,0 +1,1 @@
+"""Reading a student's data, its fingerprint, and its splits."""

@@ -1,0 +1,36 @@
+"""A plan's data, read and typed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from planner.core.descriptions import ColumnKind
+from planner.core.findings import Finding
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    table: pd.DataFrame
+    """Every column of the file, in its order, under the plan's spelling where it has one.
+
+    Numbers are float64, dates datetime64, and the rest objects: `str`, or NaN where missing.
+    The index is the row id.
+    """
+    kinds: Mapping[str, ColumnKind]
+    features: tuple[str, ...]
+    target: NDArray[Any]
+    """Indices into `classes`, or floats for regression."""
+    classes: tuple[str, ...]
+    """(negative, positive) for two classes, sorted for more, empty for regression."""
+    groups: NDArray[np.intp] | None = None
+    """Indices into the sorted distinct ids of `splits.group`."""
+    times: NDArray[np.intp] | None = None
+    """Indices into the sorted distinct values of `splits.order_by`."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    bytes_digest: str | None = None
+    findings: tuple[Finding, ...] = ()
+    """Warnings and notes from reading it."""

@@ -1,0 +1,1 @@
+"""Nested cross-validation. The only importer of a student's code."""

@@ -1,0 +1,1 @@
+"""The plan: its schema, YAML loading, and comparing two plans."""

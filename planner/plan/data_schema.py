@@ -1,0 +1,171 @@
+"""The plan's `data`, `splits` and `slices`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from planner.plan.values import (
+    Amount,
+    AnyCase,
+    ByName,
+    Count,
+    Label,
+    LabelSet,
+    Number,
+    Parameters,
+    Section,
+    Several,
+    Share,
+    Text,
+    Whole,
+)
+
+Task = Literal["classification", "regression"]
+Scheme = Literal["kfold", "holdout", "time", "5x2", "leave_one_out"]
+
+
+class Read(Section):
+    """How to read the file. What is left unset is settled from the file, then frozen."""
+
+    separator: str | None = None
+    """One character, `tab`, or `whitespace` for runs of spaces."""
+    quoting: Annotated[Literal["standard", "none"], AnyCase] | None = None
+    """`none` treats quotation marks as ordinary characters."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark."""
+    encoding: Annotated[str, AnyCase] = "utf-8"
+    """The text encoding, such as `cp1252` or `utf-16`."""
+    sheet: Label | None = None
+    """The worksheet's name."""
+    header_row: Count | None = None
+    """The line that holds the column names, from 1."""
+    skip_footer: Annotated[Whole, Field(ge=0)] | None = None
+    """How many rows at the end are no data, such as a totals row."""
+    date_order: Annotated[Literal["day_first", "month_first"], AnyCase] | None = None
+    """How to read a date such as 01/02/2024."""
+
+
+class Pending(Section):
+    """What is expected of data that does not exist yet."""
+
+    min_rows: Count
+    """The fewest rows."""
+    max_rows: Count | None = None
+    """The most rows."""
+    columns: LabelSet = ()
+    """Columns that it will have."""
+    prevalence: tuple[Amount, Amount] | None = None
+    """The lowest and highest share of the positive class."""
+
+
+class Data(Section):
+    """Where the rows come from, and what their columns mean."""
+
+    file: Text | None = None
+    """A table, relative to the plan."""
+    builtin: Annotated[str, AnyCase] | None = None
+    """A data set shipped in scikit-learn, such as `breast_cancer`."""
+    generate: Annotated[dict[str, Parameters], Field(min_length=1, max_length=1)] | None = None
+    """A scikit-learn generator with its parameters."""
+    pending: Pending | None = None
+    """Lock before the data exists; `planner bind` fills it in."""
+    task: Annotated[Task, AnyCase]
+    """`classification` or `regression`."""
+    target: Text
+    """The column to predict."""
+    positive: Label | None = None
+    """The class of interest. Required with two classes."""
+    features: Several[Label] | None = None
+    """The columns that models may see. Default: all others."""
+    exclude: LabelSet = ()
+    """Columns that no model may see."""
+    categorical: LabelSet = ()
+    """Columns to treat as categories although they hold numbers."""
+    missing: LabelSet = ()
+    """Markers of a missing value, besides the empty cell."""
+    relabel: Annotated[dict[Label, Label], ByName] = Field(default_factory=dict)
+    """Target labels to read as another label, such as `{Yes: yes}`."""
+    missing_target: Annotated[Literal["refuse", "drop"], AnyCase] = "refuse"
+    """What to do with a row that has no target."""
+    columns: Several[Label] | None = None
+    """Column names for a file with no header."""
+    read: Read = Read()
+    duplicates: Annotated[Literal["keep", "same_fold", "drop"], AnyCase] = "keep"
+    """What to do with rows that repeat another."""
+    prior_exposure: Text | None = None
+    """What the author has already seen of this data."""
+    name: Text | None = None
+    """The data's name, for citing it."""
+    source: Text | None = None
+    """Where it was published."""
+
+    @field_validator("file")
+    @classmethod
+    def _forward_slashes(cls, path: str) -> str:
+        return path.replace("\\", "/")
+
+
+class Group(Section):
+    """Rows of one group never lie on both sides of a split."""
+
+    column: Text
+    """The column that holds the id."""
+    pattern: str | None = None
+    """A regular expression that cuts the id out of the cell."""
+
+
+def _named_column(value: Any) -> Any:
+    return value if isinstance(value, dict | Section) else {"column": value}
+
+
+SCHEME_DEFAULTS: dict[str, dict[str, Any]] = {
+    "kfold": {"folds": 5, "repeats": 1},
+    "holdout": {"test_size": 0.25},
+    "time": {"folds": 5, "gap": 0},
+    "5x2": {"folds": 2, "repeats": 5},
+    "leave_one_out": {},
+}
+
+
+class Splits(Section):
+    """How rows are divided into training and test parts."""
+
+    scheme: Annotated[Scheme, AnyCase] = "kfold"
+    """`leave_one_out` is for `explore` only."""
+    folds: Annotated[Whole, Field(ge=2)] | None = None
+    """For `kfold` and `time`. Default 5."""
+    repeats: Count | None = None
+    """For `kfold`. Default 1."""
+    test_size: Share | None = None
+    """For `holdout`: the share of rows that is tested. Default 0.25."""
+    validation_size: Share | None = None
+    """For `holdout`: tune on one part of this share of all rows, not on inner folds."""
+    order_by: Text | None = None
+    """For `time`: the column of dates or numbers that orders the rows."""
+    gap: Annotated[Whole, Field(ge=0)] | None = None
+    """For `time`: distinct times left out before each test part. Default 0."""
+    group: Annotated[Group, BeforeValidator(_named_column, Group | str)] | None = None
+    development: Share | None = None
+    """The share of rows set aside for `explore`, which the confirmatory run never uses."""
+
+    @model_validator(mode="after")
+    def _defaults_of_the_scheme(self) -> Self:
+        self._settle(**SCHEME_DEFAULTS[self.scheme])
+        # Written out where it has no effect, a default is still no difference.
+        for key, default in (("repeats", 1), ("gap", 0)):
+            if key not in SCHEME_DEFAULTS[self.scheme] and getattr(self, key) == default:
+                object.__setattr__(self, key, None)
+        return self
+
+
+class Slice(Section):
+    """One way to divide the rows when looking for weak spots."""
+
+    column: Text | None = None
+    """Slice by this column's values, or by bands of them."""
+    length_of: Text | None = None
+    """Slice by bands of this column's length in characters."""
+    cuts: Several[Number] | None = None
+    """Band edges, ascending. A value equal to a cut falls in the lower band."""
+    labels: Several[Text] | None = None
+    """Names for the bands, one more than the cuts."""

@@ -1,0 +1,148 @@
+"""The plan's `candidate`, `baselines` and `ablations`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    WithJsonSchema,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
+
+from planner.plan.values import (
+    AnyCase,
+    ByName,
+    Count,
+    Label,
+    LabelSet,
+    Parameters,
+    Section,
+    Several,
+    Text,
+    lower_case,
+    sorted_keys,
+)
+
+DISTRIBUTIONS = ("uniform", "log_uniform", "integers")
+
+
+class Step(Section):
+    """Written as `name` or `{name: parameters}`; `columns` and `as` are no parameters."""
+
+    name: str
+    parameters: Parameters = Field(default_factory=dict)
+    columns: Several[Label] | None = None
+    alias: Text | None = None
+
+    @property
+    def label(self) -> str:
+        """How `tune` and `drop_step` refer to this step."""
+        return self.alias or self.name
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_written_form(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            return {"name": lower_case(given)}
+        if isinstance(given, dict) and len(given) == 1:
+            ((name, parameters),) = given.items()
+            if isinstance(name, str) and isinstance(parameters, dict | None):
+                rest = dict(parameters or {})
+                columns, alias = rest.pop("columns", None), rest.pop("as", None)
+                name = lower_case(name)
+                return {"name": name, "parameters": rest, "columns": columns, "alias": alias}
+        raise ValueError("a step is a name, or one name with its parameters indented below it")
+
+    @model_serializer
+    def _to_written_form(self) -> dict[str, Any]:
+        own = {"as": self.alias, "columns": self.columns and list(self.columns)}
+        return {self.name: {k: v for k, v in own.items() if v is not None} | self.parameters}
+
+
+_STEP_SCHEMA = {
+    "anyOf": [
+        {"type": "string"},
+        {
+            "type": "object",
+            "minProperties": 1,
+            "maxProperties": 1,
+            "additionalProperties": {"type": ["object", "null"]},
+        },
+    ]
+}
+
+
+def _values_to_try(given: Any) -> Any:
+    if isinstance(given, list) and given:
+        return sorted_keys(given)
+    if isinstance(given, dict) and len(given) == 1:
+        ((kind, ends),) = given.items()
+        numbers = isinstance(ends, list) and all(type(end) in (int, float) for end in ends)
+        if kind in DISTRIBUTIONS and numbers and len(ends) == 2 and ends[0] < ends[1]:
+            return given
+    raise ValueError(
+        "it must be a list of values such as [0.1, 1, 10], "
+        "or a range such as {log_uniform: [0.01, 100]}"
+    )
+
+
+ValuesToTry = Annotated[Any, BeforeValidator(_values_to_try, list[Any] | dict[str, list[float]])]
+
+
+class Search(Section):
+    """Try a seeded random sample of `tune` and not its whole grid."""
+
+    method: Annotated[Literal["random"], AnyCase] = "random"
+    """Only `random`; leave `search` out for a grid."""
+    budget: Count
+    """How many settings to try."""
+
+
+class Model(Section):
+    """One of `steps`, `code` and `external`."""
+
+    name: Text | None = None
+    """Its name in reports."""
+    steps: Several[Annotated[Step, WithJsonSchema(_STEP_SCHEMA)]] | None = None
+    """Catalogue steps, ending in a predictor."""
+    code: Text | None = None
+    """`models.py:build`, a function that returns a scikit-learn-compatible estimator."""
+    pending: bool = False
+    """Lock before `code` is written; `planner bind` fills it in."""
+    external: bool = False
+    """Trained elsewhere; `planner submit` imports its scores."""
+    description: Text | None = None
+    """What a pending or external model will be, and how it is tuned."""
+    tune: Annotated[dict[str, ValuesToTry], ByName] = Field(default_factory=dict)
+    """`step.parameter: [values]`."""
+    search: Search | None = None
+    features: Several[Label] | None = None
+    """Its own subset of the data's features."""
+
+    @field_validator("code")
+    @classmethod
+    def _forward_slashes(cls, reference: str) -> str:
+        return reference.replace("\\", "/")
+
+
+class Baselines(Section):
+    """What the candidate has to beat."""
+
+    trivial: Annotated[str, AnyCase]
+    """A model that ignores the features: `most_frequent`, `stratified`, `mean`, `median`, ..."""
+    strong: Model
+    others: Several[Model] = ()
+    """Further baselines. They never change the verdict."""
+
+
+class Ablation(Section):
+    """The candidate with one small change. It never changes the verdict."""
+
+    name: Text | None = None
+    """Its name in reports."""
+    drop_features: LabelSet = ()
+    """Features to leave out."""
+    drop_step: Text | None = None
+    """A step to leave out."""

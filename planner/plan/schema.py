@@ -1,0 +1,197 @@
+"""The one-page plan. Rules that span several keys are in `rules`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from planner.plan.data_schema import Data, Slice, Splits
+from planner.plan.model_schema import Ablation, Baselines, Model
+from planner.plan.values import (
+    Amount,
+    AnyCase,
+    ByName,
+    Count,
+    Label,
+    MetricName,
+    Number,
+    Section,
+    Several,
+    Share,
+    Text,
+    Whole,
+    lower_case,
+)
+
+ThresholdPolicy = Literal["default", "tuned", "cost", "youden"]
+Claim = Literal["superiority", "non_inferiority", "equivalence"]
+
+
+class People(Section):
+    """Who writes the plan and who approves it."""
+
+    student: Text | None = None
+    """The author."""
+    supervisor: Text | None = None
+    """Naming one makes approval necessary."""
+
+
+class Costs(Section):
+    """What each kind of error costs. Right answers cost nothing unless `matrix` says so."""
+
+    false_positive: Amount | None = None
+    """For two classes."""
+    false_negative: Amount | None = None
+    """For two classes."""
+    matrix: Annotated[dict[Label, Annotated[dict[Label, Amount], ByName]], ByName] | None = None
+    """True class, then predicted class, then the cost."""
+
+
+class Metric(Section):
+    """What is measured."""
+
+    primary: MetricName
+    """The one metric that decides the verdict."""
+    why: Text
+    """Why it fits the question."""
+    secondary: Several[MetricName] = ()
+    """Reported beside it."""
+    beta: Annotated[Number, Field(gt=0)] | None = None
+    """For `fbeta`."""
+    k: Count | None = None
+    """For `precision_at_k` and `recall_at_k`: the top rows of each test part."""
+    max_fpr: Share | None = None
+    """For `partial_auc`."""
+    costs: Costs | None = None
+
+
+class Floor(Section):
+    """The threshold with the best recall that keeps one of these."""
+
+    min_precision: Share | None = None
+    """The lowest acceptable precision."""
+    min_specificity: Share | None = None
+    """The lowest acceptable specificity."""
+
+
+def _threshold(given: Any) -> Any:
+    """Settles the kind first, so that a mistake gets one message and not one for each kind."""
+    if isinstance(given, dict):
+        return Floor.model_validate(given)
+    named = lower_case(given) in ("default", "tuned", "cost", "youden")
+    if not (named or type(given) in (int, float, Floor)):
+        raise ValueError(
+            "it must be default, tuned, cost, youden, a number, or a floor such as "
+            "{min_precision: 0.9}"
+        )
+    return lower_case(given)
+
+
+class Selection(Section):
+    """How settings and thresholds are chosen, for every model alike."""
+
+    inner_folds: Annotated[Whole, Field(ge=2)] = 3
+    """Folds inside each training part."""
+    threshold: Annotated[ThresholdPolicy | float | Floor, BeforeValidator(_threshold)] = "default"
+    """`default`, `tuned`, `cost`, `youden`, a number, or a floor."""
+
+    @property
+    def tunes_threshold(self) -> bool:
+        return self.threshold != "default" and not isinstance(self.threshold, float)
+
+
+class Test(Section):
+    """The statistical test."""
+
+    method: Annotated[str, AnyCase] | None = None
+    """Default: `corrected_t` over folds; `mcnemar` or `bootstrap` on a holdout."""
+    alpha: Annotated[Number, Field(gt=0, lt=0.5)] = 0.05
+    """Two-sided."""
+    resamples: Annotated[Whole, Field(ge=200, le=100_000)] = 2000
+    """For the bootstrap, also that of slices."""
+    correction: Annotated[Literal["holm", "bonferroni"], AnyCase] = "holm"
+    """For further baselines and ablations."""
+
+
+class ErrorReview(Section):
+    """A planned reading of the candidate's mistakes."""
+
+    sample: Count = 50
+    """The most errors to read."""
+    categories: Several[Text] = ("wrong label", "other")
+    """What to sort them into."""
+
+
+class Success(Section):
+    """What counts as success."""
+
+    claim: Annotated[Claim, AnyCase] = "superiority"
+    """`superiority` needs `min_gain`; the others need `margin`."""
+    min_gain: Amount | None = None
+    """The smallest gain that matters, in the metric's units."""
+    margin: Annotated[Number, Field(gt=0)] | None = None
+    """The largest difference that does not matter."""
+    gain_judged_by: Annotated[Literal["estimate", "lower_bound"], AnyCase] = "estimate"
+    """What has to reach `min_gain`."""
+    max_slice_drop: Amount | None = None
+    """How far any slice may fall below the strong baseline."""
+    slices_judged_by: Annotated[Literal["estimate", "lower_bound", "harm_shown"], AnyCase] = (
+        "estimate"
+    )
+    """What is held against `max_slice_drop`."""
+    min_slice_cases: Count | None = None
+    """Slices with fewer cases are exempt."""
+
+
+class Reproducibility(Section):
+    """Versions and hardware are recorded by the tool."""
+
+    repository: Text | None = None
+    """Where the code lives."""
+    notes: Text | None = None
+    """Anything else that a rerun needs."""
+
+
+class Plan(Section):
+    """An evaluation plan, written before training."""
+
+    question: Text
+    """The research question, in one sentence."""
+    people: People = People()
+    data: Data
+    seed: Annotated[Whole, Field(ge=0, lt=2**32)]
+    """Seeds the splits, the search and every model."""
+    splits: Splits = Field(default_factory=Splits)
+    metric: Metric
+    candidate: Model
+    baselines: Baselines
+    ablations: Several[Ablation] = ()
+    selection: Selection = Selection()
+    test: Test = Field(default_factory=Test)
+    slices: Annotated[dict[Text, Slice], ByName] = Field(default_factory=dict)
+    """By name."""
+    error_review: ErrorReview | None = None
+    success: Success
+    accept: Annotated[dict[str, Text], ByName] = Field(default_factory=dict)
+    """A warning's code, and the reason why it does not apply or is accepted."""
+    reproducibility: Reproducibility = Reproducibility()
+
+    @model_validator(mode="after")
+    def _default_test(self) -> Self:
+        method = "5x2cv_f" if self.splits.scheme == "5x2" else "corrected_t"
+        if self.splits.scheme == "holdout":
+            independent = self.splits.group is None and self.data.duplicates != "same_fold"
+            method = "mcnemar" if self.metric.primary == "accuracy" and independent else "bootstrap"
+        self.test._settle(method=method)
+        return self
+
+    def written_out(self) -> dict[str, Any]:
+        """Plain YAML values with every default stated. Loading them gives this plan again."""
+        plain: dict[str, Any] = _lists(self.model_dump(exclude_none=True))
+        return plain
+
+
+def _lists(value: Any) -> Any:
+    # Pydantic's JSON mode would turn the keys of `class_weight: {0: 1, 1: 5}` into text.
+    if isinstance(value, dict):
+        return {key: _lists(item) for key, item in value.items()}
+    return [_lists(item) for item in value] if isinstance(value, list | tuple) else value

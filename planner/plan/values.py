@@ -1,0 +1,101 @@
+"""The kinds of value that plan keys hold, and the base of every section."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+Item = TypeVar("Item")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_keys_are_unset(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+
+    def _settle(self, **defaults: Any) -> None:
+        """Write out defaults that depend on other keys, so that the lock states them."""
+        for key, value in defaults.items():
+            if getattr(self, key) is None:
+                object.__setattr__(self, key, value)
+
+
+def as_label(value: Any) -> Any:
+    """A class, column or marker that YAML took for a number or a truth value."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_text(value: Any) -> Any:
+    return value.strip() if isinstance(value, str) else as_label(value)
+
+
+def lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _metric_name(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    name, colon, label = value.partition(":")
+    return name.strip().lower().replace("-", "_").replace(" ", "_") + colon + label.strip()
+
+
+def _no_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it must be a number")
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _in_order(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(set(names)))
+
+
+def sorted_keys(value: Any) -> Any:
+    """Key order carries no meaning, so it must not reach a lock's id."""
+    if isinstance(value, dict):
+        return {key: sorted_keys(value[key]) for key in sorted(value, key=str)}
+    return [sorted_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def _by_name(mapping: dict[str, Any]) -> dict[str, Any]:
+    return dict(sorted(mapping.items()))
+
+
+_Scalar = str | float | bool
+AnyCase = BeforeValidator(lower_case)
+ByName = AfterValidator(_by_name)
+
+Label = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=_Scalar)]
+Text = Annotated[str, Field(min_length=1), BeforeValidator(_as_text, _Scalar)]
+MetricName = Annotated[str, BeforeValidator(_metric_name)]
+Whole = Annotated[int, BeforeValidator(_no_truth_value)]
+Number = Annotated[float, BeforeValidator(_no_truth_value)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_no_truth_value)]
+Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_no_truth_value)]
+Amount = Annotated[float, Field(ge=0), BeforeValidator(_no_truth_value)]
+Several = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
+"""A list, which may be written without brackets when it has one item."""
+LabelSet = Annotated[Several[Label], AfterValidator(_in_order)]
+Parameters = Annotated[dict[str, Any], AfterValidator(sorted_keys)]
+"""Kept exactly as typed, because `max_features: 1` and `1.0` are different forests."""

@@ -1,0 +1,1 @@
+"""The record on disk: locks, the ledger, signatures and stored runs."""

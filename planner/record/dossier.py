@@ -1,0 +1,96 @@
+"""Everything that a report says, gathered from the record."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from planner.core.deviations import Deviation, Status
+from planner.core.predictions import Cases, ModelLog, Predictions
+from planner.core.verdict import Verdict
+from planner.record.lock import Lock
+
+ApprovalState = Literal["none", "recorded", "signed", "trusted"]
+
+
+@dataclass(frozen=True)
+class Approval:
+    state: ApprovalState
+    needed: bool
+    description: str
+    """In words, such as "recorded by the student, unsigned: ...". Show it as it is."""
+    by: str = ""
+    key: str = ""
+    """The signing key's fingerprint, as `ssh-keygen -l` prints it."""
+
+    @property
+    def missing(self) -> bool:
+        return self.needed and self.state == "none"
+
+
+@dataclass(frozen=True)
+class Environment:
+    versions: dict[str, str]
+    platform: str
+    processor: str
+    cores: int
+    memory_gb: float | None = None
+    git_commit: str | None = None
+    git_dirty: bool | None = None
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    time: str
+    """ISO 8601 in UTC, by the clock of the machine that wrote it."""
+    event: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class Attempt:
+    run: int
+    version: int
+    """Of the lock that it ran."""
+    outcome: Literal["finished", "failed", "interrupted"]
+    verdict: Verdict | None = None
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class ErrorTally:
+    """A filled error sheet, read back."""
+
+    errors: int
+    """All of the candidate's errors, each row once."""
+    sampled: int
+    counts: dict[str, int]
+    """By planned category. Rows not yet sorted are in none."""
+    wrong_labels: dict[int, float] = field(default_factory=dict)
+    """Row id to the class index or value that the reviewer holds to be right."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dossier:
+    study: str
+    plan_file: str
+    """As a command run from the study's top folder would name it."""
+    lock: Lock
+    """The lock that this run ran."""
+    run: int
+    verdict: Verdict
+    predictions: Predictions
+    cases: Cases
+    logs: dict[str, ModelLog]
+    environment: Environment
+    seconds: float
+    status: Status
+    status_reasons: tuple[str, ...]
+    """Why it is not confirmatory, in sentences."""
+    approval: Approval
+    deviations: tuple[Deviation, ...]
+    open_differences: tuple[Deviation, ...]
+    """How draft, data and code differ from the newest lock now. Not recorded, and not run."""
+    attempts: tuple[Attempt, ...]
+    """Every run of the study. The first finished one holds the first verdict."""
+    history: tuple[HistoryEntry, ...]
+    head: str
+    error_tally: ErrorTally | None = None

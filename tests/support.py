@@ -1,0 +1,35 @@
+"""Small builders that tests of every package share."""
+
+from pathlib import Path
+
+import pytest
+
+from planner.plan.schema import Plan
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="needs other people's data in ../shared, which is absent"
+)
+
+
+def plan_values(**sections):
+    """A small valid plan as YAML values. Each keyword replaces one whole section."""
+    return {
+        "question": "Does logistic regression beat a stump?",
+        "data": {"file": "data.csv", "task": "classification", "target": "y", "positive": "yes"},
+        "seed": 1,
+        "splits": {"scheme": "kfold", "folds": 3},
+        "metric": {"primary": "accuracy", "why": "The classes are even."},
+        "candidate": {"steps": ["tabular", "logistic_regression"]},
+        "baselines": {
+            "trivial": "most_frequent",
+            "strong": {"steps": ["tabular", {"decision_tree": {"max_depth": 1}}]},
+        },
+        "success": {"min_gain": 0.01},
+    } | sections
+
+
+def make_plan(**sections):
+    return Plan.model_validate(plan_values(**sections))

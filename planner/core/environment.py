@@ -1,0 +1,16 @@
+"""Versions of the libraries that shape results, found without importing them."""
+
+import platform
+from collections.abc import Iterable
+from importlib import metadata
+
+_ALWAYS = ("evalplan", "numpy", "pandas", "scikit-learn", "scipy")
+
+
+def library_versions(extra_modules: Iterable[str] = ()) -> dict[str, str]:
+    """By distribution name. `extra_modules` are import names, such as `imblearn`."""
+    names = set(_ALWAYS)
+    if modules := list(extra_modules):
+        providers = metadata.packages_distributions()
+        names.update(name.lower() for module in modules for name in providers.get(module, ()))
+    return {"python": platform.python_version()} | {n: metadata.version(n) for n in sorted(names)}

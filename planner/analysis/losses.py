@@ -1,0 +1,94 @@
+"""Metrics built from one loss for each row: probabilities, costs and regression."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.analysis.tally import Floats, Options, Tally
+from planner.core.predictions import FoldPrediction
+
+Truth = NDArray[Any]
+
+
+def brier(truth: Truth, prediction: FoldPrediction, _: Options) -> Tally:
+    scores = prediction.scores
+    assert scores is not None
+    if scores.ndim == 1:
+        return _mean((scores - truth) ** 2)
+    return _mean(((scores - (truth[:, None] == np.arange(scores.shape[1]))) ** 2).sum(axis=1))
+
+
+def log_loss(truth: Truth, prediction: FoldPrediction, _: Options) -> Tally:
+    scores = prediction.scores
+    assert scores is not None
+    if scores.ndim == 1:
+        given = np.where(truth == 1, scores, 1 - scores)
+    else:
+        given = scores[np.arange(len(truth)), truth.astype(np.intp)]
+    smallest = np.finfo(np.float64).eps  # Where scikit-learn clips.
+    return _mean(-np.log(np.clip(given, smallest, 1 - smallest)))
+
+
+def expected_cost(truth: Truth, prediction: FoldPrediction, options: Options) -> Tally:
+    costs = np.array(options.costs, dtype=np.float64)
+    return _mean(costs[truth.astype(np.intp), prediction.predicted.astype(np.intp)])
+
+
+def mae(truth: Truth, prediction: FoldPrediction, _: Options) -> Tally:
+    return _mean(np.abs(_errors(truth, prediction)))
+
+
+def mse(truth: Truth, prediction: FoldPrediction, _: Options) -> Tally:
+    return _mean(_errors(truth, prediction) ** 2)
+
+
+def rmse(truth: Truth, prediction: FoldPrediction, options: Options) -> Tally:
+    return _then(mse(truth, prediction, options), np.sqrt)
+
+
+def mape(truth: Truth, prediction: FoldPrediction, _: Options) -> Tally:
+    return _mean(np.abs(_errors(truth, prediction) / truth))
+
+
+def r2(truth: Truth, prediction: FoldPrediction, _: Options) -> Tally:
+    return _then(_unexplained(truth, prediction), lambda share: 1 - share)
+
+
+def nrmse(truth: Truth, prediction: FoldPrediction, _: Options) -> Tally:
+    return _then(_unexplained(truth, prediction), np.sqrt)
+
+
+def adjusted_r2(truth: Truth, prediction: FoldPrediction, options: Options) -> Tally:
+    rows, features = len(np.unique(prediction.rows)), options.features
+    room = 0 if features is None else rows - features - 1
+    penalty = (rows - 1) / room if room > 0 else np.nan
+    return _then(_unexplained(truth, prediction), lambda share: 1 - share * penalty)
+
+
+def _errors(truth: Truth, prediction: FoldPrediction) -> Floats:
+    return np.subtract(prediction.predicted, truth, dtype=np.float64)
+
+
+def _mean(losses: Floats) -> Tally:
+    entries = np.stack([losses, np.ones(len(losses))])
+    return Tally(lambda sums: sums[..., 0] / sums[..., 1], 2, entries)
+
+
+def _then(tally: Tally, transform: Callable[[Floats], Floats]) -> Tally:
+    return Tally(lambda sums: transform(tally.formula(sums)), tally.width, tally.entries)
+
+
+def _unexplained(truth: Truth, prediction: FoldPrediction) -> Tally:
+    """Squared error over the truth's own variation."""
+
+    def from_sums(sums: Floats) -> Floats:
+        errors, first, second, rows = np.moveaxis(sums, -1, 0)
+        variation = second - first**2 / rows
+        return np.where(variation > 1e-10 * second, errors / variation, np.nan)
+
+    # Centred, or a large offset would cancel every digit of the variation.
+    centred = truth - truth.mean()
+    entries = [_errors(truth, prediction) ** 2, centred, centred**2, np.ones(len(truth))]
+    return Tally(from_sums, 4, np.stack(entries))

@@ -1,0 +1,117 @@
+"""Every metric, with its direction, its range and the prediction that it needs."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from planner.analysis import counting, curves, losses
+from planner.analysis.tally import Options, Tally
+from planner.core.predictions import FoldPrediction
+
+Needs = Literal["label", "score", "probability", "value"]
+Tallier = Callable[[NDArray[Any], FoldPrediction, Options], Tally]
+
+AVERAGES = ("macro", "micro", "weighted")
+
+
+@dataclass(frozen=True)
+class Definition:
+    label: str
+    needs: Needs
+    tally: Tallier
+    higher_is_better: bool = True
+    low: float = 0.0
+    high: float = 1.0
+    scope: Literal["rows", "table", "rate", "curve", "positive"] = "rows"
+    """What it is computed over.
+
+    `rows`: each row by itself. `table`: all classes at once. `rate`: one class, or an average
+    that the name states. `curve`: one class, or the macro average of many. `positive`: the
+    positive of two classes.
+    """
+    parameter: Literal["beta", "k", "max_fpr", "costs"] | None = None
+    """The key of the plan's `metric` that it needs."""
+    divides_by: Literal["positives", "negatives", "flagged", "unflagged"] | None = None
+    """Set for a rate that one kind of row decides, and that an extreme threshold therefore wins."""
+    marked: Tallier | None = None
+    """For a top-k metric: its form once each fold's top rows are marked."""
+    descriptive: bool = False
+
+
+def _counted(label: str, formula: counting.Formula, **rest: Any) -> Definition:
+    return Definition(label, "label", partial(counting.tally, formula), **rest)
+
+
+def _rate(label: str, rate: counting.Formula, **rest: Any) -> Definition:
+    return _counted(label, partial(counting.over_classes, rate), scope="rate", **rest)
+
+
+def _ranked(label: str, formula: curves.Formula, **rest: Any) -> Definition:
+    return Definition(label, "score", partial(curves.tally, formula), **rest)
+
+
+def _loss(label: str, needs: Needs, tally: Tallier, **rest: Any) -> Definition:
+    return Definition(label, needs, tally, higher_is_better=False, **{"high": math.inf} | rest)
+
+
+METRICS: dict[str, Definition] = {
+    "accuracy": _counted("accuracy", counting.accuracy),
+    "balanced_accuracy": _counted("balanced accuracy", counting.balanced_accuracy, scope="table"),
+    "mcc": _counted("MCC", counting.mcc, scope="table", low=-1.0),
+    "precision": _rate("precision", counting.precision, divides_by="flagged"),
+    "recall": _rate("recall", counting.recall, divides_by="positives"),
+    "specificity": _rate("specificity", counting.specificity, divides_by="negatives"),
+    "npv": _rate("NPV", counting.npv, divides_by="unflagged"),
+    "fpr": _rate(
+        "false-positive rate", counting.fpr, higher_is_better=False, divides_by="negatives"
+    ),
+    "fnr": _rate(
+        "false-negative rate", counting.fnr, higher_is_better=False, divides_by="positives"
+    ),
+    "f1": _rate("F1", counting.fbeta),
+    "fbeta": _rate("F{beta}", counting.fbeta, parameter="beta"),
+    "roc_auc": _ranked("ROC-AUC", curves.roc_auc, scope="curve"),
+    "average_precision": _ranked("average precision", curves.average_precision, scope="curve"),
+    "partial_auc": _ranked(
+        "partial AUC (FPR up to {max_fpr})",
+        curves.partial_auc,
+        scope="positive",
+        parameter="max_fpr",
+    ),
+    "precision_at_k": _ranked(
+        "precision at {k}",
+        curves.precision_at_k,
+        scope="positive",
+        parameter="k",
+        marked=curves.marked_precision,
+    ),
+    "recall_at_k": _ranked(
+        "recall at {k}",
+        curves.recall_at_k,
+        scope="positive",
+        parameter="k",
+        marked=curves.marked_recall,
+    ),
+    "brier": _loss("Brier score", "probability", losses.brier, high=1.0),
+    "log_loss": _loss("log loss", "probability", losses.log_loss),
+    "expected_cost": _loss("expected cost", "label", losses.expected_cost, parameter="costs"),
+    "mae": _loss("MAE", "value", losses.mae),
+    "mse": _loss("MSE", "value", losses.mse),
+    "rmse": _loss("RMSE", "value", losses.rmse),
+    "nrmse": _loss("normalised RMSE", "value", losses.nrmse),
+    "mape": _loss("MAPE", "value", losses.mape),
+    "r2": Definition("R²", "value", losses.r2, low=-math.inf),
+    "adjusted_r2": Definition(
+        "adjusted R²", "value", losses.adjusted_r2, low=-math.inf, descriptive=True
+    ),
+}
+
+NAMES = (
+    *METRICS,
+    *(f"{name}_{way}" for name, d in METRICS.items() if d.scope == "rate" for way in AVERAGES),
+)
+"""All but the per-class forms, which end in `:LABEL`."""

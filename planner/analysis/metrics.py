@@ -1,0 +1,169 @@
+"""A metric's name, bound to a plan's parameters and classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.analysis.metric_table import METRICS, NAMES, Definition, Needs
+from planner.analysis.tally import Average, Options, Tally
+from planner.core.errors import PlanError
+from planner.core.findings import Finding, error, suggest
+from planner.core.predictions import FoldPrediction
+from planner.plan.schema import Costs, Metric
+
+_KNOWN_AS = {
+    "auc": "roc_auc",
+    "auroc": "roc_auc",
+    "roc_auc_ovr": "roc_auc",
+    "pr_auc": "average_precision",
+    "auprc": "average_precision",
+    "ap": "average_precision",
+    "sensitivity": "recall",
+    "tpr": "recall",
+    "tnr": "specificity",
+    "ppv": "precision",
+    "f1_score": "f1",
+    "f2": "fbeta",
+    "macro_f1": "f1_macro",
+    "micro_f1": "f1_micro",
+    "weighted_f1": "f1_weighted",
+    "matthews_corrcoef": "mcc",
+    "cross_entropy": "log_loss",
+    "cost": "expected_cost",
+    "mean_absolute_error": "mae",
+    "mean_squared_error": "mse",
+    "root_mean_squared_error": "rmse",
+    "mean_absolute_percentage_error": "mape",
+    "r_squared": "r2",
+}
+
+
+@dataclass(frozen=True)
+class BoundMetric:
+    name: str
+    label: str
+    higher_is_better: bool
+    low: float
+    high: float
+    needs: Needs
+    family: str
+    """Its key in the table: `f1` for `f1_macro` and for `f1:spam`."""
+    options: Options
+    marked: bool = False
+    """Whether scores have been replaced by membership of each fold's top k."""
+
+    @property
+    def definition(self) -> Definition:
+        return METRICS[self.family]
+
+    @property
+    def sign(self) -> int:
+        """What turns a difference in this metric into a gain."""
+        return 1 if self.higher_is_better else -1
+
+    def with_options(self, **changes: Any) -> Self:
+        return replace(self, options=replace(self.options, **changes))
+
+    def reads(self, prediction: FoldPrediction) -> NDArray[Any] | None:
+        """The part of a prediction that this metric scores, or None where it lacks it."""
+        if self.needs in ("label", "value"):
+            return prediction.predicted
+        usable = self.needs == "score" or prediction.probabilistic
+        return prediction.scores if usable else None
+
+    def tally(self, truth: NDArray[Any], prediction: FoldPrediction) -> Tally | None:
+        given = self.reads(prediction)
+        if given is None or not len(truth) or np.isnan(given).any():
+            return None
+        tallier = (self.marked and self.definition.marked) or self.definition.tally
+        with np.errstate(all="ignore"):
+            return tallier(truth, prediction, self.options)
+
+    def score(self, truth: NDArray[Any], prediction: FoldPrediction) -> float | None:
+        """`truth` holds the rows of `prediction`. None means undefined."""
+        tally = self.tally(truth, prediction)
+        return None if tally is None else tally.score()
+
+
+def resolve(name: str, metric: Metric, classes: Sequence[str] | None) -> BoundMetric:
+    """Label, direction and needs are right even without classes; `rules` says what fits a plan."""
+    classes = tuple(classes or ())
+    if problem := unknown_name(name, classes, "metric"):
+        raise PlanError([problem])
+    family, average, target = parse(name)
+    definition = METRICS[family]
+    focus = None
+    if target is not None:
+        focus = classes.index(target) if classes else None
+    elif len(classes) == 2 and not average and definition.scope in ("rate", "curve", "positive"):
+        focus = 1
+    options = Options(
+        classes=len(classes),
+        focus=focus,
+        average=average or "macro",
+        beta=(metric.beta or 1.0) if definition.parameter == "beta" else 1.0,
+        k=metric.k or 1,
+        max_fpr=metric.max_fpr or 1.0,
+        costs=_cost_matrix(metric.costs, classes) if definition.parameter == "costs" else (),
+    )
+    label = definition.label.format(
+        beta=f"{options.beta:g}", k=options.k, max_fpr=f"{options.max_fpr:g}"
+    )
+    if target is not None:
+        label = f'{label} for "{target}"'
+    elif average or (definition.scope == "curve" and len(classes) > 2):
+        label = f"{options.average} {label}"
+    high = definition.high
+    if options.costs:
+        high = max(map(max, options.costs))
+    elif family == "brier" and len(classes) > 2:
+        high = 2.0
+    return BoundMetric(
+        name=name,
+        label=label,
+        higher_is_better=definition.higher_is_better,
+        low=definition.low,
+        high=high,
+        needs=definition.needs,
+        family=family,
+        options=options,
+    )
+
+
+def parse(name: str) -> tuple[str, Average | None, str | None]:
+    """A known name's family, average and class."""
+    stem, colon, target = name.partition(":")
+    if stem in METRICS:
+        return stem, None, target if colon else None
+    family, _, average = stem.rpartition("_")
+    return family, cast("Average", average), target if colon else None
+
+
+def unknown_name(name: str, classes: Sequence[str] | None, field: str) -> Finding | None:
+    stem, colon, target = name.partition(":")
+    if stem not in NAMES:
+        plain = stem.removeprefix("neg_")
+        fix = suggest(_KNOWN_AS.get(plain, plain), NAMES, most=len(METRICS))
+        return error("name.metric", field, f'There is no metric "{stem}".', fix)
+    if not colon:
+        return None
+    per_class = [key for key, known in METRICS.items() if known.scope in ("rate", "curve")]
+    if stem not in per_class:
+        fix = f"Write {stem} alone. A class can follow: {', '.join(per_class)}."
+        return error("name.metric", field, f'"{name}": {stem} has no form for one class.', fix)
+    if classes and target not in classes:
+        problem = f'"{name}" names the class "{target}", which the target does not hold.'
+        return error("name.label", field, problem, suggest(target, classes))
+    return None
+
+
+def _cost_matrix(costs: Costs | None, classes: tuple[str, ...]) -> tuple[tuple[float, ...], ...]:
+    if costs is None or not classes:
+        return ()
+    if costs.matrix is None:
+        return (0.0, costs.false_positive or 0.0), (costs.false_negative or 0.0, 0.0)
+    rows = [costs.matrix.get(actual, {}) for actual in classes]
+    return tuple(tuple(row.get(predicted, 0.0) for predicted in classes) for row in rows)

@@ -1,0 +1,72 @@
+"""Every metric is a formula over sums to which each row adds something.
+
+A score sums the rows once. A threshold sweep or a bootstrap forms thousands of weighted sums and
+hands them to the same formula, which therefore works along the last axis. NaN means undefined.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Average = Literal["macro", "micro", "weighted"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a formula may depend on, besides the rows."""
+
+    classes: int
+    focus: int | None = None
+    """The class of interest, where the metric has one."""
+    average: Average = "macro"
+    beta: float = 1.0
+    k: int = 1
+    max_fpr: float = 1.0
+    costs: tuple[tuple[float, ...], ...] = ()
+    features: int | None = None
+    present_only: bool = False
+    """Average over the classes that the rows hold, as a slice needs."""
+    most_levels: int | None = None
+    """Merge neighbouring scores into about this many levels, as a large bootstrap needs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    formula: Callable[[Floats], Floats]
+    width: int
+    """How many sums there are."""
+    entries: NDArray[Any]
+    """Shape (entries, rows). Floats are added to sum 0, 1, ...; integers name a sum to count in."""
+
+    @property
+    def counts(self) -> bool:
+        return self.entries.dtype.kind == "i"
+
+    def evaluate(self, sums: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            values = self.formula(sums)
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def score(self) -> float | None:
+        if self.counts:
+            sums = np.bincount(self.entries.ravel(), minlength=self.width).astype(np.float64)
+        else:
+            sums = self.entries.sum(axis=1)
+        return defined(self.evaluate(sums))
+
+
+def defined(value: Any) -> float | None:
+    number = float(value)
+    return number + 0.0 if math.isfinite(number) else None  # Adding 0.0 turns -0.0 into 0.0.
+
+
+def mean_over(values: Floats, weights: ArrayLike) -> Floats:
+    """Undefined where a value that has weight is."""
+    weights = np.asarray(weights, dtype=np.float64)
+    mean: Floats = np.where(weights > 0, values * weights, 0.0).sum(-1) / weights.sum(-1)
+    return mean

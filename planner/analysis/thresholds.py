@@ -1,0 +1,80 @@
+"""Choosing a threshold on inner predictions. A row is flagged when score >= threshold."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.analysis.curves import levels
+from planner.analysis.metrics import BoundMetric, resolve
+from planner.analysis.tally import Floats
+from planner.core.predictions import FoldPrediction
+from planner.plan.schema import Floor, Plan
+
+# The four cells of a confusion table, as rows: tn, fp, fn, tp.
+_CELL_TRUTH = np.array([0, 0, 1, 1])
+_CELLS = FoldPrediction(np.arange(4), np.array([0, 1, 0, 1]))
+_DIGITS = 13
+
+
+@dataclass(frozen=True)
+class ThresholdChoice:
+    threshold: float
+    merit: float
+    """What the policy maximises, negated for a loss. It compares settings."""
+
+
+def choose_threshold(plan: Plan, truth: NDArray[Any], scores: Floats) -> ThresholdChoice | None:
+    """None where no threshold meets the floor, or gives the policy's metric a value."""
+    if not len(scores) or not np.isfinite(scores).all():
+        return None
+    thresholds, tables = sweep(truth, scores)
+    policy = plan.selection.threshold
+
+    def merit_by(name: str) -> Floats:
+        metric = _for_two_classes(name, plan)
+        return metric.sign * at_each_threshold(metric, tables)
+
+    if isinstance(policy, Floor):
+        merits = merit_by("recall")
+        floors = {"precision": policy.min_precision, "specificity": policy.min_specificity}
+        for name, floor in floors.items():
+            if floor is not None:
+                merits = np.where(merit_by(name) >= floor, merits, np.nan)
+    elif policy == "youden":
+        merits = 2 * merit_by("balanced_accuracy") - 1
+    else:
+        merits = merit_by("expected_cost" if policy == "cost" else plan.metric.primary)
+    if np.isnan(merits).all():
+        return None
+    top = float(np.nanmax(merits))
+    best = np.flatnonzero(merits >= top - abs(top) * 10.0**-_DIGITS)
+    # Under a floor, a lower threshold with the same recall only adds false alarms.
+    chosen = best[0] if isinstance(policy, Floor) else best[-1]
+    # Rounded, so that two settings which differ only by rounding tie.
+    return ThresholdChoice(float(thresholds[chosen]), float(f"{top:.{_DIGITS}g}"))
+
+
+def sweep(truth: NDArray[Any], scores: Floats) -> tuple[Floats, Floats]:
+    """Thresholds from flagging nothing to flagging all, and (tn, fp, fn, tp) at each."""
+    distinct, level = levels(np.asarray(scores, dtype=np.float64))
+    tp, fp = (np.cumsum(np.bincount(level + 1, truth == value)) for value in (1, 0))
+    thresholds = np.concatenate([[np.nextafter(distinct[0], np.inf)], distinct])
+    return thresholds, np.stack([fp[-1] - fp, fp, tp[-1] - tp, tp], axis=1)
+
+
+def at_each_threshold(metric: BoundMetric, tables: Floats) -> Floats:
+    tally = metric.tally(_CELL_TRUTH, _CELLS)
+    assert tally is not None, "only a metric of predicted classes depends on the threshold"
+    cells = np.eye(tally.width)[tally.entries].sum(axis=0) if tally.counts else tally.entries.T
+    return tally.evaluate(tables @ cells)
+
+
+def _for_two_classes(name: str, plan: Plan) -> BoundMetric:
+    """Any class that the plan names, other than the positive one, is the negative one."""
+    positive = plan.data.positive or ""
+    matrix = (plan.metric.costs and plan.metric.costs.matrix) or {}
+    named = [name.partition(":")[2]] if ":" in name else list(matrix)
+    negative = next((label for label in named if label != positive), f"not {positive}")
+    return resolve(name, plan.metric, (negative, positive))

@@ -1,0 +1,77 @@
+"""Which columns each step of a model works on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from planner.catalogue.table import STEPS
+from planner.core.descriptions import ColumnKind
+from planner.plan.model_schema import Step
+
+READS_COLUMNS = ("tabular", "text", "dates")
+"""Kinds of step that take the file's own columns, so that nothing can come before them."""
+
+_TAKES: dict[str, tuple[ColumnKind, ...]] = {
+    "text": ("text",),
+    "dates": ("date",),
+    "encoder": ("category", "text", "date"),
+    "tabular": ("number", "category", "text", "date"),
+}
+"""What a step without `columns` takes of the columns still free, in order of precedence."""
+
+
+@dataclass(frozen=True)
+class Lane:
+    columns: tuple[str, ...]
+    positions: tuple[int, ...]
+    """Of its steps in the model. None for the columns that pass through unchanged."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    lanes: tuple[Lane, ...]
+    """Side by side."""
+    joint: tuple[int, ...]
+    """The steps that then see all of the lanes' output. The last one predicts."""
+
+
+def works_on_columns(step: Step) -> bool:
+    return step.columns is not None or STEPS[step.name].kind in _TAKES
+
+
+def lay_out(
+    steps: Sequence[Step], kinds: Mapping[str, ColumnKind], features: Sequence[str]
+) -> Layout:
+    """The steps must be in a valid order: those that work on columns come first."""
+    leading = [step for step in steps if works_on_columns(step)]
+    by_kind, unclaimed = _share_out(leading, kinds, features)
+    lanes: list[Lane] = []
+    for position, step in enumerate(leading):
+        kind = STEPS[step.name].kind
+        columns = step.columns or by_kind[kind]
+        same = [n for n, lane in enumerate(lanes) if set(lane.columns) == set(columns)]
+        if same and kind not in READS_COLUMNS:
+            lane = lanes[same[-1]]
+            lanes[same[-1]] = Lane(lane.columns, (*lane.positions, position))
+        elif columns:
+            lanes.append(Lane(tuple(dict.fromkeys(columns)), (position,)))
+    if unclaimed:
+        lanes.append(Lane(unclaimed, ()))
+    return Layout(tuple(lanes), tuple(range(len(leading), len(steps))))
+
+
+def _share_out(
+    steps: Sequence[Step], kinds: Mapping[str, ColumnKind], features: Sequence[str]
+) -> tuple[dict[str, tuple[str, ...]], tuple[str, ...]]:
+    named = {column for step in steps for column in step.columns or ()}
+    free = tuple(name for name in features if name not in named)
+    asking = {STEPS[step.name].kind for step in steps if step.columns is None}
+    by_kind = {}
+    for kind, takes in _TAKES.items():
+        if kind not in asking:
+            continue
+        if asking == {"text"} and not any(kinds[name] == "text" for name in free):
+            # Short or repetitive texts are read as categories.
+            takes = ("category",)
+        by_kind[kind] = tuple(name for name in free if kinds[name] in takes)
+        free = tuple(name for name in free if kinds[name] not in takes)
+    return by_kind, free

@@ -1,0 +1,194 @@
+"""All that can be said against a plan's models without fitting one."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from planner.catalogue.flow_rules import Flow, step_field, variants
+from planner.catalogue.layout import works_on_columns
+from planner.catalogue.settings import MOST_DRAWS, budget, examples
+from planner.catalogue.steps import Problem, make_estimator
+from planner.catalogue.table import STEPS, TRIVIAL
+from planner.catalogue.value_rules import name_findings, step_findings, value_findings
+from planner.core.descriptions import ColumnKind
+from planner.core.findings import Finding, error, suggest, warning
+from planner.plan.model_schema import Model
+from planner.plan.roster import Entrant, roster
+from planner.plan.schema import Plan
+
+PROBABILITY_METRICS = ("brier", "log_loss")
+
+Kinds = Mapping[str, ColumnKind]
+
+
+def findings(
+    plan: Plan, kinds: Kinds | None, features: Sequence[str], classes: Sequence[str]
+) -> list[Finding]:
+    """`kinds` is None where the data is not at hand."""
+    return _findings(plan, kinds, features, Problem.of(plan, tuple(classes)), ())
+
+
+def missing_value_findings(
+    plan: Plan, kinds: Kinds, features: Sequence[str], columns_with_missing: Collection[str]
+) -> list[Finding]:
+    if not columns_with_missing:
+        return []
+    found = _findings(plan, kinds, features, Problem.of(plan), columns_with_missing)
+    return [finding for finding in found if finding.code == "model.missing_values"]
+
+
+def _findings(
+    plan: Plan,
+    kinds: Kinds | None,
+    features: Sequence[str],
+    problem: Problem,
+    with_missing: Collection[str],
+) -> list[Finding]:
+    found = list(_trivial(plan, problem))
+    candidate_is_sound = True
+    for entrant in roster(plan):
+        model = entrant.model
+        if model is None or (entrant.role == "ablation" and not candidate_is_sound):
+            continue
+        own = [*_search(entrant, model), *_as_written(entrant, model, problem)]
+        if model.steps and not own:
+            own += _scores(plan, entrant, model, problem)
+        if kinds is not None and not _has_error(own):
+            own += _with_data(Flow(entrant, model, problem, kinds, features, with_missing))
+        if entrant.role == "candidate":
+            candidate_is_sound = not _has_error(own)
+        found += own
+    return found
+
+
+def _has_error(found: Sequence[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in found)
+
+
+def _trivial(plan: Plan, problem: Problem) -> Iterator[Finding]:
+    name, known = plan.baselines.trivial, list(TRIVIAL[problem.task])
+    if len(problem.classes) > 2:
+        known = [each for each in known if not each.startswith("always_")]
+    if name not in known:
+        message = f'There is no trivial baseline "{name}" for this target.'
+        yield error("name.trivial", "baselines.trivial", message, suggest(name, known))
+
+
+def _search(entrant: Entrant, model: Model) -> Iterator[Finding]:
+    if model.external:
+        return
+    if model.search and budget(model) > MOST_DRAWS:
+        message = f"The budget is {model.search.budget:,}, and the limit is {MOST_DRAWS:,}."
+        yield error("model.search", f"{entrant.field}.search.budget", message, "Lower it.")
+    for key, values in model.tune.items():
+        field = f"{entrant.field}.tune.{key}"
+        if isinstance(values, list):
+            continue
+        ((kind, ends),) = values.items()
+        if model.search is None:
+            fix = "List the values, or add search: {budget: 20}."
+            yield error("model.search", field, f"{key} is a range, which no grid can try.", fix)
+        elif kind == "log_uniform" and ends[0] <= 0:
+            message = f"The range of {key} starts at {ends[0]}, which has no logarithm."
+            yield error("model.search", field, message, "Start above 0, or use uniform.")
+        elif kind == "integers" and any(end != int(end) or abs(end) >= 2**31 - 1 for end in ends):
+            message = f"The range of {key} is {ends}, but integers takes two whole 32-bit numbers."
+            yield error("model.search", field, message, "Correct them, or use uniform.")
+
+
+def _as_written(entrant: Entrant, model: Model, problem: Problem) -> Iterator[Finding]:
+    steps = model.steps
+    if steps is None:
+        return
+    labels = [step.label for step in steps]
+    for position, step in enumerate(steps):
+        field = step_field(entrant, position)
+        yield from step_findings(step, field, problem)
+        if step.label in labels[:position] or "." in (step.alias or ""):
+            message = f'The step name "{step.label}" is taken, or holds a dot.'
+            fix = f"Give it its own name, as in {step.name}: {{as: second_{step.name}}}."
+            yield error("model.step_name", field, message, fix)
+    if all(step.name in STEPS for step in steps):
+        yield from _order(entrant, model)
+    yield from _tune(entrant, model, problem)
+
+
+def _order(entrant: Entrant, model: Model) -> Iterator[Finding]:
+    steps = model.steps or ()
+    if not any(STEPS[step.name].kind == "predictor" for step in steps):
+        field = entrant.field if entrant.role == "ablation" else f"{entrant.field}.steps"
+        fix = "End the steps with one, such as random_forest."
+        yield error("model.step_order", field, f"{entrant.name} has no step that predicts.", fix)
+    for position, step in enumerate(steps):
+        kind, field = STEPS[step.name].kind, step_field(entrant, position)
+        joint = [earlier.label for earlier in steps[:position] if not works_on_columns(earlier)]
+        if kind in ("predictor", "sampler") and step.columns:
+            fix = "To limit a whole model to some columns, give it features."
+            yield error("model.step_order", field, f'"{step.label}" cannot take columns.', fix)
+        elif kind == "predictor" and position < len(steps) - 1:
+            message = f'"{step.label}" predicts, so no step can follow it.'
+            yield error("model.step_order", field, message, "Keep one predictor, as the last step.")
+        elif joint and works_on_columns(step):
+            message = f'"{step.label}" works on named columns, which are gone after "{joint[0]}".'
+            yield error("model.step_order", field, message, f'Move it before "{joint[0]}".')
+
+
+def _tune(entrant: Entrant, model: Model, problem: Problem) -> Iterator[Finding]:
+    steps = {step.label: step for step in model.steps or ()}
+    for key, values in model.tune.items():
+        field = f"{entrant.field}.tune.{key}"
+        label, dot, parameter = key.partition(".")
+        if not dot:
+            meant = key.replace("__", ".", 1) if "__" in key else f"{[*steps][-1]}.{key}"
+            message = f'"{key}" does not say which step to tune.'
+            yield error("name.step", field, message, f'Write step.parameter, as in "{meant}".')
+        elif label not in steps:
+            message = f'{entrant.name} has no step "{label}" to tune.'
+            yield error("name.step", field, message, suggest(label, steps))
+        elif not any(name_findings(name := steps[label].name, field, problem)):
+            each = (value_findings(name, parameter, v, field, problem) for v in examples(values))
+            yield from dict.fromkeys(finding for found in each for finding in found)
+
+
+def _scores(plan: Plan, entrant: Entrant, model: Model, problem: Problem) -> Iterator[Finding]:
+    """Every classifier of the catalogue can rank rows, but not all give probabilities."""
+    metric, threshold = plan.metric, plan.selection.threshold
+    secondary = [name for name in metric.secondary if name in PROBABILITY_METRICS]
+    fixed = isinstance(threshold, float) and threshold > 0
+    if problem.task == "regression" or not (
+        secondary or fixed or metric.primary in PROBABILITY_METRICS
+    ):
+        return
+    last = len(model.steps or ()) - 1
+    each = variants(model, last, problem)
+    if all(hasattr(make_estimator(s.name, s.parameters, problem), "predict_proba") for s in each):
+        return
+    field, name = step_field(entrant, last), each[0].name
+    lack = f'"{name}" of {entrant.name} gives margins and no probabilities'
+    fix = f"Use calibrated: {{estimator: {name}}} in its place."
+    if metric.primary in PROBABILITY_METRICS:
+        yield error("model.no_probabilities", field, f"{lack}, which {metric.primary} needs.", fix)
+    elif entrant.role != "ablation":
+        if secondary:
+            message = f"{lack}, so its {' and '.join(secondary)} will be undefined."
+            yield warning("model.secondary_undefined", field, message, fix)
+        if fixed:
+            message = f"{lack}, so the threshold {threshold:g} is held against a margin."
+            yield warning("model.threshold_on_margin", field, message, fix)
+
+
+def _with_data(flow: Flow) -> Iterator[Finding]:
+    entrant, model = flow.entrant, flow.model
+    features = entrant.features(flow.features)
+    named = [(n, column) for n, s in enumerate(model.steps or ()) for column in s.columns or ()]
+    if any(name not in flow.kinds for name in (*features, *(column for _, column in named))):
+        return  # Reading the data names unknown columns.
+    if not features and not model.external:
+        message = f"{entrant.name} is left with no features."
+        yield error("model.no_columns", entrant.field, message, "Leave it at least one.")
+    elif outside := [(n, column) for n, column in named if column not in features]:
+        for position, column in outside:
+            message = f'A step names "{column}", which is no feature of {entrant.name}.'
+            fix = "Add it to the features, or take it out of the step's columns."
+            yield error("model.not_a_feature", step_field(entrant, position), message, fix)
+    elif model.steps:
+        own = Flow(entrant, model, flow.problem, flow.kinds, features, flow.with_missing)
+        yield from own.findings()

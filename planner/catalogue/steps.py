@@ -1,0 +1,122 @@
+"""From a step's name and its parameters as typed to an unfitted estimator."""
+
+import functools
+import inspect
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from planner.catalogue.table import DUMMY, STEPS, TRIVIAL, Entry
+from planner.plan.data_schema import Task
+from planner.plan.model_schema import Step
+from planner.plan.schema import Plan
+from planner.plan.values import as_label, sorted_keys
+
+BY_CLASS = ("class_weight", "sampling_strategy")
+"""Parameters that may map classes to numbers."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All that a step needs to know of the study."""
+
+    task: Task
+    seed: int
+    classes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, plan: Plan, classes: tuple[str, ...] = ()) -> Self:
+        return cls(plan.data.task, plan.seed, tuple(classes))
+
+
+@functools.cache
+def _signature_defaults(estimator_class: Any) -> dict[str, Any]:
+    parameters = inspect.signature(estimator_class).parameters
+    return {name: plain(parameters[name].default) for name in sorted(parameters)}
+
+
+def plain(value: Any) -> Any:
+    """A default as a finite YAML value."""
+    if isinstance(value, tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if value is None or isinstance(value, str | int):
+        return value
+    return getattr(value, "__name__", str(value))
+
+
+def _our_defaults(entry: Entry, problem: Problem) -> dict[str, Any]:
+    ours = dict(entry.defaults)
+    if problem.task == "regression":
+        ours |= entry.regression_defaults
+    if "random_state" in _signature_defaults(entry.load(problem.task)):
+        ours["random_state"] = problem.seed
+    return ours
+
+
+def defaults(entry: Entry, problem: Problem) -> dict[str, Any]:
+    """Every parameter of a step, with the value that it has unless the plan sets it."""
+    return _signature_defaults(entry.load(problem.task)) | _our_defaults(entry, problem)
+
+
+def beyond_defaults(name: str, parameters: Mapping[str, Any], problem: Problem) -> dict[str, Any]:
+    usual = defaults(STEPS[name], problem)
+    # Compared as text, because 1 == 1.0 == True although they make different models.
+    return {
+        key: sorted_keys(value)
+        for key, value in sorted(parameters.items())
+        if key not in usual
+        or not (repr(value) == repr(usual[key]) or (key == "random_state" and value is None))
+    }
+
+
+def make_estimator(name: str, parameters: Mapping[str, Any], problem: Problem) -> Any:
+    entry = STEPS[name]
+    given = _our_defaults(entry, problem) | beyond_defaults(name, parameters, problem)
+    return entry.load(problem.task)(
+        **{key: argument(entry, key, value, problem) for key, value in given.items()}
+    )
+
+
+def make_trivial(name: str, problem: Problem) -> Any:
+    return DUMMY.load(problem.task)(**_our_defaults(DUMMY, problem), **TRIVIAL[problem.task][name])
+
+
+def argument(entry: Entry, key: str, value: Any, problem: Problem) -> Any:
+    """The object that scikit-learn wants for a value that YAML can hold."""
+    if key == "estimator" and value is not None:
+        inner = Step.model_validate(value)
+        return make_estimator(inner.name, inner.parameters, problem)
+    if key == "score_func":
+        return _score_function(value, problem.seed)
+    if key in BY_CLASS and isinstance(value, dict) and problem.classes:
+        return by_class_code(value, problem.classes)
+    if isinstance(value, list) and tuple in constraints(entry, problem.task).get(key, ()):
+        return tuple(value)
+    return value
+
+
+def constraints(entry: Entry, task: Task) -> dict[str, list[Any]]:
+    stated = getattr(entry.load(task), "_parameter_constraints", {})
+    return {key: rules for key, rules in stated.items() if isinstance(rules, list)}
+
+
+def by_class_code(mapping: Mapping[Any, Any], classes: tuple[str, ...]) -> dict[int, Any]:
+    """Keys are the file's labels where all of them can be, and else class codes."""
+    codes = {label: code for code, label in enumerate(classes)}
+    if all(isinstance(key, bool) for key in mapping):
+        codes = {label.lower(): code for label, code in codes.items()}
+    numbered = {str(code): code for code in range(len(classes))}
+    for known in (codes, numbered):
+        if all(as_label(key) in known for key in mapping):
+            return dict(sorted({known[as_label(key)]: mapping[key] for key in mapping}.items()))
+    raise LookupError(next(as_label(key) for key in mapping if as_label(key) not in codes))
+
+
+def _score_function(name: str, seed: int) -> Any:
+    from sklearn import feature_selection
+
+    function = getattr(feature_selection, name)
+    return functools.partial(function, random_state=seed) if "mutual" in name else function

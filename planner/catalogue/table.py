@@ -1,0 +1,186 @@
+"""Every step that a plan can name. A class is imported only when a plan uses it."""
+
+import importlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from planner.core.errors import MissingExtraError
+from planner.plan.data_schema import Task
+
+Kind = Literal[
+    "tabular", "text", "dates", "encoder", "imputer", "transformer", "sampler", "predictor"
+]
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    classification: str | None
+    """The class's import path, or None where the step does not fit the task."""
+    regression: str | None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Where ours differ from scikit-learn's, as a plan would write them."""
+    regression_defaults: Mapping[str, Any] = field(default_factory=dict)
+    dense: bool = False
+    """It may refuse sparse input, which is therefore expanded first."""
+    centres: bool = False
+    """Its output holds negative values, unless its parameters turn that off."""
+    counts_only: bool = False
+    """It refuses negative values."""
+
+    def path(self, task: Task) -> str | None:
+        return self.classification if task == "classification" else self.regression
+
+    def load(self, task: Task) -> Any:
+        module, _, name = str(self.path(task)).rpartition(".")
+        try:
+            return getattr(importlib.import_module(module), name)
+        except ImportError:
+            if self.kind == "sampler":
+                raise MissingExtraError(f"Resampling with {name}", "resampling") from None
+            raise
+
+
+def _step(kind: Kind, path: str, **traits: Any) -> Entry:
+    return Entry(kind, f"sklearn.{path}", f"sklearn.{path}", **traits)
+
+
+def _own(kind: Kind, path: str, **traits: Any) -> Entry:
+    return Entry(kind, f"planner.catalogue.{path}", f"planner.catalogue.{path}", **traits)
+
+
+def _transformer(path: str, **traits: Any) -> Entry:
+    return _step("transformer", path, **traits)
+
+
+def _predictor(module: str, classifier: str | None, regressor: str | None, **traits: Any) -> Entry:
+    first, second = (name and f"sklearn.{module}.{name}" for name in (classifier, regressor))
+    return Entry("predictor", first, second, **traits)
+
+
+def _pair(module: str, stem: str, **traits: Any) -> Entry:
+    return _predictor(module, f"{stem}Classifier", f"{stem}Regressor", **traits)
+
+
+def _scored(name: str) -> Entry:
+    return _transformer(
+        f"feature_selection.{name}",
+        defaults={"score_func": "f_classif"},
+        regression_defaults={"score_func": "f_regression"},
+    )
+
+
+def _wrapper(name: str) -> Entry:
+    return _transformer(
+        f"feature_selection.{name}",
+        defaults={"estimator": "logistic_regression"},
+        regression_defaults={"estimator": "ridge"},
+    )
+
+
+def _sampler(path: str) -> Entry:
+    return Entry("sampler", f"imblearn.{path}", None)
+
+
+_UNSEEN_ORDINALS = {
+    "handle_unknown": "use_encoded_value",
+    "unknown_value": -1,
+    "encoded_missing_value": -2,
+}
+_KEEP_EMPTY = {"keep_empty_features": True}
+
+STEPS: dict[str, Entry] = {
+    "tabular": _own("tabular", "tabular.Tabular", centres=True),
+    "date_parts": _own("dates", "adapters.DateParts"),
+    "tfidf": _step("text", "feature_extraction.text.TfidfVectorizer"),
+    "counts": _step("text", "feature_extraction.text.CountVectorizer"),
+    "hashing": _step("text", "feature_extraction.text.HashingVectorizer", centres=True),
+    "one_hot": _step(
+        "encoder", "preprocessing.OneHotEncoder", defaults={"handle_unknown": "ignore"}
+    ),
+    "ordinal": _step("encoder", "preprocessing.OrdinalEncoder", defaults=_UNSEEN_ORDINALS),
+    "target_encoder": _step(
+        "encoder",
+        "preprocessing.TargetEncoder",
+        # Left to guess, it takes a target of whole numbers for classes.
+        regression_defaults={"target_type": "continuous"},
+    ),
+    "impute": _step("imputer", "impute.SimpleImputer", defaults=_KEEP_EMPTY),
+    "knn_impute": _step("imputer", "impute.KNNImputer", defaults=_KEEP_EMPTY, dense=True),
+    "standard_scaler": _transformer("preprocessing.StandardScaler", dense=True, centres=True),
+    "robust_scaler": _transformer("preprocessing.RobustScaler", dense=True, centres=True),
+    "min_max_scaler": _transformer("preprocessing.MinMaxScaler", dense=True),
+    "max_abs_scaler": _transformer("preprocessing.MaxAbsScaler"),
+    "normalizer": _transformer("preprocessing.Normalizer"),
+    "power_transformer": _transformer("preprocessing.PowerTransformer", dense=True, centres=True),
+    "quantile_transformer": _transformer("preprocessing.QuantileTransformer"),
+    "binarizer": _transformer("preprocessing.Binarizer"),
+    "bins": _transformer("preprocessing.KBinsDiscretizer", dense=True),
+    "polynomial": _transformer("preprocessing.PolynomialFeatures"),
+    "splines": _transformer("preprocessing.SplineTransformer", dense=True),
+    "pca": _transformer("decomposition.PCA", dense=True, centres=True),
+    "svd": _transformer("decomposition.TruncatedSVD", centres=True),
+    "nmf": _transformer("decomposition.NMF", counts_only=True),
+    "nystroem": _transformer("kernel_approximation.Nystroem", centres=True),
+    "variance_threshold": _transformer("feature_selection.VarianceThreshold"),
+    "select_k_best": _scored("SelectKBest"),
+    "select_percentile": _scored("SelectPercentile"),
+    "select_from_model": _wrapper("SelectFromModel"),
+    "rfe": _wrapper("RFE"),
+    "random_oversampling": _sampler("over_sampling.RandomOverSampler"),
+    "random_undersampling": _sampler("under_sampling.RandomUnderSampler"),
+    "smote": _sampler("over_sampling.SMOTE"),
+    "borderline_smote": _sampler("over_sampling.BorderlineSMOTE"),
+    "adasyn": _sampler("over_sampling.ADASYN"),
+    "tomek_links": _sampler("under_sampling.TomekLinks"),
+    "logistic_regression": _predictor("linear_model", "LogisticRegression", None),
+    "linear_regression": _predictor("linear_model", None, "LinearRegression"),
+    "ridge": _predictor("linear_model", "RidgeClassifier", "Ridge"),
+    "lasso": _predictor("linear_model", None, "Lasso"),
+    "elastic_net": _predictor("linear_model", None, "ElasticNet"),
+    "huber": _predictor("linear_model", None, "HuberRegressor"),
+    "bayesian_ridge": _predictor("linear_model", None, "BayesianRidge", dense=True),
+    "poisson_regression": _predictor("linear_model", None, "PoissonRegressor"),
+    "perceptron": _predictor("linear_model", "Perceptron", None),
+    "sgd": _pair("linear_model", "SGD"),
+    "svm": _predictor("svm", "SVC", "SVR"),
+    "linear_svm": _predictor("svm", "LinearSVC", "LinearSVR"),
+    "decision_tree": _pair("tree", "DecisionTree"),
+    "random_forest": _pair("ensemble", "RandomForest"),
+    "extra_trees": _pair("ensemble", "ExtraTrees"),
+    "bagging": _pair("ensemble", "Bagging"),
+    "adaboost": _pair("ensemble", "AdaBoost"),
+    "gradient_boosting": _pair("ensemble", "GradientBoosting"),
+    "hist_gradient_boosting": _pair("ensemble", "HistGradientBoosting", dense=True),
+    "knn": _pair("neighbors", "KNeighbors"),
+    "nearest_centroid": _predictor("neighbors", "NearestCentroid", None),
+    "gaussian_nb": _predictor("naive_bayes", "GaussianNB", None, dense=True),
+    "multinomial_nb": _predictor("naive_bayes", "MultinomialNB", None, counts_only=True),
+    "complement_nb": _predictor("naive_bayes", "ComplementNB", None, counts_only=True),
+    "bernoulli_nb": _predictor("naive_bayes", "BernoulliNB", None),
+    "lda": _predictor("discriminant_analysis", "LinearDiscriminantAnalysis", None, dense=True),
+    "qda": _predictor("discriminant_analysis", "QuadraticDiscriminantAnalysis", None, dense=True),
+    "gaussian_process": _pair("gaussian_process", "GaussianProcess", dense=True),
+    "mlp": _pair("neural_network", "MLP"),
+    "calibrated": _predictor("calibration", "CalibratedClassifierCV", None),
+}
+
+SCORE_FUNCTIONS: dict[Task, tuple[str, ...]] = {
+    "classification": ("f_classif", "chi2", "mutual_info_classif"),
+    "regression": ("f_regression", "mutual_info_regression"),
+}
+
+TRIVIAL: dict[Task, dict[str, dict[str, Any]]] = {
+    "classification": {
+        "most_frequent": {"strategy": "most_frequent"},
+        "prior": {"strategy": "prior"},
+        "stratified": {"strategy": "stratified"},
+        "uniform": {"strategy": "uniform"},
+        "always_positive": {"strategy": "constant", "constant": 1},
+        "always_negative": {"strategy": "constant", "constant": 0},
+    },
+    "regression": {"mean": {"strategy": "mean"}, "median": {"strategy": "median"}},
+}
+
+DUMMY = _pair("dummy", "Dummy")

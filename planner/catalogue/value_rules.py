@@ -1,0 +1,175 @@
+"""Is this a step of the catalogue, and would it accept these parameters?"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from planner.catalogue.steps import (
+    BY_CLASS,
+    Problem,
+    argument,
+    beyond_defaults,
+    by_class_code,
+    constraints,
+    defaults,
+)
+from planner.catalogue.table import SCORE_FUNCTIONS, STEPS
+from planner.core.deviations import spell
+from planner.core.errors import MissingExtraError
+from planner.core.findings import Finding, error, suggest
+from planner.plan.model_schema import Step
+
+_REFUSED = {
+    "input": "a plan never reads files but its data",
+    "dtype": "a plan cannot name a type",
+    "decision_function_shape": "each class needs one score",
+    "prefit": "every step is fitted inside each training part",
+}
+_PYTHON_WORDS = {"none": "null", "true": "true", "yes": "true", "false": "false", "no": "false"}
+
+
+def step_findings(step: Step, field: str, problem: Problem) -> list[Finding]:
+    return list(name_findings(step.name, field, problem)) or [
+        finding
+        for key, value in step.parameters.items()
+        for finding in value_findings(step.name, key, value, f"{field}.{step.name}.{key}", problem)
+    ]
+
+
+def name_findings(name: str, field: str, problem: Problem) -> Iterator[Finding]:
+    fitting = {key: entry for key, entry in STEPS.items() if entry.path(problem.task)}
+    if name not in STEPS:
+        by_class = {str(e.path(problem.task)).split(".")[-1].lower(): k for k, e in fitting.items()}
+        meant = by_class.get(name.replace("_", ""), name)
+        fix = suggest(meant, fitting, most=len(fitting))
+        yield error("name.step", field, f'There is no step "{name}".', fix)
+    elif name not in fitting:
+        alike = [key for key, entry in fitting.items() if entry.kind == STEPS[name].kind]
+        fix = f"Choose from: {', '.join(alike)}." if alike else "Remove it."
+        yield error("model.wrong_task", field, f'"{name}" is no step for {problem.task}.', fix)
+    else:
+        try:
+            STEPS[name].load(problem.task)
+        except MissingExtraError as missing:
+            yield error("model.missing_extra", field, *str(missing).split("\n"))
+
+
+def value_findings(
+    name: str, key: str, value: Any, field: str, problem: Problem
+) -> Iterator[Finding]:
+    known = defaults(STEPS[name], problem)
+    if key not in known:
+        fix = suggest(key, known, most=len(known)) or "It takes none."
+        yield error("name.parameter", field, f'"{name}" has no parameter "{key}".', fix)
+    elif not beyond_defaults(name, {key: value}, problem):
+        return
+    elif key in _REFUSED or value in ("precomputed", "prefit"):
+        reason = _REFUSED.get(key, "steps are fitted on the features of each training part")
+        message = f"{name}.{key} cannot be {_typed(value)}: {reason}."
+        yield error("model.refused_parameter", field, message, "Remove it.")
+    elif key == "estimator":
+        yield from _inner_estimator(value, field, problem)
+    elif key in BY_CLASS and (unknown := _unknown_class(value, problem)) is not None:
+        message = f'{name}.{key} names "{unknown}", which is no class of the target.'
+        yield error("name.label", field, message, suggest(unknown, problem.classes))
+    elif expected := _unmet(name, key, value, problem):
+        message = f"{name}.{key} is {_typed(value)}, but it must be {expected}."
+        yield error("model.invalid_value", field, message, _hint(value, known[key]))
+
+
+def _inner_estimator(value: Any, field: str, problem: Problem) -> Iterator[Finding]:
+    try:
+        inner = Step.model_validate(value)
+    except ValidationError:
+        inner = None
+    if inner is None or (inner.name in STEPS and STEPS[inner.name].kind != "predictor"):
+        message = f"estimator is {_typed(value)}, but it must be a predictor of the catalogue."
+        fix = "For example: estimator: {decision_tree: {max_depth: 2}}"
+        yield error("model.invalid_value", field, message, fix)
+    elif inner.columns or inner.alias:
+        message = "An estimator inside another step takes neither columns nor as."
+        yield error("model.invalid_value", field, message, "Give them to the outer step.")
+    else:
+        yield from step_findings(inner, field, problem)
+
+
+def _unknown_class(value: Any, problem: Problem) -> str | None:
+    if isinstance(value, dict) and problem.classes:
+        try:
+            by_class_code(value, problem.classes)
+        except LookupError as unknown:
+            return str(unknown.args[0])
+    return None
+
+
+def _unmet(name: str, key: str, value: Any, problem: Problem) -> str:
+    """What the value must be, where it is not."""
+    from sklearn.utils._param_validation import make_constraint
+
+    if key == "score_func":
+        names = SCORE_FUNCTIONS[problem.task]
+        return "" if value in names else f"one of {', '.join(names)}"
+    entry = STEPS[name]
+    given = argument(entry, key, value, problem)
+    rules = [make_constraint(rule) for rule in constraints(entry, problem.task).get(key, ())]
+    if rules and not any(rule.is_satisfied_by(given) for rule in rules):
+        return " or ".join(_in_yaml_terms(rule) for rule in rules if _can_be_typed(rule)) or "unset"
+    return _unmet_within(key, value)
+
+
+def _unmet_within(key: str, value: Any) -> str:
+    """scikit-learn's constraints look at the type of these values and not inside them."""
+    if key in BY_CLASS and isinstance(value, dict):
+        numbers = all(type(item) in (int, float) and item >= 0 for item in value.values())
+        return "" if numbers else "a number of 0 or more for each class"
+    if key in ("ngram_range", "feature_range", "quantile_range"):
+        types = (int,) if key == "ngram_range" else (int, float)
+        pair = len(value) == 2 and all(type(end) in types for end in value)
+        ascending = pair and value[0] <= value[1] and (key != "ngram_range" or value[0] >= 1)
+        return "" if ascending else "a lowest and a highest value, such as [1, 2]"
+    if key == "hidden_layer_sizes" and isinstance(value, list | dict):
+        whole = isinstance(value, list) and all(type(size) is int and size > 0 for size in value)
+        return "" if whole else "a list of layer widths, such as [64, 32]"
+    if key == "token_pattern" and isinstance(value, str):
+        try:
+            return "" if re.compile(value).groups <= 1 else "a pattern with at most one group"
+        except re.error as fault:
+            return f"a regular expression ({fault})"
+    return ""
+
+
+def _can_be_typed(rule: Any) -> bool:
+    needs_python = re.search(r"callable|implementing|instance of '\w+\.", str(rule))
+    return not rule.hidden and (not needs_python or "'int'" in str(rule) or "bool" in str(rule))
+
+
+def _in_yaml_terms(rule: Any) -> str:
+    if options := getattr(rule, "options", None):
+        # A set prints in another order in every process.
+        return f"one of {', '.join(sorted(map(str, options)))}"
+    words = {
+        "None": "null",
+        "an instance of 'tuple'": "a list",
+        "an instance of 'list'": "a list",
+        "an array-like": "a list",
+        "an instance of 'dict'": "a mapping",
+        "an instance of 'str'": "text",
+    }
+    text = str(rule)
+    return "true or false" if text.startswith("an instance of 'bool'") else words.get(text, text)
+
+
+def _typed(value: Any) -> str:
+    return "null" if value is None else f'"{value}"' if isinstance(value, str) else spell(value)
+
+
+def _hint(value: Any, default: Any) -> str:
+    if isinstance(value, str) and value.lower() in _PYTHON_WORDS:
+        return f"In YAML, {value} is text. Write {_PYTHON_WORDS[value.lower()]}."
+    if isinstance(value, str) and value.startswith("("):
+        return "Write a list in square brackets, such as [1, 2]."
+    if isinstance(value, list) and not isinstance(default, list):
+        return "To try several values, list them under tune."
+    return f"Correct it, or leave it out for the default, {_typed(default)}."

@@ -1,0 +1,130 @@
+"""The candidate against one other model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from planner.analysis.inference import (
+    NO_VARIANCE,
+    FoldGains,
+    Inference,
+    PairedRows,
+    snapped,
+    tolerance_for,
+)
+from planner.analysis.methods import METHODS, Method
+from planner.analysis.metrics import BoundMetric
+from planner.analysis.scoring import concatenate, predict_alike
+from planner.analysis.tally import Floats, defined
+from planner.analysis.words import listed, sentences
+from planner.core.folds import TEST, TRAIN, Folds
+from planner.core.predictions import Cases, Predictions
+from planner.core.verdict import Comparison, ModelScores
+from planner.plan.schema import Plan
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A comparison, with what a clause must also know of it."""
+
+    comparison: Comparison
+    tolerance: float = 0.0
+    sure_sign: int | None = None
+    """The gain's sign, where it has no variance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """One run's models under the primary metric."""
+
+    plan: Plan
+    cases: Cases
+    folds: Folds
+    predictions: Predictions
+    metric: BoundMetric
+    models: Mapping[str, ModelScores]
+
+    def compare(self, other: str, test: str, alpha: float) -> Evidence:
+        """With the 1 - alpha interval."""
+        method = METHODS[test]
+        blank = Comparison(test, None, None, None, level=1 - alpha, test_label=method.label)
+        ours, theirs = self.models["candidate"], self.models[other]
+        if ours.mean is None or theirs.mean is None:
+            return Evidence(replace(blank, note=self._why_undefined(ours, theirs)))
+        tolerance = tolerance_for(self.metric, *ours.folds, *theirs.folds)
+        gain = snapped(self.metric.sign * (ours.mean - theirs.mean), tolerance)
+        room = abs((self.metric.high if self.metric.higher_is_better else 0.0) - theirs.mean)
+        blank = replace(
+            blank, gain=gain, error_reduction=defined(gain / room) if room > tolerance else None
+        )
+        if self.plan.splits.scheme == "leave_one_out":
+            note = "Leave-one-out gives one pooled score for each model, and no test."
+            return Evidence(replace(blank, note=note), tolerance)
+        gains = self.metric.sign * (np.array(ours.folds) - np.array(theirs.folds))
+        inference = self._infer(method, other, gains, gain, tolerance)
+        if inference.no_variance:
+            signs = {int(np.sign(snapped(value, tolerance))) for value in gains}
+            note = self._why_no_variance(other, gains, tolerance)
+            sign = signs.pop() if len(signs) == 1 else None
+            return Evidence(replace(blank, note=note), tolerance, sign)
+        interval = inference.interval(alpha)
+        if interval is not None:
+            interval = snapped(interval[0], tolerance), snapped(interval[1], tolerance)
+        if not np.isfinite(interval or (np.nan,)).all():
+            note = inference.note or "The test gives no interval at this level."
+            return Evidence(replace(blank, note=note), tolerance)
+        comparison = replace(
+            blank,
+            interval=interval,
+            p=inference.p,
+            statistic=inference.statistic,
+            df=inference.df,
+            note=inference.note,
+        )
+        return Evidence(comparison, tolerance)
+
+    def _infer(
+        self, method: Method, other: str, gains: Floats, gain: float, tolerance: float
+    ) -> Inference:
+        if method.on_rows is not None:
+            (ours,), (theirs,) = self.predictions["candidate"], self.predictions[other]
+            truth = self.cases.truth[ours.rows]
+            groups = None if self.cases.groups is None else self.cases.groups[ours.rows]
+            drawing = self.plan.test.resamples, self.plan.seed
+            pair = PairedRows(self.metric, truth, ours, theirs, gain, tolerance, groups, *drawing)
+            return method.on_rows(pair)
+        assert method.on_folds is not None
+        if np.ptp(gains) <= tolerance:
+            return NO_VARIANCE
+        outer = self.folds.outer
+        tested, trained = (
+            sum(np.count_nonzero(fold.split.roles == role) for fold in outer)
+            for role in (TEST, TRAIN)
+        )
+        repeats = len({fold.repeat for fold in outer})
+        with np.errstate(over="ignore", invalid="ignore"):
+            return method.on_folds(FoldGains(gains, repeats, tested / trained, tolerance))
+
+    def _why_undefined(self, *models: ModelScores) -> str:
+        reasons = []
+        for model in models:
+            if model.mean is None:
+                gaps = [str(n) for n, score in enumerate(model.folds, 1) if score is None]
+                where = f" on fold{'s' * (len(gaps) > 1)} {listed(gaps)}"
+                if len(gaps) in (0, len(model.folds)):
+                    where = ""
+                reasons.append(f'{self.metric.label} is undefined for "{model.name}"{where}')
+        return f"No gain can be computed: {', and '.join(reasons)}."
+
+    def _why_no_variance(self, other: str, gains: Floats, tolerance: float) -> str:
+        ours, theirs = (concatenate(self.predictions[key]) for key in ("candidate", other))
+        if predict_alike(self.metric, ours, theirs):
+            reason = "The two models predict alike on every test row."
+        elif len(gains) == 1:
+            reason = "The gain is the same whichever test rows are drawn."
+        elif np.ptp(gains) <= tolerance:
+            reason = "The gain is the same on every fold."
+        else:
+            reason = "The gain is the same on both folds of every repeat."
+        return sentences(reason, "With no variance there is no interval and no p-value.")

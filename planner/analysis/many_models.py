@@ -1,0 +1,61 @@
+"""Further baselines and ablations. Nothing here changes the verdict."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from planner.analysis.comparisons import Contest
+from planner.analysis.inference import tolerance_for
+from planner.analysis.over_folds import midranks
+from planner.analysis.tally import Floats
+from planner.core.verdict import Ranking, SecondaryComparison
+
+
+def secondary_comparisons(contest: Contest, test: str) -> tuple[SecondaryComparison, ...]:
+    alpha, correction = contest.plan.test.alpha, contest.plan.test.correction
+    keys = [key for key, model in contest.models.items() if model.role in ("baseline", "ablation")]
+    comparisons = [contest.compare(key, test, alpha).comparison for key in keys]
+    adjusted = adjust([comparison.p for comparison in comparisons], correction)
+    return tuple(
+        SecondaryComparison(key, comparison, p, correction)
+        for key, comparison, p in zip(keys, comparisons, adjusted, strict=True)
+    )
+
+
+def adjust(p_values: Sequence[float | None], correction: str) -> list[float | None]:
+    """A planned comparison that gave no p-value still counts towards the family."""
+    adjusted: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    ascending = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
+    for rank, (p, index) in enumerate(ascending):
+        factor = len(p_values) - rank if correction == "holm" else len(p_values)
+        adjusted[index] = highest = max(highest, min(1.0, factor * p))
+    return adjusted
+
+
+def ranking(contest: Contest) -> Ranking | None:
+    """The trivial baseline is left out: coming last everywhere, it alone would make p small."""
+    models = {key: model for key, model in contest.models.items() if model.role != "trivial"}
+    if len(models) < 3 or any(model.std is None for model in models.values()):
+        return None
+    scores = np.array([model.folds for model in models.values()], dtype=np.float64)
+    tolerance = tolerance_for(contest.metric, float(np.abs(scores).max()))
+    return friedman(list(models), contest.metric.sign * scores, contest.plan.test.alpha, tolerance)
+
+
+def friedman(keys: Sequence[str], scores: Floats, alpha: float, tolerance: float) -> Ranking:
+    """`scores` has a row for each model, and higher is better. Corrected for ties."""
+    from scipy.stats import studentized_range  # Half a second to import.
+
+    models, folds = scores.shape
+    ranks = np.stack([midranks(-fold, tolerance) for fold in scores.T], axis=1)
+    centred = ranks - (models + 1) / 2
+    statistic = p = None
+    if centred.any():
+        statistic = (models - 1) * float((centred.sum(axis=1) ** 2).sum() / (centred**2).sum())
+        p = float(special.chdtrc(models - 1, statistic))
+    quantile = float(studentized_range.ppf(1 - alpha, models, np.inf)) / math.sqrt(2)
+    nemenyi = quantile * math.sqrt(models * (models + 1) / (6 * folds))
+    return Ranking(dict(zip(keys, ranks.mean(axis=1).tolist(), strict=True)), statistic, p, nemenyi)

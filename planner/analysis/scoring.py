@@ -1,0 +1,78 @@
+"""Scores of a model on each fold, and on all its predictions at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.analysis.curves import share_in_top
+from planner.analysis.metrics import BoundMetric
+from planner.analysis.tally import defined
+from planner.core.predictions import FoldPrediction
+from planner.core.verdict import Scores
+
+
+def score_model(
+    metric: BoundMetric,
+    truth: NDArray[Any],
+    folds: Sequence[FoldPrediction],
+    *,
+    leave_one_out: bool = False,
+) -> Scores:
+    """One undefined fold leaves the mean undefined: no fold is dropped."""
+    each = tuple(metric.score(truth[fold.rows], fold) for fold in folds)
+    if len(folds) == 1:
+        return Scores(each[0], None, each, each[0])
+    if leave_one_out:
+        # Most metrics mean nothing on one row, so all rows together stand in for one test part.
+        joined = concatenate(folds)
+        pooled = metric.score(truth[joined.rows], joined)
+        return Scores(pooled, None, each, pooled)
+    joined = pool(metric, folds)
+    pooled = for_pooled(metric).score(truth[joined.rows], joined)
+    if None in each:
+        return Scores(None, None, each, pooled)
+    values = np.array(each, dtype=np.float64)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return Scores(defined(values.mean()), defined(values.std(ddof=1)), each, pooled)
+
+
+def for_pooled(metric: BoundMetric) -> BoundMetric:
+    """The metric that scores what `pool` gives."""
+    return replace(metric, marked=True) if metric.definition.marked else metric
+
+
+def pool(metric: BoundMetric, folds: Sequence[FoldPrediction]) -> FoldPrediction:
+    """Every fold's predictions. "Top k" keeps meaning the top of a row's own test part."""
+    if metric.definition.marked:
+        k = metric.options.k
+        folds = [
+            f if f.scores is None else replace(f, scores=share_in_top(f.scores, k)) for f in folds
+        ]
+    return concatenate(folds)
+
+
+def concatenate(folds: Sequence[FoldPrediction]) -> FoldPrediction:
+    """In fold order, with a row once for each repeat."""
+    scores = [fold.scores for fold in folds if fold.scores is not None]
+    return FoldPrediction(
+        np.concatenate([fold.rows for fold in folds]),
+        np.concatenate([fold.predicted for fold in folds]),
+        np.concatenate(scores) if len(scores) == len(folds) else None,
+        all(fold.probabilistic for fold in folds),
+    )
+
+
+def take(prediction: FoldPrediction, places: NDArray[np.intp]) -> FoldPrediction:
+    scores = None if prediction.scores is None else prediction.scores[places]
+    rows, predicted = prediction.rows[places], prediction.predicted[places]
+    return FoldPrediction(rows, predicted, scores, prediction.probabilistic)
+
+
+def predict_alike(metric: BoundMetric, ours: FoldPrediction, theirs: FoldPrediction) -> bool:
+    first, second = metric.reads(ours), metric.reads(theirs)
+    if first is None or second is None:
+        return False
+    return bool(np.abs(first - second).max() <= 1e-10 * np.abs(first).max())

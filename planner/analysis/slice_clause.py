@@ -1,0 +1,111 @@
+"""The clause that no slice drops."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from planner.analysis.metrics import BoundMetric
+from planner.analysis.slices import ScoredSlice
+from planner.analysis.words import listed, measured, percent, planned, sentences
+from planner.core.verdict import Clause, Outcome, SliceResult
+from planner.plan.schema import Plan
+
+
+def judge_slices(
+    plan: Plan, metric: BoundMetric, scored: Sequence[ScoredSlice]
+) -> tuple[tuple[SliceResult, ...], Clause | None]:
+    drop = plan.success.max_slice_drop
+    if drop is None:
+        return tuple(one.result for one in scored), None
+    results = tuple(replace(one.result, outcome=_outcome(plan, one, drop)) for one in scored)
+    outcomes = {result.outcome for result in results}
+    outcome: Outcome = "met"
+    if outcomes & {"failed", "unresolved"}:
+        outcome = "failed" if "failed" in outcomes else "unresolved"
+    tolerance = max((one.tolerance for one in scored), default=0.0)
+    exempt = _names([result for result in results if result.outcome == "exempt"])
+    detail = sentences(
+        _detail(plan, outcome, results, drop, tolerance),
+        exempt and f"Exempt for having too few cases: {exempt}.",
+    )
+    return results, Clause("slices", outcome, _rule(plan, metric, drop), detail)
+
+
+def _outcome(plan: Plan, one: ScoredSlice, drop: float) -> Outcome | Literal["exempt"]:
+    result, limit = one.result, -drop - one.tolerance
+    if one.exempt:
+        return "exempt"
+    if result.gain is None:
+        return "unresolved"
+    if result.adjusted_interval is not None and result.adjusted_interval[1] < limit:
+        return "failed"
+    if plan.success.slices_judged_by == "harm_shown":
+        return "met"
+    held = _held(plan, result)
+    return "met" if held is not None and held >= limit else "unresolved"
+
+
+def _held(plan: Plan, result: SliceResult) -> float | None:
+    """The number that is held against the limit."""
+    if plan.success.slices_judged_by == "lower_bound":
+        return None if result.interval is None else result.interval[0]
+    return result.gain
+
+
+def _rule(plan: Plan, metric: BoundMetric, drop: float) -> str:
+    level, limit = percent(1 - plan.test.alpha), planned(-drop)
+    worse = f"more than {planned(drop)} worse" if drop else "worse"
+    harm = f"{worse} than the strong baseline in {metric.label}"
+    rule = {
+        "estimate": f"On no slice is the candidate {harm}: no slice's gain is below {limit}.",
+        "lower_bound": f"On no slice is the candidate {harm}: "
+        f"no slice's {level} interval reaches below {limit}.",
+        "harm_shown": f"On no slice is the candidate shown to be {harm}: no slice's {level} "
+        f"interval, widened for the number of slices, lies wholly below {limit}.",
+    }[plan.success.slices_judged_by]
+    least = plan.success.min_slice_cases
+    return sentences(rule, f"Slices with fewer than {least:,} cases are exempt." if least else "")
+
+
+def _detail(
+    plan: Plan, outcome: Outcome, results: Sequence[SliceResult], drop: float, tolerance: float
+) -> str:
+    limit, way = planned(-drop), plan.success.slices_judged_by
+    what = "lower bound" if way == "lower_bound" else "gain"
+    deciding = [result for result in results if result.outcome == outcome]
+
+    def number(value: float | None) -> str:
+        assert value is not None
+        return measured(value, -drop, tolerance=tolerance)
+
+    if not deciding:
+        return "No slice was judged, so nothing is known about harm."
+    if outcome == "failed":
+        harmed = listed([f"{_name(result)} (gain {number(result.gain)})" for result in deciding])
+        widened = "Even widened for the number of slices, the interval lies wholly below"
+        return f"Harm is shown on {harmed}. {widened} {limit}."
+    valued = sorted(
+        ((value, result) for result in deciding if (value := _held(plan, result)) is not None),
+        key=lambda entry: entry[0],
+    )
+    if outcome == "met":
+        lowest = f"The lowest {what} is {number(valued[0][0])}, on {_name(valued[0][1])}."
+        if way == "harm_shown":
+            return f"No harm shown, which does not show that there is none. {lowest}"
+        return f"No slice's {what} is below {limit}. {lowest}"
+    below = listed([f"{_name(result)} ({number(value)})" for value, result in valued])
+    unscored = _names([result for result in deciding if result.gain is None])
+    unbounded = _names([r for r in deciding if r.gain is not None and _held(plan, r) is None])
+    return sentences(
+        below and f"The {what} is below {limit} on {below}, but harm is not shown either.",
+        unscored and f"No gain can be computed on {unscored}.",
+        unbounded and f"There is no interval on {unbounded}.",
+    )
+
+
+def _name(result: SliceResult) -> str:
+    return f'"{result.slicing}: {result.label}"'
+
+
+def _names(results: Sequence[SliceResult]) -> str:
+    return listed([_name(result) for result in results])

@@ -1,0 +1,168 @@
+"""Each slice's scores, and its gain over the strong baseline, from pooled predictions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.analysis.bootstrap import bootstrap, unit_codes
+from planner.analysis.comparisons import Contest
+from planner.analysis.inference import Inference, PairedRows, snapped, tolerance_for
+from planner.analysis.metrics import BoundMetric, resolve
+from planner.analysis.over_folds import t_quantile
+from planner.analysis.scoring import concatenate, for_pooled, pool, predict_alike, take
+from planner.analysis.words import listed, sentences
+from planner.core.predictions import FoldPrediction
+from planner.core.verdict import Interval, SliceResult
+from planner.plan.schema import Metric
+
+MOST_UNITS = 1000
+"""Lower than for the plan's own test, because a plan may have many slices."""
+_TAIL = 10
+"""The fewest resamples beyond each end of an interval that is read straight off them."""
+
+
+@dataclass(frozen=True)
+class ScoredSlice:
+    result: SliceResult
+    exempt: bool
+    tolerance: float = 0.0
+    inference: Inference = Inference()
+
+
+def score_slices(contest: Contest) -> list[ScoredSlice]:
+    if not contest.cases.slicings:
+        return []
+    metric, alpha = contest.metric, contest.plan.test.alpha
+    if contest.plan.splits.scheme == "leave_one_out":
+        parts = {key: [concatenate(contest.predictions[key])] for key in contest.models}
+    else:
+        parts = {key: list(contest.predictions[key]) for key in contest.models}
+    pooled = {key: pool(metric, folds) for key, folds in parts.items()}
+    scored = [
+        _score(contest, slicing, label, {key: take(each, places) for key, each in pooled.items()})
+        for slicing, label, places in _members(contest, pooled["candidate"].rows)
+    ]
+    family = sum(one.result.gain is not None and not one.exempt for one in scored)
+
+    def with_intervals(one: ScoredSlice) -> ScoredSlice:
+        adjusted = None if one.exempt or not family else one.inference.interval(alpha / family)
+        interval = one.inference.interval(alpha)
+        result = replace(one.result, interval=interval, adjusted_interval=adjusted)
+        return replace(one, result=result)
+
+    return [with_intervals(one) for one in scored]
+
+
+def metric_for_slice(
+    primary: BoundMetric, spec: Metric, classes: tuple[str, ...], present: tuple[int, ...]
+) -> BoundMetric | None:
+    """What scores rows of just these classes; None where nothing can. Known before any fit."""
+    kind, focus = primary.definition, primary.options.focus
+    primary = primary.with_options(present_only=True)
+    two = len(classes) == 2
+    if not classes or (kind.scope == "rows" and primary.family != "accuracy"):
+        return primary
+    if focus is not None and focus not in present:
+        return primary if kind.divides_by == "negatives" else None
+    if len(present) != 1:
+        return primary
+    if two and present == (1,):
+        return resolve("recall", spec, classes)
+    if primary.family == "accuracy":
+        return primary
+    if two and primary.family == "mcc":
+        return None
+    return resolve(f"recall:{classes[present[0]]}", spec, classes)
+
+
+def _members(
+    contest: Contest, rows: NDArray[np.intp]
+) -> Iterator[tuple[str, str, NDArray[np.intp]]]:
+    for slicing in contest.cases.slicings:
+        codes = slicing.codes[rows]
+        ends = np.cumsum(np.bincount(codes, minlength=len(slicing.labels)))
+        parts = np.split(np.argsort(codes, kind="stable"), ends[:-1])
+        for label, places in zip(slicing.labels, parts, strict=True):
+            yield slicing.name, label, places
+
+
+def _score(
+    contest: Contest, slicing: str, label: str, models: dict[str, FoldPrediction]
+) -> ScoredSlice:
+    plan, cases, primary = contest.plan, contest.cases, for_pooled(contest.metric)
+    rows = models["candidate"].rows
+    distinct, truth = np.flatnonzero(np.bincount(rows)), cases.truth[rows]
+    counts = np.bincount(cases.truth[distinct], minlength=2) if cases.classes else np.zeros(0)
+    present = tuple(np.flatnonzero(counts).tolist())
+    positives = int(counts[1]) if len(cases.classes) == 2 else None
+    unscored = SliceResult(
+        slicing, label, len(distinct), positives, primary.name, dict.fromkeys(models), None, None
+    )
+    metric = metric_for_slice(primary, plan.metric, cases.classes, present) if len(rows) else None
+    # Rows that the metric cannot score are no cases. Both counts are fixed before any fit.
+    exempt = (0 if metric is None else len(distinct)) < (plan.success.min_slice_cases or 0)
+    held = listed([f'"{cases.classes[index]}"' for index in present])
+    if metric is None:
+        why = f"It holds only {held}, so {primary.label} is undefined." if present else ""
+        note = f"Cannot be scored. {why or 'No test row falls in it.'}"
+        return ScoredSlice(replace(unscored, note=note), exempt)
+    note = ""
+    if metric.name != primary.name:
+        note = f"It holds only {held}, so it is scored by recall."
+    elif _averages(metric) and len(present) < len(cases.classes):
+        note = f"Averaged over the classes that it holds: {held}."
+    scores = {key: metric.score(truth, prediction) for key, prediction in models.items()}
+    result = replace(unscored, metric=metric.name, scores=scores)
+    ours, theirs = scores["candidate"], scores["strong"]
+    if ours is None or theirs is None:
+        lacking = [
+            f'"{contest.models[k].name}"' for k in ("candidate", "strong") if scores[k] is None
+        ]
+        why = f"Cannot be scored: {metric.label} is undefined here for {listed(lacking)}."
+        return ScoredSlice(replace(result, note=sentences(note, why)), exempt)
+    tolerance = tolerance_for(metric, ours, theirs)
+    gain = snapped(metric.sign * (ours - theirs), tolerance)
+    groups = None if cases.groups is None else cases.groups[rows]
+    rivals, drawing = (models["candidate"], models["strong"]), (plan.test.resamples, plan.seed)
+    pair = PairedRows(metric, truth, *rivals, gain, tolerance, groups, *drawing)
+    is_share = metric.family == "accuracy" or (metric.family == "recall" and len(present) == 1)
+    inference = _infer(pair, is_share)
+    result = replace(result, gain=gain, note=sentences(note, inference.note))
+    return ScoredSlice(result, exempt, tolerance, inference)
+
+
+def _averages(metric: BoundMetric) -> bool:
+    per_class = metric.definition.scope in ("rate", "curve") and metric.options.focus is None
+    return (per_class and metric.options.average == "macro") or metric.family == "balanced_accuracy"
+
+
+def _infer(pair: PairedRows, is_share: bool) -> Inference:
+    inference = bootstrap(pair, MOST_UNITS)
+    units, gain = int(unit_codes(pair).max()) + 1, pair.gain
+    if inference.no_variance:
+        alike = predict_alike(pair.metric, pair.candidate, pair.other)
+        why = "The two models predict alike here" if alike else "The gain does not vary here"
+        if not is_share:
+            return Inference(note=f"{why}, so there is no interval.")
+
+        def unseen(alpha: float) -> Interval:
+            """Up to this share of units could behave otherwise without one being drawn."""
+            share = 1 - (alpha / 2) ** (1 / units)
+            return gain - share * (1 + gain), gain + share * (1 - gain)
+
+        return Inference(unseen, note=f"{why}.")
+
+    def interval(alpha: float) -> Interval | None:
+        """A Bonferroni level can lie beyond the resamples; Student's t then stretches the ends."""
+        reach = max(alpha, 2 * _TAIL / pair.resamples)
+        ends = inference.interval(reach)
+        if ends is None or reach == alpha:
+            return ends
+        stretch = t_quantile(units - 1, alpha) / t_quantile(units - 1, reach)
+        span = pair.metric.high - pair.metric.low
+        lower, upper = (gain + stretch * (end - gain) for end in ends)
+        return max(-span, min(lower, ends[0])), min(span, max(upper, ends[1]))
+
+    return Inference(interval, note=inference.note)

@@ -1,0 +1,128 @@
+"""One model on its way through the folds: its searches, its choices and its predictions."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from planner.catalogue.settings import Setting
+from planner.core.deviations import spell
+from planner.core.errors import FitError
+from planner.core.folds import Rows
+from planner.core.predictions import FoldChoice, FoldPrediction, ModelLog, OutsideScores
+from planner.execute.selection import Rules, Search, flagged
+from planner.execute.work import AnyRecipe, Failure, Output, Result
+from planner.plan.roster import Entrant
+
+
+class Contender:
+    def __init__(
+        self,
+        entrant: Entrant,
+        rules: Rules,
+        settings: Sequence[Setting],
+        recipes: Sequence[AnyRecipe],
+    ) -> None:
+        self.entrant, self.settings, self.recipes = entrant, settings, recipes
+        self._rules = rules
+        self._trivial = entrant.model is None
+        tunes_threshold = rules.plan.selection.tunes_threshold and not self._trivial
+        self.searches = len(settings) > 1 or tunes_threshold
+        self.has_worked = False
+        self._open: dict[int, Search] = {}
+        self._chosen: dict[int, tuple[int, FoldChoice]] = {}
+        self._predictions: dict[int, FoldPrediction] = {}
+        self._seconds, self._fits, self._cached_fits = 0.0, 0, 0
+        self._warnings: Counter[str] = Counter()
+
+    def has_chosen(self, fold: int) -> bool:
+        return not self.searches or fold in self._chosen
+
+    def chosen(self, fold: int) -> tuple[int, FoldChoice]:
+        if self.searches:
+            return self._chosen[fold]
+        threshold = None if self._trivial else self._rules.fixed_threshold
+        return 0, FoldChoice(dict(self.settings[0]), threshold)
+
+    def count(self, result: Result, *, cached: bool) -> None:
+        self._fits += 1
+        self._cached_fits += cached
+        if isinstance(result, Output):
+            self._seconds += result.seconds
+            self._warnings.update(result.warnings)
+
+    def add_inner(
+        self, fold: int, inner: int, of: int, setting: int, rows: Rows, result: Result
+    ) -> None:
+        if fold not in self._open:
+            self._open[fold] = Search(self._rules, self.settings, of)
+        search = self._open[fold]
+        if isinstance(result, Output):
+            search.add(setting, inner, self._prediction(fold, setting, rows, result))
+        elif result.fatal:
+            raise self._error(fold, self.settings[setting], result.message)
+        else:
+            search.fail(setting, inner, result.message)
+        if search.hopeless:
+            first, count = search.failures[0], len(self.settings)
+            others = f"\nAll {count} of its settings failed." if count > 1 else ""
+            raise self._error(fold, first.setting, first.message + others)
+        if search.complete:
+            self._chosen[fold] = self._open.pop(fold).winner()
+
+    def add_outer(self, fold: int, rows: Rows, result: Result) -> None:
+        setting, choice = self.chosen(fold)
+        if isinstance(result, Failure):
+            raise self._error(fold, choice.setting, result.message)
+        prediction = self._prediction(fold, setting, rows, result)
+        self._predictions[fold] = flagged(prediction, choice.threshold)
+
+    def add_outside(self, scores: OutsideScores) -> None:
+        """Scores from elsewhere go the way of any model's."""
+        if self.searches and not (scores.inner and all(scores.inner)):
+            raise FitError(
+                f"The plan tunes a threshold, but {self.entrant.name} has no inner scores.\n"
+                "Submit scores for the inner folds too."
+            )
+        for fold, test in enumerate(scores.test):
+            inner = scores.inner[fold] if self.searches else ()
+            for number, each in enumerate(inner):
+                self.add_inner(fold, number, len(inner), 0, each.rows, _as_output(each))
+            self.add_outer(fold, test.rows, _as_output(test))
+
+    def predictions(self) -> tuple[FoldPrediction, ...]:
+        return tuple(self._predictions[fold] for fold in range(len(self._predictions)))
+
+    def log(self) -> ModelLog:
+        choices = tuple(self.chosen(fold)[1] for fold in range(len(self._predictions)))
+        warnings = dict(sorted(self._warnings.items()))
+        return ModelLog(choices, self._seconds, self._fits, self._cached_fits, warnings)
+
+    def _prediction(self, fold: int, setting: int, rows: Rows, output: Output) -> FoldPrediction:
+        if lack := self._lack(output):
+            raise self._error(fold, self.settings[setting], lack)
+        self.has_worked = True
+        classifies = self._rules.plan.data.task == "classification"
+        predicted = output.predicted.astype(np.intp) if classifies else output.predicted
+        return FoldPrediction(rows, predicted, output.scores, output.probabilistic)
+
+    def _lack(self, output: Output) -> str:
+        plan, metric = self._rules.plan, self._rules.metric
+        if metric.needs == "probability" and (output.scores is None or not output.probabilistic):
+            return f"{metric.name} needs probabilities, and it gives none (no predict_proba)."
+        if output.scores is not None or plan.data.task == "regression":
+            return ""
+        if metric.needs == "score" or plan.selection.threshold != "default":
+            user = metric.name if metric.needs == "score" else "The threshold"
+            return f"{user} needs scores, and it gives none (predict_proba or decision_function)."
+        return ""
+
+    def _error(self, fold: int, setting: Setting, message: str) -> FitError:
+        values = ", ".join(f"{k} = {'null' if v is None else spell(v)}" for k, v in setting.items())
+        under = f" with {values}" if values else ""
+        name, field = self.entrant.name, self.entrant.field
+        return FitError(f"{name} ({field}) failed on fold {fold + 1}{under}.\n{message}")
+
+
+def _as_output(prediction: FoldPrediction) -> Output:
+    return Output(prediction.predicted, prediction.scores, prediction.probabilistic)

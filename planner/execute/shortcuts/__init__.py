@@ -1,0 +1,1 @@
+"""Work shared between fits. Each module says when its shortcut is exact."""

@@ -1,0 +1,146 @@
+"""Fit each pipeline prefix once for a training part, whichever settings and models follow it.
+
+Always exact: a step's output depends only on its parameters, the seed and what comes before it,
+and whatever follows gets a copy. Only the prefixes of the latest recipe are kept, so memory does
+not grow with the grid. Recipes arrive sorted by prefix, so that is enough.
+"""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from planner.catalogue.build import openers, parts
+from planner.catalogue.recipe import Branch, Operation, Recipe
+from planner.catalogue.table import STEPS
+from planner.core.folds import Split
+from planner.execute.isolation import noting_warnings, one_thread, seed_globals
+from planner.execute.materials import Materials, Table
+from planner.execute.shortcuts import tokens
+
+_SPARSE_BELOW = 0.3  # as in ColumnTransformer
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    train: Any
+    target: Any
+    test: Any
+    warnings: frozenset[str] = frozenset()
+
+    def copy(self) -> "Stage":
+        # Unlike the method, copy.copy keeps an array's memory order, and with it the rounding.
+        train, test = (
+            table.copy() if sparse.issparse(table) else copy.copy(table)
+            for table in (self.train, self.test)
+        )
+        return Stage(train, self.target.copy(), test, self.warnings)
+
+
+class Prefixes:
+    def __init__(self, materials: Materials, table: Table) -> None:
+        self._materials, self._table = materials, table
+        self._tokens = tokens.Tokens(table, np.asarray(materials.used_rows))
+        self._roles = b""
+        self._kept: dict[str, Stage] = {}
+
+    def move_to(self, split: Split) -> None:
+        if (roles := split.roles.tobytes()) != self._roles:
+            self._kept.clear()
+            self._roles, self.train_rows, self.test_rows = roles, split.train, split.test
+
+    def before_predictor(self, recipe: Recipe) -> Stage:
+        """A copy, for the caller to keep or change."""
+        wanted = {repr(_joint(recipe, n)) for n in range(len(recipe.joint) + 1)} | {
+            repr(_opening(branch, n + 1))
+            for branch in recipe.branches
+            for n in range(len(branch.operations))
+        }
+        self._kept = {key: stage for key, stage in self._kept.items() if key in wanted}
+        return self._after_joint(recipe, len(recipe.joint)).copy()
+
+    def _once(self, prefix: object, make: Callable[[], Stage]) -> Stage:
+        if (key := repr(prefix)) not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]
+
+    def _after_joint(self, recipe: Recipe, count: int) -> Stage:
+        def make() -> Stage:
+            if not count:
+                branches = recipe.branches
+                return _side_by_side([self._after(b, len(b.operations)) for b in branches])
+            before = self._after_joint(recipe, count - 1).copy()
+            return self._through(before, recipe.joint[count - 1])
+
+        return self._once(_joint(recipe, count), make)
+
+    def _after(self, branch: Branch, count: int) -> Stage:
+        def make() -> Stage:
+            if count == 1:
+                return self._first_step(branch)
+            return self._through(
+                self._after(branch, count - 1).copy(), branch.operations[count - 1]
+            )
+
+        return self._once(_opening(branch, count), make) if count else self._raw(branch)
+
+    def _raw(self, branch: Branch) -> Stage:
+        frame = partial(self._table.frame, branch.columns)
+        target = self._materials.target[self.train_rows]
+        return Stage(frame(self.train_rows), target, frame(self.test_rows))
+
+    def _first_step(self, branch: Branch) -> Stage:
+        operation, train, test = branch.operations[0], self.train_rows, self.test_rows
+        if tokens.applies(operation):
+            vectoriser = parts(operation, self._materials.problem)[-1]
+            if tables := self._tokens.vectorise(vectoriser, operation, branch.columns, train, test):
+                return Stage(tables[0], self._materials.target[train], tables[1])
+        return self._through(self._raw(branch), operation, *openers(branch))
+
+    def _through(self, stage: Stage, operation: Operation, *before: Any) -> Stage:
+        steps = [*before, *parts(operation, self._materials.problem)]
+        kinds = set(stage.warnings)
+        seed_globals(self._materials.problem.seed)
+        with one_thread(), noting_warnings(kinds):
+            if STEPS[operation.name].kind == "sampler":
+                train, target = steps[-1].fit_resample(stage.train, stage.target)
+                stage = Stage(train, target, stage.test)
+            else:
+                stage = transformed(stage, steps)
+        return replace(stage, warnings=frozenset(kinds))
+
+
+def transformed(stage: Stage, steps: list[Any]) -> Stage:
+    train, test = stage.train, stage.test
+    for step in steps:
+        train = step.fit_transform(train, stage.target)
+        test = step.transform(test)
+    return replace(stage, train=train, test=test)
+
+
+def _opening(branch: Branch, count: int) -> object:
+    return branch.columns, bool(openers(branch)), branch.operations[:count]
+
+
+def _joint(recipe: Recipe, count: int) -> object:
+    return recipe.branches, recipe.joint[:count]
+
+
+def _side_by_side(stages: list[Stage]) -> Stage:
+    tables = [stage.train for stage in stages]
+    cells = sum(table.shape[0] * table.shape[1] for table in tables)
+    # The size of a sparse table counts its stored entries.
+    stays_sparse = sum(table.size for table in tables) < _SPARSE_BELOW * cells
+
+    def stacked(pieces: list[Any]) -> Any:
+        if stays_sparse:
+            return (sparse.hstack(pieces) if len(pieces) > 1 else pieces[0]).tocsr()
+        dense = [p.toarray() if sparse.issparse(p) else np.asarray(p) for p in pieces]
+        return np.hstack(dense) if len(dense) > 1 else dense[0]
+
+    kinds = frozenset(kind for stage in stages for kind in stage.warnings)
+    return Stage(stacked(tables), stages[0].target, stacked([s.test for s in stages]), kinds)

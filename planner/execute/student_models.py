@@ -1,0 +1,114 @@
+"""Fits a student's own estimator. No shortcut applies, since nothing is known about it."""
+
+import inspect
+import posixpath
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+from planner.core.findings import suggest
+from planner.core.folds import Rows
+from planner.execute.isolation import one_thread, seed_globals
+from planner.execute.materials import Materials, Table
+from planner.execute.outputs import UnusableModelError, read_output
+from planner.execute.student_modules import StudentModules
+from planner.execute.work import CodeRecipe, Output
+
+
+class StudentModels:
+    def __init__(self, materials: Materials, table: Table) -> None:
+        self._materials, self._table = materials, table
+        self._modules: dict[str, StudentModules] = {}
+
+    def builder(self, reference: str) -> Callable[..., Any]:
+        path, _, name = reference.rpartition(":")
+        path = posixpath.normpath(path)
+        if path not in self._materials.code:
+            raise UnusableModelError(f"{path} is not among the study's archived files.")
+        # One set for each entry file, so that importing one model cannot affect another.
+        if path not in self._modules:
+            self._modules[path] = StudentModules(self._materials.code, posixpath.dirname(path))
+        seed_globals(self._materials.problem.seed)
+        with one_thread():
+            function: Callable[..., Any] | None = getattr(
+                self._modules[path].load(path), name, None
+            )
+        if not callable(function):
+            raise UnusableModelError(f'{path} has no function "{name}".')
+        return function
+
+    def fit(self, build: Callable[..., Any], recipe: CodeRecipe, train: Rows, test: Rows) -> Output:
+        problem = self._materials.problem
+        seed_globals(problem.seed)
+        with one_thread():
+            estimator = _configured(build, recipe, problem.seed)
+
+        def features(rows: Rows) -> Any:
+            frame = self._table.frame(recipe.features, rows)
+            if len(recipe.features) == 1 and _starts_with_vectoriser(estimator):
+                return frame.iloc[:, 0].fillna("")
+            return frame
+
+        # Anew, since `build` may have imported a library that has threads of its own.
+        with one_thread():
+            estimator.fit(features(train), self._materials.target[train])
+            return read_output(estimator, lambda: features(test), len(test), len(problem.classes))
+
+    def explain(self, fault: BaseException, message: str) -> str:
+        """Adds the last line of the student's that the fault passed through."""
+        for modules in self._modules.values():
+            message = modules.plain_names(message)
+        own = [
+            f" ({frame.f_code.co_filename}, line {line})"
+            for frame, line in traceback.walk_tb(fault.__traceback__)
+            if frame.f_code.co_filename in self._materials.code
+        ]
+        return message + "".join(own[-1:])
+
+    def close(self) -> None:
+        while self._modules:
+            self._modules.popitem()[1].close()
+
+
+def _configured(build: Callable[..., Any], recipe: CodeRecipe, seed: int) -> Any:
+    built = build(seed=seed) if "seed" in inspect.signature(build).parameters else build()
+    if isinstance(built, type) or not (hasattr(built, "fit") and hasattr(built, "predict")):
+        raise UnusableModelError(
+            f"{recipe.reference} returned {type(built).__name__}, "
+            "and not an estimator with fit and predict."
+        )
+    # A copy, since `build` may return the same object, already fitted, every time.
+    estimator = clone(built, safe=False)
+    known = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    setting = {key.replace(".", "__"): value for key, value in recipe.setting.items()}
+    for key, value in setting.items():
+        if isinstance(value, list) and isinstance(known.get(key), tuple):
+            setting[key] = tuple(value)
+    if setting:
+        try:
+            estimator.set_params(**clone(setting, safe=False))
+        except (ValueError, AttributeError):
+            if (unknown := next((key for key in setting if key not in known), None)) is None:
+                raise
+            raise UnusableModelError(
+                f'The estimator has no parameter "{unknown}". {suggest(unknown, known)}'.strip()
+            ) from None
+    now = known | setting
+    if unset := [k for k in now if k.rpartition("__")[2] == "random_state" and now[k] is None]:
+        estimator.set_params(**dict.fromkeys(unset, seed))
+    return estimator
+
+
+def _starts_with_vectoriser(estimator: Any) -> bool:
+    """These take a sequence of texts, and would read a DataFrame as its column names."""
+    if isinstance(estimator, Pipeline):
+        return _starts_with_vectoriser(estimator.steps[0][1])
+    if isinstance(estimator, FeatureUnion):
+        return any(_starts_with_vectoriser(part) for _, part in estimator.transformer_list)
+    if (inner := getattr(estimator, "estimator", None)) is not None:
+        return _starts_with_vectoriser(inner)
+    return isinstance(estimator, CountVectorizer | HashingVectorizer)

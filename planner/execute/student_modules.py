@@ -1,0 +1,92 @@
+"""Imports a student's archived files from memory, under a package name of their own.
+
+No module is ever known as `models` or `helpers`, so two studies in one process cannot get each
+other's, and no file of the student's can hide a library from anyone else.
+"""
+
+import builtins
+import importlib
+import importlib.abc
+import importlib.util
+import posixpath
+import sys
+import uuid
+from collections.abc import Mapping, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+
+class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """The files as a script in `folder` would see them."""
+
+    def __init__(self, files: Mapping[str, bytes], folder: str) -> None:
+        self._files = files
+        self._package = f"_study_{uuid.uuid4().hex}"
+        # The plan's folder lies deep enough in the package for every `../` to stay inside it.
+        self._plan_folder = "_/" * max((path.count("../") for path in files), default=0)
+        self._root = self._name(folder)
+        self._paths = {self._name(p.removesuffix(".py").removesuffix("__init__")): p for p in files}
+        folders = [self._name(posixpath.dirname(path)).split(".") for path in files]
+        self._packages = {".".join(f[: end + 1]) for f in folders for end in range(len(f))}
+        self._importlib = ModuleType("importlib")
+        vars(self._importlib).update(import_module=self._import_module)
+        vars(self._importlib).update(__getattr__=lambda name: getattr(importlib, name))
+        sys.meta_path.insert(0, self)
+
+    def load(self, path: str) -> ModuleType:
+        return importlib.import_module(
+            self._name(path.removesuffix(".py").removesuffix("__init__"))
+        )
+
+    def close(self) -> None:
+        sys.meta_path.remove(self)
+        for name in [name for name in list(sys.modules) if name.startswith(self._package)]:
+            del sys.modules[name]
+
+    def plain_names(self, message: str) -> str:
+        """`message`, with modules called what the student calls them."""
+        return message.replace(f"{self._root}.", "").replace(self._package, "")
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name in self._paths or name in self._packages:
+            return ModuleSpec(name, self, is_package=name in self._packages)
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if (path := self._paths.get(module.__name__)) is not None:
+            module.__file__ = path
+            vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
+            exec(compile(self._files[path], path, "exec", dont_inherit=True), vars(module))
+
+    def _name(self, path: str) -> str:
+        parts = posixpath.normpath(self._plan_folder + path).split("/")
+        return ".".join([self._package, *(p.replace(".", "-") for p in parts if p != ".")])
+
+    def _is_local(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        if f"{self._root}.{top}" in self._paths:
+            return True
+        if f"{self._root}.{top}" not in self._packages:
+            return False
+        # As in Python, a folder with no __init__.py gives way to an installed package.
+        installed = importlib.util.find_spec(top)
+        return installed is None or installed.origin is None
+
+    def _import(
+        self,
+        name: str,
+        globals: Any = None,
+        locals: Any = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
+        if level or not self._is_local(name):
+            module = builtins.__import__(name, globals, locals, fromlist, level)
+            return self._importlib if module is importlib else module
+        module = builtins.__import__(f"{self._root}.{name}", globals, locals, fromlist)
+        return module if fromlist else sys.modules[f"{self._root}.{name.partition('.')[0]}"]
+
+    def _import_module(self, name: str, package: str | None = None) -> ModuleType:
+        local = not name.startswith(".") and self._is_local(name)
+        return importlib.import_module(f"{self._root}.{name}" if local else name, package)

@@ -1,0 +1,63 @@
+"""What travels between the scheduler and whoever does the fitting."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.catalogue.recipe import Recipe
+from planner.core.folds import Split
+
+
+@dataclass(frozen=True)
+class TrivialRecipe:
+    name: str
+
+
+@dataclass(frozen=True)
+class CodeRecipe:
+    reference: str
+    """Such as `models.py:build`."""
+    features: tuple[str, ...]
+    setting: dict[str, Any]
+
+
+AnyRecipe = Recipe | TrivialRecipe | CodeRecipe
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Fits on one split. Those of one family differ at most in their number of trees."""
+
+    split: Split
+    families: tuple[tuple[AnyRecipe, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """What a fitted model says about a split's test rows, before any threshold of the plan."""
+
+    predicted: NDArray[Any]
+    scores: NDArray[np.float64] | None = None
+    probabilistic: bool = True
+    seconds: float = 0.0
+    warnings: tuple[str, ...] = ()
+    """Each kind once."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    fatal: bool = False
+    """The machine failed and not the setting, so no other setting may win in its place."""
+
+
+Result = Output | Failure
+
+
+@dataclass(frozen=True, eq=False)
+class Reply:
+    results: list[Result]
+    """One for each recipe of the task, in order."""
+    cacheable: bool = True

@@ -1,6 +1,7 @@
 """The locked YAML that a supervisor signs. Its id is the SHA-256 of its stored bytes."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_serializer
@@ -45,6 +46,8 @@ class Exposure:
     study: str
     how: Literal["scored", "explored"]
     rows: int
+    own: bool = False
+    """By this very study, which stays true if it is renamed."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,14 @@ def seal(content: LockContent) -> Lock:
     """Serialise once, then read back, so that what runs is what was stored."""
     text = _HEADING + yaml_text.dump(content.model_dump())
     return parse_lock(text.encode(), "the new lock")
+
+
+def is_lock_file(path: Path) -> bool:
+    """By its first line, since mail programs rename attachments."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.readline(200).strip() == _HEADING.partition("\n")[0].encode()
 
 
 def parse_lock(stored: bytes, source: str) -> Lock:

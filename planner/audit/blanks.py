@@ -1,0 +1,60 @@
+"""What a lock may leave open, and what filling it in may change."""
+
+from typing import Any
+
+from planner.core.descriptions import DataRecord
+from planner.core.deviations import Deviation
+from planner.plan.compare import compare_plans
+from planner.plan.schema import Plan
+from planner.record.lock import Lock
+
+# Nobody can know these before the file exists.
+_WITH_THE_DATA = ("file", "read", "columns", "missing")
+
+
+def fills_data_blank(lock: Lock, difference: Deviation) -> bool:
+    section, _, rest = difference.field.partition(".")
+    key = rest.partition(".")[0]
+    if "data" not in lock.content.pending or section != "data" or key not in _WITH_THE_DATA:
+        return False
+    return key in ("file", "read") or not difference.planned
+
+
+def with_data_filled(locked: Plan, draft: Plan) -> Plan:
+    filled: dict[str, Any] = {key: getattr(draft.data, key) for key in _WITH_THE_DATA}
+    return locked.model_copy(update={"data": locked.data.model_copy(update=filled)})
+
+
+def missed_expectations(plan: Plan, data: DataRecord) -> list[Deviation]:
+    expected = plan.data.pending
+    if expected is None:
+        return []
+    missed: list[tuple[str, Any, Any]] = []
+    if data.rows < expected.min_rows:
+        missed.append(("min_rows", expected.min_rows, data.rows))
+    if expected.max_rows and data.rows > expected.max_rows:
+        missed.append(("max_rows", expected.max_rows, data.rows))
+    present = {name.casefold() for name in (*data.features, *data.unused, plan.data.target)}
+    found = [name for name in expected.columns if name.casefold() in present]
+    if len(found) < len(expected.columns):
+        missed.append(("columns", list(expected.columns), found))
+    if expected.prevalence:
+        share = data.class_counts[-1] / data.rows
+        if not expected.prevalence[0] <= share <= expected.prevalence[1]:
+            missed.append(("prevalence", list(expected.prevalence), round(share, 6)))
+    return [Deviation(f"data.pending.{key}", was, now, "major") for key, was, now in missed]
+
+
+def keeps_approval(earlier: Lock, later: Lock) -> bool:
+    """Worked out from the two locks, since what the later one says of itself is unsigned."""
+    revision, data = later.content.revision, later.content.data
+    if revision is None or revision.kind != "binding" or data is None:
+        return False
+    changes = compare_plans(earlier.plan.written_out(), later.plan.written_out())
+    return (
+        "data" in earlier.content.pending
+        and ("code" in earlier.content.pending) == ("code" in later.content.pending)
+        and earlier.content.code == later.content.code
+        and all(fills_data_blank(earlier, change) for change in changes)
+        and not missed_expectations(later.plan, data)
+    )

@@ -1,0 +1,105 @@
+"""Finding a student's code and the local modules that it imports, without running any of it."""
+
+import ast
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from planner.core.digests import digest, with_lf
+from planner.core.findings import Finding, error, suggest
+from planner.plan.roster import stated_models
+from planner.plan.schema import Plan
+
+
+@dataclass
+class Code:
+    files: dict[str, bytes] = field(default_factory=dict)
+    """By path relative to the plan, with LF line ends."""
+    libraries: set[str] = field(default_factory=set)
+    """Top-level modules that are imported and are not local."""
+    problems: list[Finding] = field(default_factory=list)
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {path: digest(self.files[path]) for path in sorted(self.files)}
+
+
+def collect_code(plan: Plan, folder: Path, *, with_pending: bool) -> Code:
+    code = Code()
+    for entrant, model in stated_models(plan):
+        if not model.code or (model.pending and not with_pending):
+            continue
+        where = f"{entrant.field}.code"
+        path, _, function = model.code.rpartition(":")
+        path = posixpath.normpath(path)
+        if not (folder / path).is_file():
+            fix = f"Check the path, or set {entrant.field}.pending: true if it is still to come."
+            message = f"{where} names {path}, which does not exist beside the plan."
+            code.problems.append(error("code.missing", where, message, fix))
+            continue
+        tree = _follow_imports(code, folder, path, where)
+        if tree and function not in (names := _defined_names(tree)) and "*" not in names:
+            functions = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
+            message = f'{path} defines no function "{function}".'
+            fix = suggest(function, functions)
+            code.problems.append(error("name.function", where, message, fix))
+    return code
+
+
+def _follow_imports(code: Code, folder: Path, entry: str, where: str) -> ast.Module | None:
+    """Adds `entry` and all that it reaches, and returns its tree."""
+    root = posixpath.dirname(entry)
+    trees: dict[str, ast.Module | None] = {}
+    waiting = [entry]
+    while waiting:
+        if (path := waiting.pop()) in trees:
+            continue
+        code.files[path] = with_lf((folder / path).read_bytes())
+        trees[path] = None
+        try:
+            trees[path] = tree = ast.parse(code.files[path], path)
+        except (SyntaxError, ValueError) as problem:
+            code.problems.append(error("code.syntax", where, f"{path} is not Python: {problem}."))
+            continue
+        for level, module in _imports(tree):
+            base = posixpath.join(path, *[".."] * level) if level else root
+            local = [file for file in _files_of(base, module) if (folder / file).is_file()]
+            waiting += local
+            if not (local or level):
+                code.libraries.add(module.partition(".")[0])
+    return trees[entry]
+
+
+def _imports(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    """Each import's count of leading dots, and its dotted name."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((0, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                yield node.level, ".".join(filter(None, [node.module, alias.name]))
+        elif isinstance(node, ast.Call) and node.args:
+            called, first = getattr(node.func, "attr", getattr(node.func, "id", "")), node.args[0]
+            if called in ("import_module", "__import__") and isinstance(first, ast.Constant):
+                yield 0, str(first.value)
+
+
+def _files_of(base: str, module: str) -> Iterator[str]:
+    parts = module.split(".")
+    for depth in range(1, len(parts) + 1):
+        stem = posixpath.normpath(posixpath.join(base, *parts[:depth]))
+        if all(part.isidentifier() for part in parts[:depth]):
+            yield from (f"{stem}.py", f"{stem}/__init__.py")
+
+
+def _defined_names(tree: ast.Module) -> set[str]:
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+    return names

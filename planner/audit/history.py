@@ -1,0 +1,76 @@
+"""The ledger in words."""
+
+from planner.core.deviations import spell
+from planner.core.digests import short
+from planner.record import events
+from planner.record.dossier import HistoryEntry
+from planner.record.store import Record
+
+_EXPLORED = {
+    "development_rows": "Explored a draft on {rows:,} development rows",
+    "all_rows": "Explored a draft on all {rows:,} rows",
+    "shuffled_targets": "Rehearsed a draft on shuffled targets",
+}
+
+
+def history_of(record: Record) -> tuple[HistoryEntry, ...]:
+    return tuple(HistoryEntry(e.time, e.event, _summary(record, e)) for e in record.events)
+
+
+def _summary(record: Record, event: events.Event) -> str:
+    match event:
+        case events.Locked():
+            return _locked(record, event)
+        case events.Approved():
+            how = f"signed with the key {event.key}"
+            if not event.signature:
+                how = f"given by {event.by}, recorded by the student, unsigned"
+            return _with(f"Approval of lock v{event.version}, {how}", event.comment)
+        case events.ChangesRequested():
+            return _with(f"{event.by} asked for changes to lock v{event.version}", event.comment)
+        case events.Declared():
+            what = f"Declared a {event.severity} deviation in {event.field}, {spell(event.actual)}"
+            return _with(what, event.reason)
+        case events.Explored():
+            return f"{_EXPLORED[event.on].format(rows=event.rows)} (exploration {event.number})."
+        case events.Submitted():
+            return _with(f"Imported outside scores for the model {event.model}", event.reason)
+        case events.RunStarted():
+            return _started(record, event)
+        case events.RunFinished():
+            return f"Run {event.run} finished: {event.verdict.replace('_', ' ')}."
+        case events.RunStopped():
+            ended = "failed" if event.outcome == "failed" else "was interrupted"
+            early = "" if event.stored_predictions else " before storing any prediction"
+            return _with(f"Run {event.run} {ended}{early}", event.message.partition("\n")[0])
+        case events.ErrorsReviewed():
+            done = sum(event.tally.counts.values())
+            return f"Reviewed {done} of {event.tally.sampled} sampled errors of run {event.run}."
+
+
+def _with(sentence: str, quoted: str) -> str:
+    return f"{sentence}: {quoted}" if quoted else f"{sentence}."
+
+
+def _locked(record: Record, event: events.Locked) -> str:
+    name = f"lock v{event.version} ({short(event.lock)})"
+    revision = record.locks[event.version - 1].content.revision
+    if revision is None:
+        return f"Wrote {name}."
+    if revision.kind == "binding":
+        return f"Bound the {' and '.join(revision.bound)} in {name}."
+    fields = ", ".join(change.field for change in revision.changes)
+    when = "after" if revision.after_results else "before"
+    return _with(f"Amended {fields} in {name}, {when} results existed", revision.reason)
+
+
+def _started(record: Record, event: events.RunStarted) -> str:
+    ends = [e for e in record.events if isinstance(e, events.RunFinished | events.RunStopped)]
+    sentences = [f"Run {event.run} started on lock v{event.version}."]
+    if all(end.run != event.run for end in ends):
+        sentences.append("It has not finished: it was interrupted, or is still going.")
+    sentences += [
+        f'By then the study "{seen.study}" had {seen.how} {seen.rows:,} of its evaluation rows.'
+        for seen in event.exposure
+    ]
+    return " ".join(sentences)

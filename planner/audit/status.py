@@ -1,0 +1,77 @@
+"""How far a study's verdict counts. The rules stand here alone, and read the whole ledger."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from planner.audit.deviations import APPROVAL_FIELD, recorded_deviations
+from planner.core.deviations import Deviation, Status
+from planner.record.events import Explored, Locked, RunStarted
+from planner.record.lock import Exposure, Lock
+from planner.record.store import Record
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: Status
+    reasons: tuple[str, ...]
+    deviations: tuple[Deviation, ...]
+
+
+def standing_of(record: Record) -> Standing:
+    deviations = recorded_deviations(record)
+    # In order of precedence. Every reason is kept, whichever names the status.
+    grounds: list[tuple[Status, list[str]]] = [
+        ("exploratory", list(_seen_before_registering(record))),
+        ("deviated", list(_deviated(deviations))),
+        ("exploratory", list(_explored_since(record))),
+        ("unverified", list(_trained_elsewhere(record))),
+    ]
+    failed = [status for status, reasons in grounds if reasons]
+    reasons = dict.fromkeys(reason for _, reasons in grounds for reason in reasons)
+    return Standing(failed[0] if failed else "confirmatory", tuple(reasons), deviations)
+
+
+def exposure_sentence(exposure: Exposure) -> str:
+    return (
+        f'The study "{exposure.study}" had already {exposure.how} '
+        f"{exposure.rows:,} of the rows that this plan evaluates on."
+    )
+
+
+def _locks_that_count(record: Record) -> list[Lock]:
+    """Those that ran, and the newest. One that was replaced unrun led to no result."""
+    versions = {run.version for run in record.all(RunStarted)} | {record.lock.version}
+    return [record.locks[version - 1] for version in sorted(versions)]
+
+
+def _seen_before_registering(record: Record) -> Iterator[str]:
+    registered = next((lock for lock in record.locks if lock.content.data), None)
+    if registered and registered.content.exposure:
+        for lock in _locks_that_count(record):
+            yield from map(exposure_sentence, lock.content.exposure)
+
+
+def _deviated(deviations: Sequence[Deviation]) -> Iterator[str]:
+    late = [d.field for d in deviations if d.severity == "major" and d.after_results]
+    if changed := dict.fromkeys(field for field in late if field != APPROVAL_FIELD):
+        yield f"Changed after results existed: {', '.join(changed)}."
+    if any(d.field == APPROVAL_FIELD and d.severity == "major" for d in deviations):
+        yield "A run lacked the approval that it needed."
+
+
+def _explored_since(record: Record) -> Iterator[str]:
+    """A look after the lock spoils it only where the study itself took it."""
+    locked, runs = record.all(Locked)[0].seq, record.all(RunStarted)
+    exposures = [record.lock.content.exposure, *(run.exposure for run in runs)]
+    yield from (exposure_sentence(seen) for each in exposures for seen in each if seen.own)
+    explorations = record.all(Explored)
+    if not runs and any(event.on == "all_rows" and event.seq > locked for event in explorations):
+        yield "Every row was explored before the confirmatory run."
+
+
+def _trained_elsewhere(record: Record) -> Iterator[str]:
+    for lock in _locks_that_count(record):
+        models = {"candidate": lock.plan.candidate, "strong baseline": lock.plan.baselines.strong}
+        for role, model in models.items():
+            if model.external:
+                yield f"The {role} was trained elsewhere, so nothing here shows how."

@@ -1,0 +1,52 @@
+"""The application, and the arguments that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    epilog="New here? Try: planner demo",
+    no_args_is_help=True,
+    # Plain help starts faster, and leaves square brackets alone.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="The plan's YAML file.")]
+PlanOrBundle = Annotated[Path, typer.Argument(metavar="PLAN", help="A plan, or a bundle (.zip).")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Jobs = Annotated[int | None, typer.Option(help="Worker processes. Default: every core.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")
+]
+Category = Annotated[
+    str | None,
+    typer.Option(
+        help="mistake, unforeseen, data_problem, new_knowledge, supervisor_request or other."
+    ),
+]
+Effect = Annotated[str, typer.Option(help="What you think it does to the result.")]
+Format = Annotated[str | None, typer.Option(metavar="F", help="html, md, tex, docx or pdf.")]
+Out = Annotated[Path | None, typer.Option(help="Where to write it.")]
+RunNumber = Annotated[int | None, typer.Option("--run", help="Which run. Default: the newest.")]
+DataFile = Annotated[Path | None, typer.Option(help="The data file, where it lies elsewhere.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"evalplan {version('evalplan')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Lock an evaluation plan before training, run it, and report every deviation."""

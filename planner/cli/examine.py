@@ -1,0 +1,124 @@
+"""Commands for reading a study and checking it."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from planner.cli.app import (
+    AsJson,
+    Cluster,
+    DataFile,
+    Format,
+    Jobs,
+    Out,
+    PlanOrBundle,
+    PlanPath,
+    RunNumber,
+    app,
+)
+from planner.cli.output import respond, say, with_progress
+
+
+@app.command()
+def status(
+    plan: Annotated[Path, typer.Argument(metavar="PLAN", help="A plan, a bundle or a folder.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say where a study stands, or list every study in a folder."""
+    respond(as_json, lambda study: study.overview(plan) if plan.is_dir() else study(plan).status())
+
+
+@app.command()
+def log(plan: PlanOrBundle, as_json: AsJson = False) -> None:
+    """List a study's history."""
+    respond(as_json, lambda study: study(plan).log())
+
+
+@app.command()
+def errors(
+    plan: PlanPath,
+    file: Annotated[Path | None, typer.Option(help="Default: in the run's folder.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Export the error sample, or read it back."""
+    respond(as_json, lambda study: study(plan).errors(file=file))
+
+
+@app.command()
+def report(
+    plan: PlanOrBundle,
+    format: Format = None,
+    out: Out = None,
+    run: RunNumber = None,
+    rows: Annotated[bool, typer.Option("--rows", help="Add the sampled errors' raw rows.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Render the report from stored results."""
+    respond(as_json, lambda study: study(plan).report(format=format, out=out, run=run, rows=rows))
+
+
+@app.command()
+def verify(
+    plan: PlanOrBundle,
+    trust: Annotated[
+        list[Path] | None, typer.Option(metavar="KEY.pub", help="The supervisor's public key.")
+    ] = None,
+    head: Annotated[
+        str | None, typer.Option(metavar="HASH", help="A ledger head that a report printed.")
+    ] = None,
+    data: DataFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the record and recompute the verdict. Fits nothing."""
+    respond(as_json, lambda study: study(plan).verify(trust=trust or (), head=head, data=data))
+
+
+def _ask_to_run(files: Sequence[str]) -> bool:
+    if not sys.stdin.isatty():
+        return False
+    say("\n  ".join(["This runs the student's own code, with your rights:", *files]), sys.stderr)
+    return typer.confirm("Run it?", default=False, err=True)
+
+
+@app.command()
+def reproduce(
+    plan: PlanOrBundle,
+    run_code: Annotated[
+        bool, typer.Option("--run-code", help="Run the student's code without asking.")
+    ] = False,
+    run: RunNumber = None,
+    data: DataFile = None,
+    tolerance: Annotated[float, typer.Option(help="How far a fold score may differ.")] = 1e-3,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+    as_json: AsJson = False,
+) -> None:
+    """Refit from the lock, with no cache, and compare."""
+    respond(
+        as_json,
+        with_progress(
+            lambda study, progress: study(plan).reproduce(
+                run_code=run_code or _ask_to_run,
+                run=run,
+                data=data,
+                tolerance=tolerance,
+                jobs=jobs,
+                cluster=cluster,
+                progress=progress,
+            )
+        ),
+    )
+
+
+@app.command()
+def bundle(
+    plan: PlanPath,
+    out: Annotated[Path, typer.Option(metavar="FILE.zip", help="Where to write it.")],
+    no_data: Annotated[bool, typer.Option("--no-data", help="Leave the data file out.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write one zip for an examiner."""
+    respond(as_json, lambda study: study(plan).bundle(out, data=not no_data))

@@ -1,0 +1,126 @@
+"""One place that turns a result or an error into output and an exit code."""
+
+import json
+import re
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
+
+from planner.core.errors import DeviationError, PlanError, PlannerError
+
+if TYPE_CHECKING:
+    from planner.study import Progress, Study
+    from planner.workflow.results import Result
+
+INTERRUPTED = 130
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SECONDS_BETWEEN_LINES = 10
+
+
+class _Answered(SystemExit):
+    """The command has said all that it had to."""
+
+
+def say(text: str, stream: TextIO) -> None:
+    """Users' text must not steer the terminal."""
+    print(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")), file=stream)
+
+
+def respond(as_json: bool, command: Callable[[type["Study"]], "Result"]) -> NoReturn:
+    try:
+        # Standard output carries the answer alone, whatever a student's code prints.
+        with redirect_stdout(sys.stderr), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}", sys.stderr)
+            from planner.study import Study
+
+            result = command(Study)
+    except PlannerError as problem:
+        _fail(as_json, str(problem), problem.exit_code, _details(problem))
+    except OSError as problem:
+        place = f"{problem.filename}: " if problem.filename else ""
+        _fail(as_json, f"{place}{problem.strerror or problem}.", 2)
+    except KeyboardInterrupt:
+        _fail(as_json, "Interrupted. The same command goes on from here.", INTERRUPTED)
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=1))
+    else:
+        say(result.text.rstrip(), sys.stdout)
+        if result.next_step:
+            say(f"\nNext: {result.next_step}", sys.stdout)
+    raise _Answered(result.exit_code)
+
+
+def _details(problem: PlannerError) -> dict[str, Any]:
+    if isinstance(problem, PlanError):
+        return {"findings": [asdict(finding) for finding in problem.findings]}
+    if isinstance(problem, DeviationError):
+        return {"deviations": [asdict(deviation) for deviation in problem.deviations]}
+    return {}
+
+
+def _fail(as_json: bool, message: str, code: int, more: dict[str, Any] | None = None) -> NoReturn:
+    say(message, sys.stderr)
+    if as_json:
+        print(json.dumps({"error": message, "exit_code": code, **(more or {})}, indent=1))
+    raise _Answered(code)
+
+
+@contextmanager
+def answer_usage_error(as_json: bool) -> Iterator[None]:
+    """The parser explains a wrong argument on standard error, and knows nothing of `--json`."""
+    try:
+        yield
+    except SystemExit as stop:
+        if as_json and stop.code == 2 and not isinstance(stop, _Answered):
+            print(json.dumps({"error": "Wrong arguments; see standard error.", "exit_code": 2}))
+        raise
+
+
+def with_progress(
+    command: Callable[[type["Study"], "Progress"], "Result"],
+) -> Callable[[type["Study"]], "Result"]:
+    def shown(study: type["Study"]) -> "Result":
+        with _bar() if sys.stderr.isatty() else _lines() as progress:
+            return command(study, progress)
+
+    return shown
+
+
+@contextmanager
+def _bar() -> Iterator["Progress"]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = ("Fitting", bars.BarColumn(), bars.MofNCompleteColumn(), "fits, time left")
+    bar = bars.Progress(
+        *columns, bars.TimeRemainingColumn(), console=Console(stderr=True), transient=True
+    )
+    task = bar.add_task("")
+
+    def update(done: int, total: int) -> None:
+        bar.start()  # not sooner, so that a question to the user is not drawn over
+        bar.update(task, completed=done, total=total)
+
+    try:
+        yield update
+    finally:
+        bar.stop()
+
+
+@contextmanager
+def _lines() -> Iterator["Progress"]:
+    """For a log file, where a redrawn bar would be noise."""
+    began = last = time.monotonic()
+
+    def update(done: int, total: int) -> None:
+        nonlocal last
+        now = time.monotonic()
+        if done and (done == total or now - last >= _SECONDS_BETWEEN_LINES):
+            last, left = now, (now - began) * (total - done) / done
+            say(f"{done:,} of {total:,} fits done, about {left:.0f} s left", sys.stderr)
+
+    yield update

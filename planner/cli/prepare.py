@@ -1,0 +1,109 @@
+"""Commands for writing a plan and locking it."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from planner.cli.app import AsJson, Category, Cluster, Effect, Jobs, PlanPath, app
+from planner.cli.output import respond, with_progress
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("planner-demo"),
+    as_json: AsJson = False,
+) -> None:
+    """Lock, approve and run a bundled study in DIR."""
+    respond(as_json, with_progress(lambda study, progress: study.demo(folder, progress=progress)))
+
+
+@app.command()
+def init(
+    data: Annotated[Path | None, typer.Argument(help="Leave out for a blank template.")] = None,
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="What to predict.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="PLAN", help="Default: in plans/.")] = None,
+    read: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="A key of data.read, such as encoding=cp1252."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a commented draft that fits a data file."""
+    pairs = [setting.removeprefix("data.read.").partition("=") for setting in read or ()]
+    settings = {key: value for key, _, value in pairs}
+    respond(as_json, lambda study: study.init(data, target=target, out=out, read=settings))
+
+
+@app.command()
+def schema(as_json: AsJson = False) -> None:
+    """Print the JSON Schema of a plan, for editors."""
+    from planner.study import Study
+
+    print(json.dumps(Study.schema(), indent=1))
+
+
+@app.command()
+def check(plan: PlanPath, as_json: AsJson = False) -> None:
+    """Validate a draft and advise, without scoring its models."""
+    respond(as_json, lambda study: study(plan).check())
+
+
+@app.command()
+def explore(
+    plan: PlanPath,
+    all_rows: Annotated[
+        bool, typer.Option("--all-rows", help="Use every row. No later run is confirmatory.")
+    ] = False,
+    rehearse: Annotated[
+        bool, typer.Option("--rehearse", help="Run the whole plan on shuffled targets.")
+    ] = False,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the draft on development rows."""
+    if all_rows and rehearse:
+        raise typer.BadParameter("use --all-rows or --rehearse, not both.")
+    respond(
+        as_json,
+        with_progress(
+            lambda study, progress: (
+                study(plan).rehearse(jobs=jobs, cluster=cluster, progress=progress)
+                if rehearse
+                else study(plan).explore(
+                    all_rows=all_rows, jobs=jobs, cluster=cluster, progress=progress
+                )
+            )
+        ),
+    )
+
+
+@app.command()
+def lock(plan: PlanPath, as_json: AsJson = False) -> None:
+    """Check a draft and write its first lock."""
+    respond(as_json, lambda study: study(plan).lock())
+
+
+@app.command()
+def amend(
+    plan: PlanPath,
+    reason: Annotated[str, typer.Option(help="Why the plan changes.")],
+    category: Category = None,
+    effect: Effect = "",
+    as_json: AsJson = False,
+) -> None:
+    """Write a new lock that records what changed."""
+    respond(as_json, lambda study: study(plan).amend(reason, category=category, effect=effect))
+
+
+@app.command()
+def bind(
+    plan: PlanPath,
+    only: Annotated[str | None, typer.Option(help="data or code. Default: what is there.")] = None,
+    reason: Annotated[str | None, typer.Option(help="Why it misses an expectation.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fill a lock's pending data or code, once."""
+    respond(as_json, lambda study: study(plan).bind(only=only, reason=reason))

@@ -1,0 +1,190 @@
+"""Rules that span several keys. They bind drafts only: a stored lock always opens."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import PureWindowsPath
+
+from planner.core.findings import Finding, error, suggest
+from planner.plan.data_schema import Slice
+from planner.plan.model_schema import Model
+from planner.plan.roster import roster, stated_models
+from planner.plan.schema import Floor, Plan
+
+_SCHEME_KEYS = {
+    "kfold": ("folds", "repeats"),
+    "holdout": ("test_size", "validation_size"),
+    "time": ("folds", "order_by", "gap"),
+    "5x2": ("folds", "repeats"),
+    "leave_one_out": (),
+}
+
+
+def findings(plan: Plan) -> list[Finding]:
+    found = [*_data(plan), *_splits(plan), *_success(plan), *_ablations(plan), *_lists(plan)]
+    for entrant, model in stated_models(plan):
+        found += _model(entrant.field, model)
+    for name, slicing in plan.slices.items():
+        found += _slice(f"slices.{name}", slicing)
+    threshold = plan.selection.threshold
+    if isinstance(threshold, Floor):
+        found += _one_of("selection.threshold", threshold, "min_precision", "min_specificity")
+    return found
+
+
+def _conflict(field: str, message: str, fix: str) -> Finding:
+    return error("plan.conflict", field, message, fix)
+
+
+def _needs(field: str, because: str, fix: str) -> Finding:
+    return error("plan.missing_key", field, f"{field} is missing, and {because} needs it.", fix)
+
+
+def _one_of(field: str, section: object, *keys: str) -> Iterator[Finding]:
+    given = [key for key in keys if getattr(section, key)]
+    if len(given) != 1:
+        found = " and ".join(given) if given else f"none of {', '.join(keys)}"
+        yield _conflict(field, f"{field} has {found}.", f"Give exactly one of {', '.join(keys)}.")
+
+
+def _relative(field: str, path: str) -> Iterator[Finding]:
+    # A Windows path recognises the roots of every system.
+    if PureWindowsPath(path).anchor or path.startswith("~"):
+        message = f'{field} is "{path}", an absolute path that no examiner has.'
+        fix = "Give it relative to the plan, such as ../data/rows.csv."
+        yield error("plan.absolute_path", field, message, fix)
+
+
+def _data(plan: Plan) -> Iterator[Finding]:
+    data = plan.data
+    if data.file or data.builtin or data.generate or not data.pending:
+        yield from _one_of("data", data, "file", "builtin", "generate")
+    if data.file:
+        yield from _relative("data.file", data.file)
+    if data.features and data.exclude:
+        yield from _one_of("data", data, "features", "exclude")
+    if data.target in (data.features or ()):
+        message = f'data.features lists the target "{data.target}".'
+        yield _conflict("data.features", message, "Remove it from the features.")
+    if data.task == "regression" and data.positive is not None:
+        yield _conflict("data.positive", "Regression has no positive class.", "Remove it.")
+    if data.pending and (data.builtin or data.generate):
+        message = "Built-in and generated data exist already, so they cannot be pending."
+        yield _conflict("data.pending", message, "Remove data.pending.")
+    if data.pending and (bounds := data.pending.prevalence):
+        if data.positive is None:
+            yield _needs("data.positive", "an expected prevalence", "Name the positive class.")
+        if not bounds[0] <= bounds[1] <= 1:
+            field = "data.pending.prevalence"
+            fix = "Give the lowest and the highest share, such as [0.05, 0.2]."
+            yield error("plan.invalid_value", field, f"{field} is {list(bounds)}.", fix)
+
+
+def _splits(plan: Plan) -> Iterator[Finding]:
+    splits = plan.splits
+    for key in sorted({key for keys in _SCHEME_KEYS.values() for key in keys}):
+        if getattr(splits, key) is not None and key not in _SCHEME_KEYS[splits.scheme]:
+            message = f"splits.{key} has no meaning under scheme {splits.scheme}."
+            yield _conflict(f"splits.{key}", message, "Remove it, or change splits.scheme.")
+    if splits.scheme == "time" and not splits.order_by:
+        yield _needs("splits.order_by", "scheme time", "Name the column that orders the rows.")
+    if splits.scheme == "5x2" and (splits.folds, splits.repeats) != (2, 5):
+        message = "Scheme 5x2 is always 5 repeats of 2 folds."
+        yield _conflict("splits", message, "Remove folds and repeats, or use scheme kfold.")
+    if (splits.test_size or 0) + (splits.validation_size or 0) >= 1:
+        message = "splits.test_size and splits.validation_size leave no rows to train on."
+        yield _conflict("splits.validation_size", message, "For 70/15/15, set both to 0.15.")
+    if splits.group and splits.group.pattern is not None:
+        try:
+            re.compile(splits.group.pattern)
+        except re.error as problem:
+            field = "splits.group.pattern"
+            message = f"{field} is not a regular expression: {problem}."
+            yield error("plan.invalid_value", field, message, r"For ids like S01, write 'S\d+'.")
+
+
+def _model(field: str, model: Model) -> Iterator[Finding]:
+    yield from _one_of(field, model, "steps", "code", "external")
+    if model.code:
+        path, _, function = model.code.rpartition(":")
+        yield from _relative(f"{field}.code", path)
+        if not (path.endswith(".py") and function.isidentifier()):
+            message = f'{field}.code is "{model.code}", which names no file and function.'
+            yield error("plan.invalid_value", f"{field}.code", message, "Write models.py:build.")
+    elif model.pending:
+        yield _needs(f"{field}.code", "a pending model", "Name the file to come: models.py:build.")
+    if model.external and model.tune:
+        message = "A model trained elsewhere is also tuned elsewhere."
+        yield _conflict(f"{field}.tune", message, f"Describe its search in {field}.description.")
+    if model.search and not model.tune:
+        yield _needs(f"{field}.tune", "a random search", "List the values or ranges to draw from.")
+    if not model.search and any(isinstance(values, dict) for values in model.tune.values()):
+        yield _needs(f"{field}.search", "a range in tune", "Add search: {budget: 20}.")
+
+
+def _ablations(plan: Plan) -> Iterator[Finding]:
+    labels = [step.label for step in plan.candidate.steps or ()]
+    for index, ablation in enumerate(plan.ablations):
+        field = f"ablations.{index}"
+        if plan.candidate.external:
+            message = "A candidate trained elsewhere cannot be changed here."
+            yield _conflict(field, message, "List each variant under baselines.others.")
+        elif not (ablation.drop_features or ablation.drop_step):
+            yield _conflict(field, f"{field} changes nothing.", "Give drop_features or drop_step.")
+        elif ablation.drop_step and ablation.drop_step not in labels[:-1]:
+            message = f'The candidate has no step "{ablation.drop_step}" before its predictor.'
+            fix = suggest(ablation.drop_step, labels[:-1])
+            yield error("name.step", f"{field}.drop_step", message, fix)
+
+
+def _slice(field: str, slicing: Slice) -> Iterator[Finding]:
+    yield from _one_of(field, slicing, "column", "length_of")
+    cuts = slicing.cuts or ()
+    if not cuts and (slicing.length_of or slicing.labels):
+        because = "length_of" if slicing.length_of else "labels"
+        yield _needs(f"{field}.cuts", because, "Give the band edges, such as cuts: [100].")
+    elif any(low >= high for low, high in pairwise(cuts)):
+        message = f"{field}.cuts is {list(cuts)}, which does not ascend."
+        yield error("plan.invalid_value", f"{field}.cuts", message, "Sort them, each once.")
+    elif slicing.labels and len(slicing.labels) != len(cuts) + 1:
+        message = f"{field} has {len(slicing.labels)} labels for {len(cuts) + 1} bands."
+        yield _conflict(f"{field}.labels", message, "Give one label more than there are cuts.")
+
+
+def _success(plan: Plan) -> Iterator[Finding]:
+    success = plan.success
+    needed, unused = "min_gain", "margin"
+    if success.claim != "superiority":
+        needed, unused = unused, needed
+    if getattr(success, needed) is None:
+        fix = "Give it in the metric's units, such as 0.02 for two points."
+        yield _needs(f"success.{needed}", f"a claim of {success.claim}", fix)
+    if getattr(success, unused) is not None:
+        message = f"success.{unused} has no meaning under a claim of {success.claim}."
+        yield _conflict(f"success.{unused}", message, "Remove it, or change success.claim.")
+    if success.max_slice_drop is not None and not plan.slices:
+        yield _needs("slices", "success.max_slice_drop", "Add a slice, or remove that clause.")
+
+
+def _lists(plan: Plan) -> Iterator[Finding]:
+    lists = {
+        "data.features": plan.data.features,
+        "data.columns": plan.data.columns,
+        "metric.secondary": plan.metric.secondary,
+        "error_review.categories": plan.error_review and plan.error_review.categories,
+        **{f"{entrant.field}.features": m.features for entrant, m in stated_models(plan)},
+        **{f"slices.{name}.labels": slicing.labels for name, slicing in plan.slices.items()},
+    }
+    for field, items in lists.items():
+        if items == () and field != "metric.secondary":
+            yield error("plan.invalid_value", field, f"{field} is empty.", "Fill it or remove it.")
+        for item, count in Counter(items or ()).items():
+            if count > 1:
+                yield _conflict(field, f'{field} lists "{item}" twice.', "Keep one.")
+    names: set[str] = set()
+    for entrant in roster(plan):
+        if entrant.name in names:
+            message = f'Two models are named "{entrant.name}", so no report could tell them apart.'
+            yield _conflict(f"{entrant.field}.name", message, "Rename one.")
+        names.add(entrant.name)

@@ -1,0 +1,87 @@
+"""One zip that holds a whole study."""
+
+import json
+import os
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from planner.core.errors import InputError, RecordError
+from planner.core.files import replacing
+from planner.record.layout import Layout, escapes
+from planner.record.lock import FORMAT, refuse_newer_format
+
+MOST_BYTES = 8 * 2**30
+MOST_FILES = 20_000
+_MANIFEST = "bundle.json"
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    layout: Layout
+    data: Path | None
+
+
+def beside_plan(relative: str, otherwise: str) -> str:
+    """Where a file that the plan names goes, so that an unzipped bundle works as a study."""
+    name = posixpath.normpath(posixpath.join("plans", relative))
+    return posixpath.join(otherwise, posixpath.basename(name)) if escapes(name) else name
+
+
+def write_bundle(
+    out: Path, plan_name: str, data_name: str | None, files: Mapping[str, bytes | Path]
+) -> None:
+    manifest = json.dumps({"format": FORMAT, "plan": plan_name, "data": data_name}, indent=1)
+    with (
+        replacing(out) as stream,
+        zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+    ):
+        archive.writestr(_MANIFEST, manifest + "\n")
+        for name, content in files.items():
+            if isinstance(content, Path):
+                archive.write(content, name)
+            else:
+                archive.writestr(name, content)
+
+
+def unpack(bundle: Path, into: Path) -> Unpacked:
+    try:
+        archive = zipfile.ZipFile(bundle)
+    except zipfile.BadZipFile:
+        raise InputError(f"{bundle} is not a zip file, or was cut short on its way.") from None
+    with archive:
+        _refuse_unsafe(bundle, archive.infolist())
+        if _MANIFEST not in archive.namelist():
+            raise InputError(f"{bundle} is not a bundle.\nMake one with: planner bundle PLAN")
+        try:
+            # zipfile stops at each entry's stated size, so the sum above cannot be exceeded.
+            archive.extractall(into)
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as e:
+            raise RecordError(f"{bundle} is damaged: {e}") from None
+    try:
+        manifest = json.loads((into / _MANIFEST).read_bytes())
+        refuse_newer_format(manifest["format"], os.fspath(bundle))
+        plan, data = manifest["plan"], manifest["data"]
+        _refuse_escape(bundle, plan, data or "")
+    except (ValueError, KeyError, TypeError):
+        raise RecordError(f"{bundle} has a damaged {_MANIFEST}.") from None
+    return Unpacked(Layout(into.resolve() / plan, str(bundle)), into / data if data else None)
+
+
+def _refuse_unsafe(bundle: Path, entries: list[zipfile.ZipInfo]) -> None:
+    if len(entries) > MOST_FILES:
+        raise InputError(f"{bundle} holds more than the limit of {MOST_FILES:,} files.")
+    if sum(entry.file_size for entry in entries) > MOST_BYTES:
+        raise InputError(f"{bundle} unpacks to more than the limit of {MOST_BYTES >> 30} GiB.")
+    names = [entry.filename for entry in entries]
+    _refuse_escape(bundle, *names)
+    if len(set(names)) < len(names):
+        raise InputError(f"{bundle} holds two files of one name, so it is refused.")
+
+
+def _refuse_escape(bundle: Path, *names: str) -> None:
+    if outside := next(filter(escapes, names), None):
+        raise InputError(f"{bundle} holds a path that leads out of it, so it is refused: {outside}")

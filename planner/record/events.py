@@ -1,0 +1,131 @@
+"""What the ledger can hold. Part of the stored format."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from planner.core.deviations import Category, Deviation, Severity
+from planner.core.verdict import VerdictWord
+from planner.record.dossier import Environment, ErrorTally
+from planner.record.lock import FORMAT, Exposure
+
+
+class Entry(BaseModel):
+    """The ledger fills these in when it appends the event."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    seq: int = 0
+    time: str = ""
+    event: str
+    format: int = FORMAT
+    files: dict[str, str] = {}
+    """Digests of the files that this event stored, by name."""
+    previous: str | None = None
+    hash: str = ""
+
+
+class AboutLock(Entry):
+    version: int
+    lock: str
+
+
+class Locked(AboutLock):
+    event: Literal["locked"] = "locked"
+
+
+class Approved(AboutLock):
+    event: Literal["approved"] = "approved"
+    by: str = ""
+    signature: str | None = None
+    """The stored signature's name; None for an approval that the student recorded."""
+    key: str = ""
+    evidence: str | None = None
+    comment: str = ""
+
+
+class ChangesRequested(AboutLock):
+    event: Literal["changes_requested"] = "changes_requested"
+    by: str
+    comment: str
+
+
+class Declared(AboutLock):
+    event: Literal["declared"] = "declared"
+    field: str
+    planned: str | None
+    actual: str
+    reason: str
+    severity: Severity
+    category: Category | None = None
+    effect: str = ""
+
+
+class Explored(Entry):
+    event: Literal["explored"] = "explored"
+    number: int
+    on: Literal["development_rows", "all_rows", "shuffled_targets"]
+    draft: str
+    """The digest of the draft, written out."""
+    rows: int
+    seen: str | None = None
+    """The stored list of rows that it looked at; None for shuffled targets."""
+
+
+class Submitted(AboutLock):
+    event: Literal["submitted"] = "submitted"
+    model: str
+    scores: str
+    seen: str
+    reason: str = ""
+
+
+class RunStarted(AboutLock):
+    event: Literal["run_started"] = "run_started"
+    run: int
+    environment: Environment
+    seen: str
+    differences: tuple[Deviation, ...] = ()
+    """Minor ones; a major one stops the run or becomes an amendment."""
+    exposure: tuple[Exposure, ...] = ()
+    reason: str = ""
+    """Given with `--deviate`."""
+
+
+class RunFinished(Entry):
+    event: Literal["run_finished"] = "run_finished"
+    run: int
+    verdict: VerdictWord
+    scores: dict[str, tuple[float | None, ...]]
+    """The primary metric by model and fold."""
+    differences: tuple[Deviation, ...] = ()
+    """Found while it ran, such as a worker's library versions."""
+
+
+class RunStopped(Entry):
+    event: Literal["run_stopped"] = "run_stopped"
+    run: int
+    outcome: Literal["failed", "interrupted"]
+    stored_predictions: bool
+    message: str = ""
+
+
+class ErrorsReviewed(Entry):
+    event: Literal["errors_reviewed"] = "errors_reviewed"
+    run: int
+    tally: ErrorTally
+
+
+Event = Annotated[
+    Locked
+    | Approved
+    | ChangesRequested
+    | Declared
+    | Explored
+    | Submitted
+    | RunStarted
+    | RunFinished
+    | RunStopped
+    | ErrorsReviewed,
+    Field(discriminator="event"),
+]

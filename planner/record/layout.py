@@ -1,0 +1,94 @@
+"""Where a study's files lie."""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+from planner.core.errors import RecordError
+
+LOCK_FILE = re.compile(r"(?P<study>.+)\.v(?P<version>\d+)\.lock\.ya?ml")
+_STORED_LOCK = re.compile(r"v\d+\.lock\.yaml")
+LEDGER = "ledger.jsonl"
+
+
+def lock_name(version: int) -> str:
+    """A lock's name in the ledger. On disk it lies beside the plan, after the study's name."""
+    return f"v{version}.lock.yaml"
+
+
+def escapes(name: str) -> bool:
+    """Whether a path from a ledger or a zip would lead out of its folder on any system."""
+    path = PurePosixPath(name)
+    return path.is_absolute() or ".." in path.parts or "\\" in name or ":" in name
+
+
+@dataclass(frozen=True)
+class Layout:
+    plan: Path
+    """The draft, as an absolute path. It need not exist."""
+    shown: str
+    """The draft as the user named it, for messages."""
+
+    @classmethod
+    def of(cls, given: Path) -> Self:
+        """From a draft's path, with or without its ending, or from that of one of its locks."""
+        stem = given
+        if lock := LOCK_FILE.fullmatch(given.name):
+            stem = given.with_name(lock["study"])
+        if lock or (given.name and not given.exists() and not given.suffix):
+            drafts = [stem.with_name(stem.name + ending) for ending in (".yaml", ".yml")]
+            given = next((draft for draft in drafts if draft.exists()), drafts[0])
+        return cls(given.parent.resolve() / given.name, str(given))
+
+    @property
+    def name(self) -> str:
+        return self.plan.stem
+
+    @property
+    def folder(self) -> Path:
+        return self.plan.parent
+
+    @property
+    def top(self) -> Path:
+        return self.folder.parent if self.folder.name == "plans" else self.folder
+
+    @property
+    def runs(self) -> Path:
+        return self.top / "runs"
+
+    @property
+    def record(self) -> Path:
+        return self.runs / self.name
+
+    @property
+    def ledger(self) -> Path:
+        return self.record / LEDGER
+
+    def path(self, stored_name: str) -> Path:
+        if _STORED_LOCK.fullmatch(stored_name):
+            return self.folder / f"{self.name}.{stored_name}"
+        if escapes(stored_name):
+            raise RecordError(f"The ledger names a file outside the study: {stored_name}")
+        return self.record / stored_name
+
+    def locks_on_disk(self) -> list[str]:
+        files = self.folder.iterdir() if self.folder.is_dir() else ()
+        matches = filter(None, (LOCK_FILE.fullmatch(file.name) for file in files))
+        return sorted(lock_name(int(m["version"])) for m in matches if m["study"] == self.name)
+
+    def relative(self, path: Path) -> str:
+        """A study's file as messages name it."""
+        return path.relative_to(self.top).as_posix()
+
+    def command(self, name: str, options: str = "") -> str:
+        """A command line for this study, safe to paste."""
+        return f"planner {name} {quoted(self.shown)} {options}".rstrip()
+
+
+def quoted(path: str | Path) -> str:
+    if os.name == "nt":
+        return str(path) if re.fullmatch(r"[\w.:\\/-]+", str(path)) else f'"{path}"'
+    return shlex.quote(str(path))

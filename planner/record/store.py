@@ -1,0 +1,206 @@
+"""A study's stored files, read against their digests and written all or not at all.
+
+A write stages its files under hidden names, appends the event that lists them, and then gives
+them their real names. The append is the commit: whatever stops the process, the record is whole
+as it was before or after. So a file under its real name that no event lists shows a cut ledger.
+"""
+
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from planner.core.digests import PREFIX, digest, with_lf
+from planner.core.errors import InputError, RecordError
+from planner.core.files import write_atomically
+from planner.record.events import Entry, Event, Locked
+from planner.record.layout import Layout, lock_name
+from planner.record.ledger import next_line, parse_ledger
+from planner.record.lock import Lock, parse_lock
+
+Kind = TypeVar("Kind", bound=Entry)
+
+WAIT_SECONDS = 30
+_RESTORE = "Restore it from a backup or from version control."
+_LISTED_FILES = (
+    "run-*/requirements.txt",
+    "run-*/predictions.csv",
+    "run-*/result.json",
+    "explore-*/plan.yaml",
+    "approvals/[0-9]*",
+    "submissions/[0-9]*",
+)
+
+
+def by_content(folder: str, content_digest: str, ending: str) -> str:
+    """The name of a file that several events may share."""
+    return f"{folder}/{content_digest.removeprefix(PREFIX)[:16]}{ending}"
+
+
+def _digests(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: digest(with_lf(content)) for name, content in files.items()}
+
+
+def _staged(path: Path) -> Path:
+    return path.with_name(f".{path.name}.staged")
+
+
+class Ledger:
+    """The events as they stood when they were read, and the files that they list."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.text = b""
+        self.events: tuple[Event, ...] = ()
+        self._load()
+
+    def _load(self) -> None:
+        if self.layout.ledger.exists():
+            self._accept(with_lf(self.layout.ledger.read_bytes()))
+
+    def _accept(self, text: bytes) -> None:
+        self.events = parse_ledger(text, self.layout.relative(self.layout.ledger))
+        self.text = text.rstrip(b"\n") + b"\n"
+
+    @property
+    def head(self) -> str | None:
+        return self.events[-1].hash if self.events else None
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {name: stated for event in self.events for name, stated in event.files.items()}
+
+    def all(self, kind: type[Kind]) -> list[Kind]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def _stored(self, name: str) -> bytes:
+        path = self.layout.path(name)
+        for place in (path, _staged(path)):
+            with suppress(FileNotFoundError):
+                return place.read_bytes()
+        return path.read_bytes()  # another command may have just renamed it
+
+    def read_exactly(self, name: str) -> bytes:
+        shown = self.layout.relative(self.layout.path(name))
+        if name not in self.files:
+            raise RecordError(f"{shown} is in no event of the ledger.")
+        try:
+            content = self._stored(name)
+        except FileNotFoundError:
+            raise RecordError(f"{shown} is missing.\n{_RESTORE}") from None
+        if digest(with_lf(content)) != self.files[name]:
+            raise RecordError(
+                f"{shown} was edited: it does not match its digest in the ledger.\n{_RESTORE}"
+            )
+        return content
+
+    def read(self, name: str) -> bytes:
+        """Stored text, with LF line ends."""
+        return with_lf(self.read_exactly(name))
+
+
+class Record(Ledger):
+    """A ledger that accounts for every stored file on disk, with its locks."""
+
+    def __init__(self, layout: Layout) -> None:
+        # Listed first: a file that another command adds meanwhile must not look unlisted.
+        present = layout.locks_on_disk() + [
+            path.relative_to(layout.record).as_posix()
+            for pattern in _LISTED_FILES
+            for path in sorted(layout.record.glob(pattern))
+        ]
+        super().__init__(layout)
+        self._locks: list[Lock] = []
+        if unlisted := [name for name in present if name not in self.files]:
+            raise RecordError(
+                f"{layout.relative(layout.path(unlisted[0]))} is in no event of "
+                f"{layout.relative(layout.ledger)}, so that ledger is missing or was cut short.\n"
+                + _RESTORE
+            )
+
+    @property
+    def locks(self) -> tuple[Lock, ...]:
+        for event in self.all(Locked)[len(self._locks) :]:
+            self._locks.append(self._read_lock(event, len(self._locks) + 1))
+        return tuple(self._locks)
+
+    def _read_lock(self, event: Locked, version: int) -> Lock:
+        name = lock_name(version)
+        source = self.layout.relative(self.layout.path(name))
+        with suppress(FileNotFoundError, RecordError):
+            # Parsed before its digest is compared, so that a newer format says to upgrade.
+            lock = parse_lock(self._stored(name), source)
+            if lock.id == event.lock == event.files.get(name) and lock.version == version:
+                return lock
+        parse_lock(self.read(name), source)
+        raise RecordError(f"{source} is not the lock that the ledger lists.")
+
+    @property
+    def lock(self) -> Lock:
+        """The newest."""
+        if not self.locks:
+            if not self.layout.plan.is_file():
+                raise InputError(f"There is no plan at {self.layout.shown}.")
+            command = self.layout.command("lock")
+            raise InputError(f"{self.layout.shown} is not locked yet.\nLock it with: {command}")
+        return self.locks[-1]
+
+    def check_files(self) -> None:
+        _ = self.locks
+        for name in self.files:
+            self.read_exactly(name)
+
+    def after(self, event: Entry, files: Mapping[str, bytes]) -> "Record":
+        """This record as it would be with one more event. Nothing is written."""
+        foreseen = copy.copy(self)
+        foreseen._accept(self.text + next_line(self.events, event, _digests(files)))
+        return foreseen
+
+
+class WritableRecord(Record):
+    """Obtained through `writing`, which keeps other commands out."""
+
+    def append(self, event: Entry, files: Mapping[str, bytes] | None = None) -> None:
+        files, known = files or {}, self.files
+        digests = _digests(files)
+        for name, content in files.items():
+            path = self.layout.path(name)
+            if known.get(name) != digests[name] or not path.exists():
+                write_atomically(_staged(path), content)
+        text = self.text + next_line(self.events, event, digests)
+        try:
+            write_atomically(self.layout.ledger, text)
+        finally:
+            # An interruption may come just after the commit, and the next event must follow it.
+            self._load()
+        self.publish()
+
+    def publish(self) -> None:
+        for name, stated in self.files.items():
+            path = self.layout.path(name)
+            if _staged(path).exists() and digest(with_lf(_staged(path).read_bytes())) == stated:
+                _staged(path).replace(path)
+
+
+@contextmanager
+def writing(layout: Layout) -> Iterator[WritableRecord]:
+    layout.record.mkdir(parents=True, exist_ok=True)
+    guard = FileLock(layout.record / ".busy", timeout=WAIT_SECONDS)
+    try:
+        guard.acquire()
+    except Timeout:
+        raise InputError(
+            f"Another command has been working on {layout.shown} for {WAIT_SECONDS} seconds.\n"
+            "Try again when it has finished."
+        ) from None
+    try:
+        if not (ignore := layout.record / ".gitignore").exists():
+            write_atomically(ignore, b"cache/\n.busy\n*.partial\n")
+        record = WritableRecord(layout)
+        record.publish()
+        yield record
+    finally:
+        guard.release()

@@ -1,0 +1,132 @@
+"""Folds, cases and predictions as CSV. They hold numbers only; the lock names the codes."""
+
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.folds import Folds, OuterFold, Split
+from planner.core.predictions import Cases, FoldPrediction, Predictions, Slicing
+from planner.record.lock import LockContent
+
+_ROLE_MARKS = np.frombuffer(b"012", dtype=np.uint8)
+_PREDICTION_COLUMNS = ("model", "repeat", "fold", "row", "truth", "prediction", "is_probability")
+_ROWS_AT_ONCE = 100_000
+
+
+def _lines(prefix: str, columns: Sequence[NDArray[Any]]) -> Iterable[bytes]:
+    for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+        cells = [map(repr, column[start : start + _ROWS_AT_ONCE].tolist()) for column in columns]
+        yield "".join(f"{prefix}{','.join(row)}\n" for row in zip(*cells, strict=True)).encode()
+
+
+def _header(names: Iterable[str]) -> bytes:
+    return ",".join(names).encode() + b"\n"
+
+
+def encode_folds(folds: Folds) -> bytes:
+    """A line for each row and a column for each split: 0 unused, 1 training, 2 test."""
+    splits = {}
+    for number, fold in enumerate(folds.outer, 1):
+        name = f"repeat{fold.repeat + 1}_fold{number}"
+        splits[name] = fold.split
+        splits |= {f"{name}_inner{n}": inner for n, inner in enumerate(fold.inner, 1)}
+    text = np.full((len(folds.outer[0].split.roles), 2 * len(splits)), ord(","), dtype=np.uint8)
+    for column, split in enumerate(splits.values()):
+        text[:, 2 * column] = _ROLE_MARKS[split.roles]
+    text[:, -1] = ord("\n")
+    return _header(splits) + text.tobytes()
+
+
+def decode_folds(stored: bytes) -> Folds:
+    start = stored.index(b"\n") + 1
+    names = stored[:start].decode().strip().split(",")
+    text = np.frombuffer(stored, dtype=np.uint8, offset=start).reshape(-1, 2 * len(names))
+    outer: list[tuple[int, Split, list[Split]]] = []
+    for column, name in enumerate(names):
+        split = Split(text[:, 2 * column] - _ROLE_MARKS[0])
+        if "_inner" in name:
+            outer[-1][2].append(split)
+        else:
+            outer.append((int(name.partition("_")[0].removeprefix("repeat")) - 1, split, []))
+    return Folds(tuple(OuterFold(repeat, split, tuple(inner)) for repeat, split, inner in outer))
+
+
+def encode_cases(cases: Cases) -> bytes:
+    columns = {"row": np.arange(len(cases.truth)), "truth": cases.truth}
+    if cases.groups is not None:
+        columns["group"] = cases.groups
+    columns |= {f"slice{n}": slicing.codes for n, slicing in enumerate(cases.slicings, 1)}
+    return b"".join([_header(columns), *_lines("", list(columns.values()))])
+
+
+def decode_cases(stored: bytes, lock: LockContent) -> Cases:
+    assert lock.data and lock.folds
+    names = stored[: stored.index(b"\n")].decode().split(",")
+    values = np.loadtxt(io.BytesIO(stored), delimiter=",", skiprows=1, ndmin=2)
+    columns = dict(zip(names, values.T, strict=True))
+    labels: dict[str, list[str]] = {}
+    for count in lock.folds.slices:
+        labels.setdefault(count.slicing, []).append(count.label)
+    return Cases(
+        truth=columns["truth"].astype(np.intp if lock.data.classes else np.float64),
+        classes=lock.data.classes,
+        groups=columns["group"].astype(np.intp) if "group" in columns else None,
+        slicings=tuple(
+            Slicing(name, tuple(labels[name]), columns[f"slice{n}"].astype(np.intp))
+            for n, name in enumerate(labels, 1)
+        ),
+    )
+
+
+def _score_columns(classes: int) -> list[str]:
+    return ["score"] if classes == 2 else [f"score{index}" for index in range(classes)]
+
+
+def encode_predictions(predictions: Predictions, cases: Cases, folds: Folds) -> bytes:
+    score_columns = _score_columns(len(cases.classes))
+    parts = [_header([*_PREDICTION_COLUMNS, *score_columns])]
+    for model, per_fold in predictions.items():
+        for number, (fold, made) in enumerate(zip(folds.outer, per_fold, strict=True), 1):
+            shape = (len(made.rows), len(score_columns))
+            scores = np.full(shape, np.nan) if made.scores is None else made.scores.reshape(shape)
+            columns = [
+                made.rows,
+                cases.truth[made.rows],
+                made.predicted.astype(cases.truth.dtype),
+                np.full(len(made.rows), int(made.scores is not None and made.probabilistic)),
+                *scores.T,
+            ]
+            parts += _lines(f"{model},{fold.repeat + 1},{number},", columns)
+    return b"".join(parts)
+
+
+def decode_predictions(stored: bytes, cases: Cases) -> Predictions:
+    width = len(_PREDICTION_COLUMNS) - 1 + len(_score_columns(len(cases.classes)))
+    layout = np.dtype([("model", "S16"), ("numbers", np.float64, (width,))])
+    table = np.loadtxt(io.BytesIO(stored), delimiter=",", skiprows=1, dtype=layout, ndmin=1)
+    models, numbers = table["model"], table["numbers"]
+    starts = np.flatnonzero((models[1:] != models[:-1]) | (np.diff(numbers[:, 1]) != 0)) + 1
+    predictions: dict[str, tuple[FoldPrediction, ...]] = {}
+    for first, block in zip([0, *starts], np.split(numbers, starts), strict=True):
+        _, _, rows, _, predicted, is_probability = block[:, :6].T
+        scores = np.ascontiguousarray(block[:, 6] if len(cases.classes) == 2 else block[:, 6:])
+        scored = not np.isnan(scores).all()
+        made = FoldPrediction(
+            rows.astype(np.intp),
+            predicted.astype(cases.truth.dtype),
+            scores if scored else None,
+            probabilistic=bool(is_probability[0]) or not scored,
+        )
+        model = models[first].decode()
+        predictions[model] = (*predictions.get(model, ()), made)
+    return predictions
+
+
+def truth_matches(stored: bytes, cases: Cases) -> bool:
+    """The verdict takes the truth from the cases; a reader of the table takes this column."""
+    columns = [_PREDICTION_COLUMNS.index(name) for name in ("row", "truth")]
+    table = np.loadtxt(io.BytesIO(stored), delimiter=",", skiprows=1, usecols=columns, ndmin=2)
+    return bool(np.array_equal(cases.truth[table[:, 0].astype(np.intp)], table[:, 1]))

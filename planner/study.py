@@ -1,0 +1,295 @@
+"""The Python API: one method for each command."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from planner.workflow import results
+from planner.workflow.workspace import Workspace
+
+# Each method imports its own workflow, so that no command pays for another's libraries.
+
+PathLike = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
+"""Called with the fits done and the fits in all."""
+
+
+def _path(given: PathLike | None) -> Path | None:
+    return None if given is None else Path(given)
+
+
+class Study:
+    """A study, named by its plan, by one of its locks, or by a bundle.
+
+    It keeps no state: every method reads the files afresh. A mistake of the caller's raises
+    `InputError`, and a record or draft that does not match the lock raises `RecordError`.
+    """
+
+    def __init__(self, plan: PathLike) -> None:
+        self._space = Workspace(Path(plan))
+
+    def __repr__(self) -> str:
+        return f"Study({str(self._space.given)!r})"
+
+    @staticmethod
+    def demo(
+        folder: PathLike = "planner-demo", *, progress: Progress | None = None
+    ) -> results.RunResult:
+        """Lock, approve and run a bundled study in `folder`."""
+        from planner.workflow.starting import demo_plan
+
+        study = Study(demo_plan(Path(folder)))
+        if study.lock().approval == "none":
+            study.approve(by="The supervisor")
+        return study.run(progress=progress)
+
+    @staticmethod
+    def init(
+        data: PathLike | None = None,
+        *,
+        target: str | None = None,
+        out: PathLike | None = None,
+        read: dict[str, Any] | None = None,
+    ) -> results.FileResult:
+        """Write a commented draft that fits `data`. `read` takes the keys of `data.read`."""
+        from planner.workflow.starting import init
+
+        return init(_path(data), target, _path(out), read or {})
+
+    @staticmethod
+    def schema() -> dict[str, Any]:
+        """The JSON Schema of a plan."""
+        from planner.workflow.starting import schema
+
+        return schema()
+
+    @staticmethod
+    def keygen(path: PathLike, *, passphrase: str | None = None) -> results.FileResult:
+        """Make an Ed25519 key at `path`, and its public key at `path.pub`."""
+        from planner.workflow.approving import keygen
+
+        return keygen(Path(path), passphrase)
+
+    @staticmethod
+    def overview(folder: PathLike) -> results.OverviewResult:
+        """Every study under `folder`, with its stage, approval, verdict and deviations."""
+        from planner.workflow.inspecting import overview
+
+        return overview(Path(folder))
+
+    def check(self) -> results.CheckResult:
+        """Validate the draft and advise. Errors are returned as findings, not raised."""
+        from planner.workflow.locking import check
+
+        return check(self._space)
+
+    def explore(
+        self,
+        *,
+        all_rows: bool = False,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        progress: Progress | None = None,
+    ) -> results.RunResult:
+        """Run the draft on the development rows. With `all_rows`, no later run is confirmatory."""
+        from planner.workflow.exploring import explore
+        from planner.workflow.fitting import Options
+
+        return explore(self._space, Options(jobs, cluster, progress), all_rows=all_rows)
+
+    def rehearse(
+        self,
+        *,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        progress: Progress | None = None,
+    ) -> results.Result:
+        """Run the whole draft on shuffled targets, to catch crashes without showing a result."""
+        from planner.workflow.exploring import rehearse
+        from planner.workflow.fitting import Options
+
+        return rehearse(self._space, Options(jobs, cluster, progress))
+
+    def lock(self) -> results.LockResult:
+        """Check the draft and write the first lock."""
+        from planner.workflow.locking import lock
+
+        return lock(self._space)
+
+    def amend(
+        self, reason: str, *, category: str | None = None, effect: str = ""
+    ) -> results.LockResult:
+        """Write a new lock that records all that differs from the last one."""
+        from planner.workflow.explanation import explained
+        from planner.workflow.locking import amend
+
+        return amend(self._space, explained(reason, category, effect))
+
+    def bind(self, *, only: str | None = None, reason: str | None = None) -> results.LockResult:
+        """Fill the lock's pending data or code. `only` is `"data"` or `"code"`."""
+        from planner.workflow.binding import bind
+
+        return bind(self._space, only, reason)
+
+    def show(self, *, format: str | None = None, out: PathLike | None = None) -> results.PageResult:
+        """The lock as one page in plain words; as a file where `format` or `out` is given."""
+        from planner.workflow.approving import show
+
+        return show(self._space, format, _path(out))
+
+    def approve(
+        self,
+        *,
+        key: PathLike | None = None,
+        signature: PathLike | None = None,
+        by: str | None = None,
+        evidence: PathLike | None = None,
+        comment: str = "",
+        passphrase: str | Callable[[], str | None] | None = None,
+    ) -> results.ApprovalResult:
+        """Sign with `key`, import a `signature`, or record an approval given on paper `by`."""
+        from planner.workflow.approving import approve
+
+        return approve(
+            self._space,
+            key=_path(key),
+            signature=_path(signature),
+            by=by,
+            evidence=_path(evidence),
+            comment=comment,
+            passphrase=passphrase,
+        )
+
+    def request_changes(self, comment: str, *, by: str | None = None) -> results.ApprovalResult:
+        """Record that the supervisor wants changes. It withdraws any approval of this lock."""
+        from planner.workflow.approving import request_changes
+
+        return request_changes(self._space, comment, by)
+
+    def declare(
+        self,
+        actual: str,
+        *,
+        reason: str,
+        field: str = "environment.declared",
+        planned: str | None = None,
+        minor: bool = False,
+        category: str | None = None,
+        effect: str = "",
+    ) -> results.StatusResult:
+        """Record a deviation that the tool cannot see."""
+        from planner.workflow.explanation import explained
+        from planner.workflow.inspecting import declare
+
+        why = explained(reason, category, effect)
+        return declare(self._space, actual, why, field, planned, minor)
+
+    def folds(self, *, out: PathLike | None = None) -> results.FileResult:
+        """Export the locked folds and a score sheet into the folder `out`."""
+        from planner.workflow.outside import folds
+
+        return folds(self._space, _path(out))
+
+    def submit(
+        self, file: PathLike, *, model: str | None = None, reason: str = ""
+    ) -> results.StatusResult:
+        """Import the scores of a model that was trained elsewhere."""
+        from planner.workflow.outside import submit
+
+        return submit(self._space, Path(file), model, reason)
+
+    def run(
+        self,
+        *,
+        deviate: str | None = None,
+        category: str | None = None,
+        effect: str = "",
+        jobs: int | None = None,
+        cluster: str | None = None,
+        cache: bool = True,
+        progress: Progress | None = None,
+    ) -> results.RunResult:
+        """Run the lock. With a reason in `deviate`, amend and run at once, flagged."""
+        from planner.workflow.explanation import explained
+        from planner.workflow.fitting import Options
+        from planner.workflow.running import run
+
+        why = None if deviate is None else explained(deviate, category, effect)
+        return run(self._space, why, Options(jobs, cluster, progress, cache))
+
+    def result(self, run: int | None = None) -> results.RunResult:
+        """A finished run, the newest by default, read from the record with no refit."""
+        from planner.workflow.reporting import stored_result
+
+        return stored_result(self._space, run)
+
+    def status(self) -> results.StatusResult:
+        """Where the study stands, and what differs from its lock."""
+        from planner.workflow.inspecting import status
+
+        return status(self._space)
+
+    def log(self) -> results.LogResult:
+        """The ledger, in words."""
+        from planner.workflow.inspecting import log
+
+        return log(self._space)
+
+    def errors(self, *, file: PathLike | None = None) -> results.ReviewResult:
+        """Export the error sample or, where the sheet exists, read it back."""
+        from planner.workflow.reporting import errors
+
+        return errors(self._space, _path(file))
+
+    def report(
+        self,
+        *,
+        format: str | None = None,
+        out: PathLike | None = None,
+        run: int | None = None,
+        rows: bool = False,
+    ) -> results.FileResult:
+        """Render stored results as html, md, tex, docx or pdf. `rows` adds the sampled errors."""
+        from planner.workflow.reporting import report
+
+        return report(self._space, format, _path(out), run, rows=rows)
+
+    def verify(
+        self,
+        *,
+        trust: PathLike | Sequence[PathLike] = (),
+        head: str | None = None,
+        data: PathLike | None = None,
+    ) -> results.VerifyResult:
+        """Check the record and recompute the verdict. Raises `RecordError` on any mismatch."""
+        from planner.workflow.examining import verify
+
+        keys = [trust] if isinstance(trust, str | os.PathLike) else trust
+        return verify(self._space, [Path(key) for key in keys], head, _path(data))
+
+    def reproduce(
+        self,
+        *,
+        run_code: bool | Callable[[Sequence[str]], bool] = False,
+        run: int | None = None,
+        data: PathLike | None = None,
+        tolerance: float = 1e-3,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        progress: Progress | None = None,
+    ) -> results.ReproduceResult:
+        """Refit and compare. `run_code` allows the student's code, or is asked with its files."""
+        from planner.workflow.fitting import Options
+        from planner.workflow.reproducing import reproduce
+
+        options = Options(jobs, cluster, progress, cache=False)
+        return reproduce(
+            self._space, options, run_code=run_code, run=run, data=_path(data), tolerance=tolerance
+        )
+
+    def bundle(self, out: PathLike, *, data: bool = True) -> results.FileResult:
+        """Write one zip for an examiner. `data=False` leaves the data file out."""
+        from planner.workflow.examining import bundle
+
+        return bundle(self._space, Path(out), with_data=data)

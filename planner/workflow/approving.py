@@ -1,0 +1,187 @@
+"""`show`, `approve` and `keygen`, for a whole study or for a lock file on its own."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from planner.audit.approval import approval_of
+from planner.core.digests import short
+from planner.core.errors import InputError, RecordError
+from planner.core.files import write_atomically
+from planner.record import signatures
+from planner.record.contents import portable_name
+from planner.record.events import Approved, ChangesRequested
+from planner.record.layout import LOCK_FILE, quoted
+from planner.record.lock import Lock, is_lock_file, parse_lock
+from planner.record.store import Record
+from planner.report import render
+from planner.workflow.explanation import required_text
+from planner.workflow.guidance import next_step
+from planner.workflow.reporting import chosen_format, refuse_overwriting
+from planner.workflow.results import ApprovalResult, FileResult, PageResult
+from planner.workflow.workspace import Workspace
+
+MOST_EVIDENCE_BYTES = 50_000_000
+
+Passphrase = str | Callable[[], str | None] | None
+
+
+def _named_lock(space: Workspace) -> tuple[Lock, Record | None]:
+    """The lock that the user means, and its study's record unless the file is on its own."""
+    given = space.given
+    if space.is_bundle or not (LOCK_FILE.fullmatch(given.name) or is_lock_file(given)):
+        record = space.record()
+        return record.lock, record
+    lock = parse_lock(given.read_bytes(), str(given))
+    if not (LOCK_FILE.fullmatch(given.name) and space.layout.ledger.exists()):
+        return lock, None
+    record = space.record()
+    return lock, record if lock.id in (known.id for known in record.locks) else None
+
+
+def show(space: Workspace, format: str | None, out: Path | None) -> PageResult:
+    lock, record = _named_lock(space)
+    approval = approval_of(record, lock.version) if record else None
+    text, path = render.page_text(lock, approval), None
+    if format or out:
+        format = chosen_format(format, out)
+        folder = space.output_folder() if space.is_bundle else space.layout.folder
+        path = out or folder / f"{space.layout.name}.v{lock.version}.{format}"
+        refuse_overwriting(space, path)
+        render.write_page(lock, approval, format, path)
+        text = f"Wrote {path}"
+    sign = f"planner approve {quoted(space.given)} --key KEY"
+    return PageResult(
+        text=text,
+        next_step=next_step(record) if record else f"To approve it: {sign}",
+        lock=lock.id,
+        version=lock.version,
+        approval=approval.state if approval else None,
+        plan=lock.plan.written_out(),
+        path=path,
+        _html=render.page_html(lock, approval),
+    )
+
+
+def approve(
+    space: Workspace,
+    *,
+    key: Path | None,
+    signature: Path | None,
+    by: str | None,
+    evidence: Path | None,
+    comment: str,
+    passphrase: Passphrase,
+) -> ApprovalResult:
+    space.refuse_bundle()
+    if (key and signature) or not (key or signature or by is not None):
+        raise InputError(
+            "Say how the plan is approved, in one way.\n"
+            "Use --key FILE to sign, --signature FILE to import a signature, "
+            "or --by NAME for an approval on paper."
+        )
+    lock, whole = _named_lock(space)
+    signed = signature.read_bytes() if signature else None
+    if key:
+        ask = passphrase if callable(passphrase) else lambda: passphrase
+        signed = signatures.sign(lock.text, signatures.load_private_key(key, ask))
+    if whole is None:
+        if not (key and signed):
+            raise InputError(f"{space.given} is on its own, so it can only be signed: use --key.")
+        return _sign_alone(space, lock, signed)
+    with space.writing() as record:
+        _refuse_replaced(record, lock)
+        prefix, files = f"approvals/{len(record.events) + 1}", {}
+        event = Approved(
+            version=lock.version,
+            lock=lock.id,
+            by="" if by is None else required_text(by, "The name"),
+            comment=comment and required_text(comment, "The comment"),
+            key=_key_of(record, lock, signed, str(signature or key)) if signed else "",
+            signature=f"{prefix}.sig" if signed else None,
+            evidence=f"{prefix}-{portable_name(evidence.name)}" if evidence else None,
+        )
+        if event.signature and signed:
+            files[event.signature] = signed
+        if event.evidence and evidence:
+            if evidence.stat().st_size > MOST_EVIDENCE_BYTES:
+                raise InputError(f"{evidence} passes the limit of {MOST_EVIDENCE_BYTES:,} bytes.")
+            files[event.evidence] = evidence.read_bytes()
+        record.append(event, files)
+        return _decided(record, record.layout.path(event.signature) if event.signature else None)
+
+
+def request_changes(space: Workspace, comment: str, by: str | None) -> ApprovalResult:
+    lock, whole = _named_lock(space)
+    if whole is None:
+        raise InputError(
+            f"{space.given} is on its own, so nothing can be recorded here.\n"
+            "Send your comment to the student, who records it in the study."
+        )
+    with space.writing() as record:
+        _refuse_replaced(record, lock)
+        event = ChangesRequested(
+            version=lock.version,
+            lock=lock.id,
+            by=required_text(by or lock.plan.people.supervisor or "the supervisor", "The name"),
+            comment=required_text(comment, "The comment"),
+        )
+        record.append(event)
+        step = f"Edit the draft, then: {space.layout.command('amend', '--reason TEXT')}"
+        return _decided(record, None, step)
+
+
+def keygen(path: Path, passphrase: str | None) -> FileResult:
+    public = signatures.create_key(path, passphrase)
+    text = (
+        f"Private key (keep it to yourself): {path}\n"
+        f"Public key (give it to examiners): {public}\n"
+        f"Fingerprint: {signatures.public_fingerprint(public)}"
+    )
+    step = f"Sign a lock: planner approve LOCK_FILE --key {quoted(path)}"
+    return FileResult(text=text, next_step=step, path=path, files=(path, public))
+
+
+def _key_of(record: Record, lock: Lock, signed: bytes, source: str) -> str:
+    key = signatures.signer(lock.text, signed, source)
+    asked = any(event.lock == lock.id for event in record.all(ChangesRequested))
+    if asked and any(e.lock == lock.id and e.key == key for e in record.all(Approved)):
+        # Ed25519 signs one text in one way, so an old signature cannot be told from a new one.
+        raise RecordError(
+            f"This key signed lock v{lock.version} before changes were requested.\n"
+            "Amend the plan, and have the new lock signed."
+        )
+    return key
+
+
+def _refuse_replaced(record: Record, lock: Lock) -> None:
+    if lock.id != record.lock.id:
+        raise InputError(
+            f"Lock v{lock.version} has been replaced by v{record.lock.version}.\n"
+            f"Read the new one: {record.layout.command('show')}"
+        )
+
+
+def _sign_alone(space: Workspace, lock: Lock, signed: bytes) -> ApprovalResult:
+    path = space.given.with_name(space.given.name + ".sig")
+    write_atomically(path, signed)
+    return ApprovalResult(
+        text=f"Signed lock v{lock.version}, fingerprint {short(lock.id)}.\nWrote {path}",
+        next_step="Send that file to the student, who runs: planner approve PLAN --signature FILE",
+        lock=lock.id,
+        approval="signed",
+        key=signatures.signer(lock.text, signed, str(path)),
+        signature=path,
+    )
+
+
+def _decided(record: Record, signature: Path | None, step: str = "") -> ApprovalResult:
+    lock = record.lock
+    approval = approval_of(record, lock.version)
+    return ApprovalResult(
+        text=f"Lock v{lock.version}, fingerprint {short(lock.id)}: {approval.description}",
+        next_step=step or next_step(record),
+        lock=lock.id,
+        approval=approval.state,
+        key=approval.key,
+        signature=signature,
+    )

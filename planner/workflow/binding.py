@@ -1,0 +1,96 @@
+"""`bind`: filling a lock's pending data or code, once."""
+
+from dataclasses import replace
+
+from planner.audit.blanks import fills_data_blank, missed_expectations, with_data_filled
+from planner.audit.code import collect_code
+from planner.audit.differences import compare_code, major
+from planner.audit.exposure import RowMatcher, exposure_of, results_exist
+from planner.core.deviations import Deviation
+from planner.core.errors import DeviationError, InputError
+from planner.plan.schema import Plan
+from planner.record.lock import Lock, Revision
+from planner.record.store import Record
+from planner.workflow.explanation import required_text
+from planner.workflow.locking import kept_folds, lock_result, write_lock
+from planner.workflow.preparing import Blank, Prepared, prepare
+from planner.workflow.results import LockResult
+from planner.workflow.workspace import Workspace, listed
+
+
+def bind(space: Workspace, only: str | None, reason: str | None) -> LockResult:
+    with space.writing() as record:
+        lock, draft = record.lock, space.draft()
+        filling = _blanks_to_fill(space, record, draft.plan, only)
+        differences = space.survey(lock, strict=True).differences
+        if beyond := [d for d in major(differences) if not _fills(lock, d, filling)]:
+            raise DeviationError(
+                f"More differs from lock v{lock.version} than its blanks:\n{listed(beyond)}\n"
+                f"Record that first: {space.layout.command('amend', '--reason TEXT')}",
+                beyond,
+            )
+        plan = with_data_filled(lock.plan, draft.plan) if "data" in filling else lock.plan
+        left = [blank for blank in lock.content.pending if blank not in filling]
+        filled = replace(draft, nearest_plan=plan)
+        prepared = prepare(filled, space.layout.folder, left, split=kept_folds(record, ()))
+        changes = _deviations(record, prepared, filling)
+        usual = "Bound as it was found." if changes else "Filled what the plan left pending."
+        why = usual if reason is None else required_text(reason, "The reason")
+        write_lock(record, prepared, Revision("binding", lock.id, why, False, changes, filling))
+        return lock_result(space, record, f"Bound the {' and '.join(filling)}")
+
+
+def _blanks_to_fill(
+    space: Workspace, record: Record, draft: Plan, only: str | None
+) -> tuple[Blank, ...]:
+    lock, folder = record.lock, space.layout.folder
+    amend = space.layout.command("amend", "--reason TEXT")
+    if only not in (None, "data", "code"):
+        raise InputError(f'"{only}" cannot be bound.\nChoose from: data, code.')
+    wanted = [blank for blank in lock.content.pending if only in (None, blank)]
+    if not wanted:
+        raise InputError(
+            f"Lock v{lock.version} has no pending {only or 'data or code'}; a blank is filled once."
+            f"\nRecord a change with: {amend}"
+        )
+    if results_exist(record):
+        raise InputError(
+            "Scores exist already, and a blank is filled only before any do.\n"
+            f"Remove pending from the draft, then: {amend}"
+        )
+    problems = collect_code(lock.plan, folder, with_pending=True).problems
+    absent = {
+        "data": draft.data.file is None or not (folder / draft.data.file).is_file(),
+        "code": any(problem.code == "code.missing" for problem in problems),
+    }
+    if ready := tuple(blank for blank in wanted if not absent[blank]):
+        return ready
+    hints = {
+        "data": f"The data is not there: data.file is {draft.data.file or 'not set'}.",
+        "code": " ".join(problem.message for problem in problems),
+    }
+    raise InputError("\n".join(["There is nothing to bind yet.", *(hints[b] for b in wanted)]))
+
+
+def _fills(lock: Lock, difference: Deviation, filling: tuple[Blank, ...]) -> bool:
+    field = difference.field
+    if field == "data.pending":
+        return "data" in filling and difference.actual is None
+    if field.startswith("code.") or (field.endswith(".pending") and difference.actual is False):
+        return "code" in filling
+    return fills_data_blank(lock, difference)
+
+
+def _deviations(
+    record: Record, prepared: Prepared, filling: tuple[Blank, ...]
+) -> tuple[Deviation, ...]:
+    found, rows = [], prepared.rows
+    if "data" in filling and rows:
+        found += missed_expectations(prepared.plan, rows.described)
+    if "code" in filling:
+        seen = exposure_of(record, RowMatcher(rows.dataset), rows.folds.tested_rows) if rows else ()
+        # Code written after another study scored these rows fills no blank: it is a late choice.
+        late = any(not exposure.own for exposure in seen)
+        changes = compare_code(record.lock.content.code, prepared.code.digests)
+        found += [change for change in changes if late or change.planned]
+    return tuple(found)

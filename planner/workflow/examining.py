@@ -1,0 +1,160 @@
+"""`verify` and `bundle`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from planner.audit import verification
+from planner.audit.approval import approval_of
+from planner.audit.differences import major
+from planner.audit.status import standing_of
+from planner.core.errors import DeviationError, RecordError
+from planner.record import contents
+from planner.record.bundle import beside_plan, write_bundle
+from planner.record.events import Approved, RunFinished
+from planner.record.layout import LEDGER, quoted
+from planner.record.store import Record
+from planner.report import render
+from planner.workflow import reporting
+from planner.workflow.guidance import finished_runs, next_step
+from planner.workflow.results import FileResult, VerifyResult
+from planner.workflow.workspace import Survey, Workspace, listed, paragraphs
+
+_BUNDLE_NOTE = """\
+A pre-registered study, written by evalplan.
+
+    planner verify THIS_FILE.zip       checks the record and recomputes the verdict
+    planner reproduce THIS_FILE.zip    refits from the lock and compares
+    planner report THIS_FILE.zip       renders the report afresh from the record
+
+Add --trust KEY.pub to verify, with a public key that the supervisor gave you.
+"""
+
+
+def checked_record(space: Workspace, trusted: Sequence[str] = ()) -> Record:
+    record = space.record()
+    _ = record.lock
+    verification.check_locks(record)
+    verification.check_signatures(record, trusted)
+    for finished in record.all(RunFinished):
+        verification.check_run(record, finished)
+    return record
+
+
+def refuse_other_data(survey: Survey) -> None:
+    if changed := major(survey.data.differences):
+        raise DeviationError(f"The data is not what was locked:\n{listed(changed)}", changed)
+
+
+def verify(
+    space: Workspace, trust: Sequence[Path], head: str | None, data: Path | None
+) -> VerifyResult:
+    from planner.record.signatures import public_fingerprint
+
+    trusted = [public_fingerprint(key) for key in trust]
+    record = checked_record(space, trusted)
+    lock, runs, standing = record.lock, finished_runs(record), standing_of(record)
+    _check_reports(record)
+    survey = space.survey(lock, data_file=data)
+    refuse_other_data(survey)
+    if survey.data.dataset:
+        verification.check_cases(record, lock, survey.data.dataset)
+    signed = sum(event.signature is not None for event in record.all(Approved))
+    checked = [
+        f"the ledger's chain (events: {len(record.events)})",
+        f"locks, with their folds and archived code: {len(record.locks)}",
+        f"signatures: {signed}",
+        f"verdicts recomputed from stored predictions: {len(runs)}",
+    ]
+    not_checked = ["that the models really give these predictions; planner reproduce refits them"]
+    if survey.data.dataset:
+        checked.append("the data, against its fingerprint")
+    else:
+        not_checked.append("the data, which is not here")
+    if head is None:
+        not_checked.append("that no event was cut from the ledger's end; give --head from a report")
+    else:
+        checked.append(f"the given head (events since: {verification.check_head(record, head)})")
+    if signed and not trusted:
+        not_checked.append("whose key signed; give the supervisor's with --trust")
+    approval = approval_of(record, lock.version, trusted=trusted)
+    verdict = runs[-1][1].verdict if runs else None
+    facts = [
+        f"Lock v{lock.version}: {lock.id}",
+        f"Head: {record.head}",
+        f"Approval: {approval.description}",
+        f"Verdict: {(verdict or 'none yet').replace('_', ' ')}",
+        " ".join([f"Status: {standing.status}.", *standing.reasons]),
+    ]
+    text = paragraphs(
+        "\n".join(["The record is consistent.", *facts]),
+        f"Deviations:\n{listed(standing.deviations)}"
+        if standing.deviations
+        else "No deviations recorded.",
+        f"Differs from the lock now:\n{listed(survey.differences)}" if survey.differences else "",
+        "\n  ".join(["Checked:", *checked]),
+        "\n  ".join(["Could not check:", *not_checked]),
+    )
+    return VerifyResult(
+        text=text,
+        next_step=f"Refit it: {space.layout.command('reproduce')}" if runs else next_step(record),
+        lock=lock.id,
+        approval=approval.state,
+        head=record.events[-1].hash,
+        status=standing.status,
+        verdict=verdict,
+        deviations=standing.deviations,
+        checked=tuple(checked),
+        not_checked=tuple(not_checked),
+        differences=survey.differences,
+    )
+
+
+def _check_reports(record: Record) -> None:
+    for started, _ in finished_runs(record):
+        page = record.layout.path(contents.run_file(started.run, "report.html"))
+        if page.exists() and not reporting.seal_is_whole(page.read_bytes()):
+            again = record.layout.command("report", f"--run {started.run}")
+            raise RecordError(
+                f"{record.layout.relative(page)} was edited after it was rendered.\n"
+                f"Render it again from the record: {again}"
+            )
+
+
+def bundle(space: Workspace, out: Path, *, with_data: bool) -> FileResult:
+    space.refuse_bundle()
+    layout, record = space.layout, checked_record(space)
+    out = out if out.suffix.lower() == ".zip" else out.with_name(f"{out.name}.zip")
+    reporting.refuse_overwriting(space, out)
+    lock, home, plan_name = record.lock, f"runs/{layout.name}", f"plans/{layout.plan.name}"
+    files: dict[str, bytes | Path] = {"README.txt": _BUNDLE_NOTE.encode()}
+    for name, source in contents.read_code(record, lock).items():
+        files[beside_plan(name, "code")] = source
+    data_name = None
+    if with_data:
+        survey = space.survey(lock)
+        refuse_other_data(survey)
+        if survey.data.absent:
+            raise survey.data.absent
+        if survey.data.file:
+            named = (survey.draft and survey.draft.data.file) or survey.data.file.name
+            data_name = beside_plan(named, "data")
+            files[data_name] = survey.data.file
+    if layout.plan.exists():
+        files[plan_name] = layout.plan
+    files[f"{home}/{LEDGER}"] = record.text
+    for name in record.files:
+        path = layout.path(name)
+        inside = f"plans/{path.name}" if path.parent == layout.folder else f"{home}/{name}"
+        files[inside] = record.read_exactly(name)
+    if finished_runs(record):
+        dossier = reporting.present_dossier(space, record)
+        page = reporting.sealed(render.render_html(dossier).encode())
+        files[f"{home}/{contents.run_file(dossier.run, 'report.html')}"] = page
+    write_bundle(out, plan_name, data_name, files)
+    held = "" if with_data else " The data is left out; each row's target is still in it."
+    return FileResult(
+        text=f"Wrote {out}.{held}\nHead: {record.head}",
+        next_step=f"The examiner runs: planner verify {quoted(out.name)}",
+        path=out,
+        files=(out,),
+    )

@@ -1,0 +1,90 @@
+"""One lock's fits and their verdict, shared by `run`, `explore` and `reproduce`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from planner.audit.judging import judge_lock
+from planner.core.deviations import Deviation
+from planner.core.digests import digest
+from planner.core.errors import InputError
+from planner.core.folds import Folds
+from planner.core.predictions import Cases, ModelLog, OutsideScores, Predictions
+from planner.core.verdict import Verdict
+from planner.data.dataset import Dataset
+from planner.data.outside import read_scores
+from planner.execute.cache import FitCache
+from planner.execute.run import execute
+from planner.record import contents
+from planner.record.layout import Layout
+from planner.record.lock import Lock
+from planner.record.store import Record
+from planner.workflow.guidance import submissions_for
+
+
+@dataclass(frozen=True)
+class Options:
+    jobs: int | None = None
+    cluster: str | None = None
+    progress: Callable[[int, int], None] | None = None
+    cache: bool = True
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
+            raise InputError(f"--jobs is {self.jobs}.\nGive 1 or more, or -1 for every core.")
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    predictions: Predictions
+    logs: dict[str, ModelLog]
+    verdict: Verdict
+    worker_differences: tuple[Deviation, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    lock: Lock
+    dataset: Dataset
+    folds: Folds
+    cases: Cases
+    code: Mapping[str, bytes]
+    outside: Mapping[str, OutsideScores] = field(default_factory=dict)
+
+    def cache(self, layout: Layout) -> FitCache:
+        """Keyed by what models see, so that a new slice refits nothing."""
+        data, target = self.lock.content.data, self.lock.plan.data.target
+        assert data
+        seen = [c for c in data.columns if c.name in (*data.features, target)]
+        key = sorted((c.name, c.kind, c.digest) for c in seen), target, data.classes
+        return FitCache(layout.record / "cache", digest(ascii(key).encode()))
+
+    def fit(self, options: Options, cache: FitCache | None) -> Fitted:
+        outcome = execute(
+            self.lock.plan,
+            self.dataset,
+            self.folds,
+            self.lock.content.models,
+            code=self.code,
+            outside=self.outside,
+            cache=cache,
+            jobs=None if options.jobs == -1 else options.jobs,
+            cluster=options.cluster,
+            progress=options.progress,
+        )
+        verdict = judge_lock(self.lock, self.cases, self.folds, outcome.predictions)
+        return Fitted(outcome.predictions, outcome.logs, verdict, outcome.worker_differences)
+
+
+def job_for(record: Record, lock: Lock, dataset: Dataset, before: float = float("inf")) -> Job:
+    """All but the features come from the record, as it stood before the event `before`."""
+    folds, cases = contents.read_folds(record, lock), contents.read_cases(record, lock)
+    outside = {}
+    for model, submission in submissions_for(record, lock, before).items():
+        if submission is None:
+            submit = record.layout.command("submit", f"FILE --model {model}")
+            raise InputError(
+                f"The model {model} is trained elsewhere, and has no scores on these folds yet.\n"
+                f"Export the folds: {record.layout.command('folds')}\nThen import: {submit}"
+            )
+        outside[model] = read_scores(record.layout.path(submission.scores), lock.plan, cases, folds)
+    return Job(lock, dataset, folds, cases, contents.read_code(record, lock), outside)

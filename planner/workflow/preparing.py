@@ -1,0 +1,182 @@
+"""From a draft to all that a lock holds, gathering every finding on the way."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.analysis import rules as analysis_rules
+from planner.audit.checks.run import run_checks
+from planner.audit.code import Code, collect_code
+from planner.catalogue import rules as catalogue_rules
+from planner.catalogue.describe import describe_models, libraries_used
+from planner.core.descriptions import DataRecord, ModelRecord
+from planner.core.digests import digest
+from planner.core.environment import library_versions
+from planner.core.errors import PlanError
+from planner.core.findings import Finding, note
+from planner.core.folds import Folds
+from planner.core.predictions import Cases
+from planner.data.cases import build_cases, slice_counts
+from planner.data.dataset import Dataset
+from planner.data.development import divide
+from planner.data.fingerprint import fingerprint
+from planner.data.load import load_dataset
+from planner.data.splits import make_folds
+from planner.plan.draft import Draft
+from planner.plan.roster import stated_models
+from planner.plan.schema import Plan
+from planner.record import contents, tables
+from planner.record.lock import FoldsRecord, LockContent
+
+Blank = Literal["data", "code"]
+Splitter = Callable[[Plan, Dataset], Folds]
+
+_ORDER = {"error": 0, "warning": 1, "note": 2}
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The data with all that follows from it."""
+
+    dataset: Dataset
+    described: DataRecord
+    folds: Folds
+    cases: Cases
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    plan: Plan
+    pending: tuple[Blank, ...]
+    code: Code
+    models: dict[str, ModelRecord]
+    rows: Rows | None
+    findings: tuple[Finding, ...] = field(default=())
+
+    def lock_content(self, **history: Any) -> tuple[LockContent, dict[str, bytes]]:
+        """The lock, and the files that it refers to by digest."""
+        digests = self.code.digests
+        files = {contents.code_name(p, digests[p]): self.code.files[p] for p in digests}
+        content = LockContent(
+            plan=self.plan,
+            # Line numbers move with every comment, and must not move the lock's id.
+            warnings=tuple(replace(finding, place="") for finding in self.findings),
+            data=self.rows.described if self.rows else None,
+            folds=_store_rows(self.plan, self.rows, files) if self.rows else None,
+            code=digests,
+            pending=self.pending,
+            environment=library_versions({*self.code.libraries, *libraries_used(self.plan)}),
+            models=self.models,
+            **history,
+        )
+        return content, files
+
+
+def declared_blanks(plan: Plan) -> tuple[Blank, ...]:
+    blanks: dict[Blank, bool] = {
+        "data": plan.data.pending is not None,
+        "code": any(model.pending for _, model in stated_models(plan)),
+    }
+    return tuple(blank for blank, declared in blanks.items() if declared)
+
+
+def prepare(
+    draft: Draft,
+    folder: Path,
+    pending: Collection[Blank],
+    *,
+    split: Splitter = make_folds,
+    advise: Literal["never", "always", "with_time"] = "always",
+) -> Prepared:
+    """Raises PlanError with every finding, if any of them is an error."""
+    plan = draft.nearest_plan
+    if plan is None:
+        raise PlanError(draft.problems)
+    # Marks aside, a mended plan is not the author's: only its unknown names are worth a word.
+    whole = all(problem.code == "plan.unfinished" for problem in draft.problems)
+    readable = whole or not any(_touches_data(problem) for problem in draft.problems)
+    found: list[Finding] = []
+    dataset, rows, models = None, None, {}
+    if readable and "data" not in pending:
+        try:
+            dataset = load_dataset(plan, folder)
+            found += dataset.findings
+        except PlanError as problem:
+            found += problem.findings
+    code = collect_code(plan, folder, with_pending="code" not in pending)
+    found += [*code.problems, *_rule_findings(plan, dataset)]
+    if not whole:
+        found = [f for f in found if f.code.startswith("name.") or f.code.endswith("missing")]
+    elif dataset:
+        try:
+            folds, cases = split(plan, dataset), build_cases(plan, dataset)
+            rows = Rows(dataset, fingerprint(plan, dataset), folds, cases)
+        except PlanError as problem:
+            found += problem.findings
+    if whole and not _errors(found):
+        models = describe_models(plan)
+        if advise != "never":
+            known = (rows.dataset, rows.folds, rows.cases) if rows else (None, None, None)
+            found += run_checks(plan, *known, models, timed=advise == "with_time")
+            found = _with_reasons(plan, found)
+    findings = sorted((*draft.problems, *draft.located(found)), key=lambda f: _ORDER[f.severity])
+    if _errors(findings):
+        raise PlanError(findings)
+    return Prepared(plan, tuple(sorted(pending)), code, models, rows, tuple(findings))
+
+
+def _errors(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
+
+
+def _touches_data(problem: Finding) -> bool:
+    return problem.field.split(".")[0] == "data" or problem.field.startswith("splits.group")
+
+
+def _rule_findings(plan: Plan, dataset: Dataset | None) -> list[Finding]:
+    if dataset is None:
+        return analysis_rules.findings(plan, None) + catalogue_rules.findings(plan, None, (), ())
+    counts = _class_counts(dataset.target, dataset.classes)
+    return analysis_rules.findings(plan, dataset.classes, counts) + catalogue_rules.findings(
+        plan, dataset.kinds, dataset.features, dataset.classes
+    )
+
+
+def _class_counts(truth: NDArray[Any], classes: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple(np.bincount(truth, minlength=len(classes)).tolist()) if classes else ()
+
+
+def _with_reasons(plan: Plan, findings: list[Finding]) -> list[Finding]:
+    raised = {finding.code for finding in findings}
+    unused = [
+        note("plan.unused_accept", f"accept.{code}", f"accept names {code}, which is not raised.")
+        for code in plan.accept
+        if code not in raised
+    ]
+    return [
+        f if f.severity == "error" else replace(f, reason=plan.accept.get(f.code, ""))
+        for f in findings
+    ] + unused
+
+
+def _store_rows(plan: Plan, rows: Rows, files: dict[str, bytes]) -> FoldsRecord:
+    folds, cases, used = rows.folds, rows.cases, rows.folds.used_rows
+    stored_folds, stored_cases = tables.encode_folds(folds), tables.encode_cases(cases)
+    described = FoldsRecord(
+        digest=digest(stored_folds),
+        cases_digest=digest(stored_cases),
+        rows=len(used),
+        development_rows=len(divide(plan, rows.dataset).development),
+        groups=None if cases.groups is None else len(np.unique(cases.groups[used])),
+        test_sizes=tuple(len(fold.split.test) for fold in folds.outer),
+        inner_folds=len(folds.outer[0].inner),
+        class_counts=_class_counts(cases.truth[used], cases.classes),
+        slices=slice_counts(cases, folds.tested_rows),
+    )
+    files[contents.folds_name(described.digest)] = stored_folds
+    files[contents.cases_name(described.cases_digest)] = stored_cases
+    return described

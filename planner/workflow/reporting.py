@@ -1,0 +1,205 @@
+"""`report` and `errors`, from stored results alone."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from planner.audit.approval import approval_of
+from planner.audit.history import history_of
+from planner.audit.status import standing_of
+from planner.core.deviations import Deviation
+from planner.core.digests import digest, with_lf
+from planner.core.errors import DeviationError, InputError
+from planner.core.files import write_atomically
+from planner.core.findings import suggest
+from planner.core.predictions import Cases, Predictions
+from planner.record import contents
+from planner.record.dossier import Attempt, Dossier
+from planner.record.events import ErrorsReviewed, RunFinished, RunStarted, RunStopped
+from planner.record.layout import LOCK_FILE
+from planner.record.store import Record
+from planner.report import render
+from planner.workflow.guidance import finished_runs, next_step
+from planner.workflow.results import FileResult, ReviewResult, RunResult, run_fields
+from planner.workflow.workspace import Workspace, listed, paragraphs
+
+FORMATS = ("html", "md", "tex", "docx", "pdf")
+_SEAL = re.compile(rb"(?P<page>.*)<!-- (?P<digest>sha256:[0-9a-f]{64}) -->\n", re.DOTALL)
+
+
+def chosen_format(format: str | None, out: Path | None) -> str:
+    ending = out.suffix.removeprefix(".").lower() if out else ""
+    chosen = (format or (ending if ending in FORMATS else "html")).lower()
+    if chosen not in FORMATS:
+        raise InputError(f'"{format}" is no format.\n{suggest(chosen, FORMATS)}')
+    return chosen
+
+
+def refuse_overwriting(space: Workspace, out: Path) -> None:
+    """No slip in `--out` may cost the study one of its own files."""
+    layout, target = space.layout, out.resolve()
+    own = {layout.plan, layout.ledger, space.given.resolve()}
+    if layout.ledger.exists():
+        record = Record(layout)
+        own |= {layout.path(name) for name in record.files}
+        for lock in record.locks:
+            named = [*lock.content.code, *filter(None, [lock.plan.data.file])]
+            own |= {(layout.folder / name).resolve() for name in named}
+    if target in own or LOCK_FILE.fullmatch(target.name):
+        raise InputError(f"{out} is part of the study, and is never overwritten.")
+    if target.is_dir():
+        raise InputError(f"{out} is a folder.\nGive --out a file name.")
+
+
+def chosen_run(record: Record, run: int | None) -> tuple[RunStarted, RunFinished]:
+    _ = record.lock
+    runs = [pair for pair in finished_runs(record) if run in (None, pair[0].run)]
+    if not runs:
+        which = "No run has" if run is None else f"Run {run} has not"
+        raise InputError(f"{which} finished, so there are no results.\n{next_step(record)}")
+    return runs[-1]
+
+
+def gather(
+    record: Record,
+    run: int | None,
+    open_differences: Sequence[Deviation],
+    in_memory: tuple[Cases, Predictions] | None = None,
+) -> Dossier:
+    started, _ = chosen_run(record, run)
+    lock, standing = record.locks[started.version - 1], standing_of(record)
+    if in_memory is None:
+        cases = contents.read_cases(record, lock)
+        in_memory = cases, contents.read_predictions(record, started.run, cases)
+    result = contents.read_result(record, started.run)
+    reviews = [review for review in record.all(ErrorsReviewed) if review.run == started.run]
+    return Dossier(
+        study=record.layout.name,
+        plan_file=record.layout.relative(record.layout.plan),
+        lock=lock,
+        run=started.run,
+        verdict=result.verdict,
+        predictions=in_memory[1],
+        cases=in_memory[0],
+        logs=result.logs,
+        environment=started.environment,
+        seconds=result.seconds,
+        status=standing.status,
+        status_reasons=standing.reasons,
+        approval=approval_of(record, lock.version),
+        deviations=standing.deviations,
+        open_differences=tuple(open_differences),
+        attempts=tuple(_attempt(record, each) for each in record.all(RunStarted)),
+        history=history_of(record),
+        head=record.events[-1].hash,
+        error_tally=reviews[-1].tally if reviews else None,
+    )
+
+
+def _attempt(record: Record, started: RunStarted) -> Attempt:
+    if any(end.run == started.run for end in record.all(RunFinished)):
+        verdict = contents.read_result(record, started.run).verdict
+        return Attempt(started.run, started.version, "finished", verdict)
+    stop = next((stop for stop in record.all(RunStopped) if stop.run == started.run), None)
+    if stop is None:
+        return Attempt(started.run, started.version, "interrupted")
+    return Attempt(started.run, started.version, stop.outcome, None, stop.message)
+
+
+def present_dossier(space: Workspace, record: Record, run: int | None = None) -> Dossier:
+    """With what differs from the lock today and is not in the record already."""
+    chosen_run(record, run)
+    recorded = {str(deviation) for deviation in standing_of(record).deviations}
+    differences = space.survey(record.lock).differences
+    unrecorded = [d for d in differences if d.severity == "major" or str(d) not in recorded]
+    return gather(record, run, unrecorded)
+
+
+def sealed(page: bytes) -> bytes:
+    """A report prints the ledger's head, so the ledger cannot hold its digest. It holds its own."""
+    page = with_lf(page)
+    return page + f"<!-- {digest(page)} -->\n".encode()
+
+
+def seal_is_whole(stored: bytes) -> bool:
+    parts = _SEAL.fullmatch(with_lf(stored))
+    return parts is not None and digest(parts["page"]) == parts["digest"].decode()
+
+
+def store_report(path: Path, dossier: Dossier) -> Path:
+    write_atomically(path, sealed(render.render_html(dossier).encode()))
+    return path
+
+
+def run_result(dossier: Dossier, report: Path, step: str) -> RunResult:
+    text = paragraphs(render.summary_text(dossier), f"Report: {report}")
+    return RunResult(text=text, next_step=step, **run_fields(dossier, report))
+
+
+def stored_result(space: Workspace, run: int | None) -> RunResult:
+    record = space.record()
+    dossier = present_dossier(space, record, run)
+    page = space.layout.path(contents.run_file(dossier.run, "report.html"))
+    return run_result(dossier, page, next_step(record))
+
+
+def report(
+    space: Workspace, format: str | None, out: Path | None, run: int | None, *, rows: bool
+) -> FileResult:
+    record, format = space.record(), chosen_format(format, out)
+    dossier = present_dossier(space, record, run)
+    folder = (
+        space.output_folder() if space.is_bundle else space.layout.record / f"run-{dossier.run}"
+    )
+    path = out or folder / f"report.{format}"
+    path = path / f"report.{format}" if path.is_dir() else path
+    refuse_overwriting(space, path)
+    columns = _raw_columns(space, dossier) if rows else None
+    written = render.write_report(dossier, format, path, columns=columns)
+    if format == "html":
+        write_atomically(path, sealed(path.read_bytes()))
+    others = f" (and {len(written) - 1} files beside it)" if len(written) > 1 else ""
+    text = f"Report: {path}{others}"
+    return FileResult(text=text, next_step=next_step(record), path=path, files=tuple(written))
+
+
+def _raw_columns(space: Workspace, dossier: Dossier) -> dict[str, Any]:
+    data = space.survey(dossier.lock).data
+    if data.absent:
+        raise data.absent
+    changed = [difference for difference in data.differences if difference.severity == "major"]
+    if changed or data.dataset is None:
+        message = f"The data is no longer that of run {dossier.run}:\n{listed(changed)}"
+        raise DeviationError(message, changed)
+    return {name: data.dataset.table[name].to_numpy() for name in data.dataset.features}
+
+
+def errors(space: Workspace, file: Path | None) -> ReviewResult:
+    from planner.report.error_sheet import export_errors, read_errors
+
+    with space.writing() as record:
+        dossier = gather(record, None, ())
+        path = file or space.layout.path(contents.run_file(dossier.run, "errors.xlsx"))
+        again = space.layout.command("errors", "--file FILE" if file else "")
+        step = f"Give each row a category, save the sheet, then: {again}"
+        if not path.exists():
+            sampled = export_errors(dossier, _raw_columns(space, dossier), path)
+            if sampled:
+                text = f"Wrote {sampled} of the candidate's errors to {path}"
+                return ReviewResult(text=text, next_step=step, path=path, sampled=sampled)
+        tally = read_errors(dossier, path)
+        done = sum(tally.counts.values())
+        lines = [f"{done} of {tally.sampled} sampled errors in {path} have a category."]
+        lines += [f"  {category}: {count}" for category, count in tally.counts.items() if count]
+        if tally != dossier.error_tally and (done or not tally.sampled):
+            record.append(ErrorsReviewed(run=dossier.run, tally=tally))
+            page = space.layout.path(contents.run_file(dossier.run, "report.html"))
+            lines.append(f"Report: {store_report(page, present_dossier(space, record))}")
+        return ReviewResult(
+            text="\n".join(lines),
+            next_step=next_step(record) if done == tally.sampled else step,
+            path=path,
+            sampled=tally.sampled,
+            counts=tally.counts,
+        )

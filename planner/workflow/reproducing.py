@@ -1,0 +1,140 @@
+"""`reproduce`: refit from the lock and the archived code, with no cache, and compare."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from planner.core.errors import InputError
+from planner.core.files import write_atomically
+from planner.core.predictions import FoldPrediction
+from planner.record import contents
+from planner.record.dossier import Dossier
+from planner.record.layout import quoted
+from planner.record.machine import installed_versions
+from planner.report.prose import result_sentence
+from planner.workflow.examining import checked_record, refuse_other_data
+from planner.workflow.fitting import Fitted, Options, job_for
+from planner.workflow.reporting import chosen_run, gather, store_report
+from planner.workflow.results import ReproduceResult, run_fields
+from planner.workflow.workspace import Workspace, paragraphs
+
+_MOST_LISTED = 12
+
+Consent = bool | Callable[[Sequence[str]], bool]
+
+
+def reproduce(
+    space: Workspace,
+    options: Options,
+    *,
+    run_code: Consent,
+    run: int | None,
+    data: Path | None,
+    tolerance: float,
+) -> ReproduceResult:
+    if not 0 <= tolerance < 1:
+        raise InputError(f"--tolerance is {tolerance}.\nGive a share from 0 to 1, such as 0.001.")
+    record = checked_record(space)
+    started, _ = chosen_run(record, run)
+    if run is None and started.version != record.lock.version:
+        raise InputError(
+            f"Lock v{record.lock.version} has no finished run, so there is nothing to reproduce.\n"
+            f"Run it, or name an earlier run with --run {started.run}."
+        )
+    lock = record.locks[started.version - 1]
+    survey = space.survey(lock, data_file=data)
+    refuse_other_data(survey)
+    if survey.data.absent:
+        raise survey.data.absent
+    assert survey.data.dataset
+    code = [
+        f"{path} (archived as {record.layout.relative(record.layout.path(name))})"
+        for path, stated in lock.content.code.items()
+        for name in [contents.code_name(path, stated)]
+    ]
+    if code and not (run_code(code) if callable(run_code) else run_code):
+        raise InputError(
+            f"This would run the student's own code, with your rights: {', '.join(code)}.\n"
+            "Read it, then allow that with --run-code."
+        )
+    fitted = job_for(record, lock, survey.data.dataset, started.seq).fit(options, None)
+    original = gather(record, started.run, ())
+    pins = contents.run_file(started.run, "requirements.txt")
+    folder = space.output_folder() if space.is_bundle else record.layout.path(pins).parent
+    report, requirements = folder / "report.html", folder / "requirements.txt"
+    if space.is_bundle or not report.exists():
+        write_atomically(requirements, record.read(pins))
+        store_report(report, original)
+    return _compared(original, fitted, tolerance, report, requirements)
+
+
+def _compared(
+    original: Dossier, fitted: Fitted, tolerance: float, report: Path, requirements: Path
+) -> ReproduceResult:
+    folds = tuple(_differing_folds(original, fitted))
+    then = original.environment.versions
+    now = installed_versions(then)
+    versions = {name: (was, now.get(name)) for name, was in then.items() if now.get(name) != was}
+    was, is_now = original.verdict.verdict, fitted.verdict.verdict
+    within = f"within {tolerance:g} (as a share, for scores above 1)"
+    outcome: Any = "different"
+    said = f"Different: the verdict was {was} and is {is_now}.".replace("_", " ")
+    if was == is_now and not folds:
+        outcome, said = (
+            "identical",
+            f"Identical: every prediction of run {original.run} came again.",
+        )
+    elif was == is_now and all(_close(f["original"], f["refit"], tolerance) for f in folds):
+        outcome, said = "same_verdict", f"Same verdict, with every fold score {within}."
+    elif was == is_now:
+        said = f"Different: the verdict is the same, but not every fold score is {within}."
+    lines = [f"{f['model']}, fold {f['fold']}: {f['original']} then {f['refit']}" for f in folds]
+    more = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
+    changed = [f"{name}: {old} then {new}" for name, (old, new) in versions.items()]
+    text = paragraphs(
+        said,
+        result_sentence(original.lock.plan, fitted.verdict),
+        " ".join([f"Status: {original.status}.", *original.status_reasons]),
+        "\n  ".join(["Folds that differ:", *lines[:_MOST_LISTED], *more]) if lines else "",
+        "\n  ".join(["Versions that differ:", *changed]) if changed else "",
+        f"Pinned requirements of the original run: {requirements}",
+    )
+    step = f"Read the report: {report}"
+    if outcome == "different" and versions:
+        step = f"Try again with the original versions: pip install -r {quoted(requirements)}"
+    refit = replace(original, verdict=fitted.verdict, predictions=fitted.predictions)
+    return ReproduceResult(
+        text=text,
+        next_step=step,
+        outcome=outcome,
+        original_verdict=was,
+        tolerance=tolerance,
+        differing_folds=folds,
+        differing_versions=versions,
+        requirements=requirements,
+        **run_fields(refit, report),
+    )
+
+
+def _differing_folds(original: Dossier, fitted: Fitted) -> Iterator[dict[str, Any]]:
+    for model, per_fold in original.predictions.items():
+        scores = original.verdict.models[model].folds, fitted.verdict.models[model].folds
+        for index, (was, now) in enumerate(zip(per_fold, fitted.predictions[model], strict=True)):
+            if not _same(was, now):
+                values = {"original": scores[0][index], "refit": scores[1][index]}
+                yield {"model": model, "fold": index + 1} | values
+
+
+def _same(was: FoldPrediction, now: FoldPrediction) -> bool:
+    if was.scores is None or now.scores is None:
+        return was.scores is now.scores and np.array_equal(was.predicted, now.predicted)
+    return np.array_equal(was.predicted, now.predicted) and np.array_equal(was.scores, now.scores)
+
+
+def _close(was: float | None, now: float | None, tolerance: float) -> bool:
+    if was is None or now is None:
+        return was is now
+    return abs(was - now) <= tolerance * max(1.0, abs(was))

@@ -1,0 +1,257 @@
+"""What commands return. `to_dict` gives the object that `--json` prints."""
+
+from dataclasses import asdict, dataclass, field
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic_core import to_jsonable_python
+
+from planner.core.deviations import Deviation, Status
+from planner.core.findings import Finding
+from planner.core.verdict import Clause, Comparison, ModelScores, SliceResult, VerdictWord
+from planner.record.dossier import ApprovalState, Dossier, HistoryEntry
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Stage = Literal[
+    "draft", "pending", "awaiting_approval", "awaiting_scores", "ready", "finished", "damaged"
+]
+
+
+def _frame(rows: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(rows)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result:
+    text: str
+    """What the terminal shows."""
+    next_step: str = ""
+
+    @property
+    def exit_code(self) -> int:
+        return 0
+
+    def to_dict(self) -> dict[str, Any]:
+        values = {k: v for k, v in vars(self).items() if k != "text" and not k.startswith("_")}
+        plain: dict[str, Any] = to_jsonable_python(values)
+        return plain
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{escape(self.text)}</pre>'
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class FileResult(Result):
+    path: Path
+    files: tuple[Path, ...]
+    """All that were written, `path` first."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CheckResult(Result):
+    findings: tuple[Finding, ...]
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if any(finding.severity == "error" for finding in self.findings) else 0
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class LockResult(Result):
+    lock: str
+    version: int
+    path: Path
+    approval: ApprovalState
+    status: Status
+    findings: tuple[Finding, ...]
+    deviations: tuple[Deviation, ...]
+    """Those that this lock introduces."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class PageResult(Result):
+    lock: str
+    version: int
+    approval: ApprovalState | None
+    """None for a lone lock file, which does not tell."""
+    plan: dict[str, Any]
+    path: Path | None = None
+    _html: str = ""
+
+    def _repr_html_(self) -> str:
+        frame = '<iframe sandbox="" style="width: 100%; height: 48em; border: 0" srcdoc="{}">'
+        return f"<div>{frame.format(escape(self._html))}</iframe></div>"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ApprovalResult(Result):
+    lock: str
+    approval: ApprovalState
+    key: str = ""
+    signature: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class StatusResult(Result):
+    study: str
+    stage: Stage
+    lock: str | None = None
+    version: int | None = None
+    approval: ApprovalState = "none"
+    status: Status | None = None
+    verdict: VerdictWord | None = None
+    """Of the newest finished run."""
+    deviations: tuple[Deviation, ...] = ()
+    differences: tuple[Deviation, ...] = ()
+    """How draft, data, code and libraries differ from the lock now."""
+    head: str | None = None
+    path: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class OverviewResult(Result):
+    studies: tuple[StatusResult, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"studies": [study.to_dict() for study in self.studies], "next_step": self.next_step}
+
+    def to_frame(self) -> "pd.DataFrame":
+        counted = [{"deviations": len(study.deviations)} for study in self.studies]
+        rows = [s.to_dict() | count for s, count in zip(self.studies, counted, strict=True)]
+        return _frame(rows).drop(columns=["differences", "next_step"], errors="ignore")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class LogResult(Result):
+    events: tuple[HistoryEntry, ...]
+    head: str | None
+
+    def to_frame(self) -> "pd.DataFrame":
+        return _frame(list(self.events))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class VerifyResult(Result):
+    lock: str
+    approval: ApprovalState
+    head: str
+    status: Status
+    verdict: VerdictWord | None
+    deviations: tuple[Deviation, ...]
+    checked: tuple[str, ...]
+    not_checked: tuple[str, ...]
+    differences: tuple[Deviation, ...]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ReviewResult(Result):
+    path: Path
+    sampled: int
+    counts: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RunResult(Result):
+    lock: str
+    verdict: VerdictWord
+    status: Status
+    approval: ApprovalState
+    metric: str
+    rows: int
+    models: dict[str, ModelScores]
+    comparison: Comparison
+    clauses: tuple[Clause, ...]
+    slices: tuple[SliceResult, ...]
+    deviations: tuple[Deviation, ...]
+    report: Path
+    run: int | None
+    """None for an exploration."""
+    first_verdict: VerdictWord | None
+    status_reasons: tuple[str, ...]
+    head: str
+    _dossier: Dossier
+
+    def to_dict(self) -> dict[str, Any]:
+        rest: dict[str, Any] = to_jsonable_python(self._dossier.verdict)
+        own = super().to_dict()
+        return own | {key: value for key, value in rest.items() if key not in own}
+
+    def scores_frame(self) -> "pd.DataFrame":
+        """The primary metric, with a row for each fold and a column for each model."""
+        frame = _frame({key: model.folds for key, model in self.models.items()}).astype(float)
+        return frame.set_axis(range(1, len(frame) + 1)).rename_axis("fold")
+
+    def slices_frame(self) -> "pd.DataFrame":
+        rows = [asdict(result) | result.scores for result in self.slices]
+        return _frame(rows).drop(columns="scores", errors="ignore")
+
+    def deviations_frame(self) -> "pd.DataFrame":
+        return _frame(list(self.deviations))
+
+    def predictions_frame(self) -> "pd.DataFrame":
+        """Every out-of-fold prediction, with classes under their own labels."""
+        import pandas as pd
+
+        cases, parts = self._dossier.cases, []
+        labels = pd.Index(cases.classes)
+        for model, per_fold in self._dossier.predictions.items():
+            for fold, made in enumerate(per_fold, 1):
+                answers = {"truth": cases.truth[made.rows], "prediction": made.predicted}
+                if cases.classes:
+                    answers = {name: labels[codes] for name, codes in answers.items()}
+                if made.scores is not None and made.scores.ndim == 1:
+                    answers["score"] = made.scores
+                elif made.scores is not None:
+                    answers |= {f"score_{c}": made.scores[:, i] for i, c in enumerate(labels)}
+                parts.append(_frame({"model": model, "fold": fold, "row": made.rows} | answers))
+        return pd.concat(parts, ignore_index=True)
+
+    def _repr_html_(self) -> str:
+        from planner.report.render import summary_html
+
+        return summary_html(self._dossier)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ReproduceResult(RunResult):
+    """The fields of a run describe the refit. `report` is the original run's."""
+
+    outcome: Literal["identical", "same_verdict", "different"]
+    original_verdict: VerdictWord
+    tolerance: float
+    differing_folds: tuple[dict[str, Any], ...]
+    differing_versions: dict[str, tuple[str, str | None]]
+    requirements: Path
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if self.outcome == "different" else 0
+
+    _repr_html_ = Result._repr_html_
+
+
+def run_fields(dossier: Dossier, report: Path) -> dict[str, Any]:
+    """The fields that `run`, `explore` and `reproduce` share."""
+    verdict = dossier.verdict
+    first = next((attempt.verdict for attempt in dossier.attempts if attempt.verdict), None)
+    from_verdict = ("verdict", "metric", "rows", "models", "comparison", "clauses", "slices")
+    return {name: getattr(verdict, name) for name in from_verdict} | {
+        "lock": dossier.lock.id,
+        "status": dossier.status,
+        "approval": dossier.approval.state,
+        "deviations": dossier.deviations,
+        "report": report,
+        "run": dossier.run or None,
+        "first_verdict": first and first.verdict,
+        "status_reasons": dossier.status_reasons,
+        "head": dossier.head,
+        "_dossier": dossier,
+    }

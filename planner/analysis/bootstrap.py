@@ -105,7 +105,7 @@ def _by_unit(tally: Tally, units: NDArray[np.intp]) -> sparse.csr_array:
 
 
 def _kinds(tables: list[sparse.csr_array]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Units that add the same to every sum, such as one cell of a table: the first, and how many."""
+    """Units that add the same to every sum, as in a table's cell: the first, and how many."""
     mixer = np.random.RandomState(0)
     signature = np.zeros(tables[0].shape[0], dtype=np.complex128)
     for part, table in zip((1, 1j), tables, strict=True):

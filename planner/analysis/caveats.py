@@ -59,7 +59,7 @@ def _of_the_metrics(contest: Contest, metrics: list[BoundMetric]) -> Iterator[st
     if any(metric.family == "mape" for metric in metrics):
         sizes = np.abs(contest.cases.truth[contest.folds.tested_rows])
         if zeros := int((sizes == 0).sum()):
-            yield f"MAPE divides by the true value, which is 0 in {_rows(zeros)}, so it is undefined."
+            yield f"MAPE is undefined: it divides by the true value, which is 0 in {_rows(zeros)}."
         elif small := int((sizes < NEAR_ZERO * np.median(sizes)).sum()):
             yield (
                 f"MAPE divides by the true value, which is near 0 in {_rows(small)} (under "

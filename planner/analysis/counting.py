@@ -36,11 +36,11 @@ def tally(
     actual, flagged = truth.astype(np.intp), prediction.predicted.astype(np.intp)
 
     def from_sums(sums: Floats) -> Floats:
-        misses, hits, flags = (sums[..., i * classes : (i + 1) * classes] for i in range(3))
-        rows = np.broadcast_to(flags.sum(-1, keepdims=True), flags.shape)
+        misses, hits, flags = sums[..., :classes], sums[..., classes:-classes], sums[..., -classes:]
+        rows = flags.sum(-1, keepdims=True).repeat(classes, -1)
         return formula(Counts(hits, hits + misses, flags, rows), options)
 
-    entries = np.stack([actual + classes * (actual == flagged), flagged + 2 * classes])
+    entries = np.array([actual + classes * (actual == flagged), flagged + 2 * classes])
     return Tally(from_sums, 3 * classes, entries)
 
 

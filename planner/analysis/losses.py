@@ -68,7 +68,8 @@ def adjusted_r2(truth: Truth, prediction: FoldPrediction, options: Options) -> T
 
 
 def _errors(truth: Truth, prediction: FoldPrediction) -> Floats:
-    return np.subtract(prediction.predicted, truth, dtype=np.float64)
+    errors: Floats = np.subtract(prediction.predicted, truth, dtype=np.float64)
+    return errors
 
 
 def _mean(losses: Floats) -> Tally:

@@ -6,7 +6,7 @@ from planner.analysis.methods import METHODS, Method
 from planner.analysis.metric_rules import Classes, has_many_classes
 from planner.analysis.metrics import BoundMetric
 from planner.analysis.words import planned
-from planner.core.findings import Finding, error, suggest, warning
+from planner.core.findings import Finding, error, note, suggest, warning
 from planner.plan.schema import Plan
 
 _FIELD = "test.method"
@@ -31,6 +31,8 @@ def of_test(plan: Plan, primary: BoundMetric | None, classes: Classes) -> Iterat
         yield from _on_a_holdout(plan, name, METHODS[name], primary, classes)
     elif METHODS[name].independent:
         yield from _on_overlapping_folds(plan, name, METHODS[name])
+    else:
+        yield from _past_the_correction(plan, name)
 
 
 def _on_a_holdout(
@@ -67,6 +69,25 @@ def _on_overlapping_folds(plan: Plan, name: str, method: Method) -> Iterator[Fin
         )
         fix = "Use corrected_t. Otherwise the report shows its result beside this one."
         yield warning("test.uncorrected", _FIELD, message, fix)
+
+
+def _past_the_correction(plan: Plan, name: str) -> Iterator[Finding]:
+    """Designs on which the null simulation found the corrected test too eager."""
+    folds, repeats = plan.splits.folds or 1, plan.splits.repeats or 1
+    if name == "corrected_t" and repeats > 1 and max(folds, repeats) > 5:
+        message = (
+            f"With {repeats} repeats of {folds} folds, corrected_t can call a gain that does not "
+            "exist supported more than 5% of the time when a learner is unstable."
+        )
+        fix = "Use at most 5 repeats of 5 folds, or corrected_t_strict."
+        yield warning("test.many_repeats", _FIELD, message, fix)
+    if plan.splits.scheme == "time":
+        message = (
+            "If the data drifts slowly, a test over time splits can call a gain that does not "
+            "last supported more than 5% of the time."
+        )
+        fix = "Read the result as holding for the periods that were tested."
+        yield note("test.time_drift", _FIELD, message, fix)
 
 
 def _never_significant(plan: Plan, method: Method, limit: str, fix: str) -> Finding:

@@ -16,7 +16,9 @@ _EXAMPLES = {
     "max_fpr": "max_fpr: 0.1",
     "costs": "costs: {false_positive: 1, false_negative: 10}",
 }
-_ONE_CLASS_BASELINES = ("most_frequent", "prior")
+_FIXED_ANSWERS = {"always_negative": 0, "always_positive": 1}
+_ONE_CLASS_BASELINES = ("most_frequent", "prior", *_FIXED_ANSWERS)
+_CERTAIN_BASELINES = ("most_frequent", "stratified", *_FIXED_ANSWERS)
 
 
 def has_many_classes(classes: Classes) -> bool:
@@ -41,11 +43,13 @@ def of_name(plan: Plan, name: str, classes: Classes, field: str) -> Iterator[Fin
         elif kind.scope == "positive":
             yield error("metric.needs_two_classes", field, message, "Use roc_auc or f1_macro.")
     if kind.parameter and getattr(plan.metric, kind.parameter) is None:
-        yield missing_parameter(kind.parameter, family)
+        yield missing_parameter(kind.parameter)
 
 
-def missing_parameter(key: str, user: str) -> Finding:
-    message = f"metric.{key} is missing, and {user} needs it."
+def missing_parameter(key: str) -> Finding:
+    users = [name for name, kind in METRICS.items() if kind.parameter == key]
+    users += ["threshold: cost"] * (key == "costs")
+    message = f"metric.{key} is missing. It is needed for {listed(users)}."
     fix = f"Add it under metric, such as {_EXAMPLES[key]}."
     return error("metric.missing_parameter", f"metric.{key}", message, fix)
 
@@ -86,9 +90,7 @@ def _of_matrix(
         yield error("metric.costs", field, message, "Give every error a cost, even if it is 0.")
 
 
-def of_primary(
-    plan: Plan, metric: BoundMetric, classes: Classes, counts: Sequence[int] | None
-) -> Iterator[Finding]:
+def of_primary(plan: Plan, metric: BoundMetric, counts: Sequence[int] | None) -> Iterator[Finding]:
     if metric.definition.descriptive:
         message = (
             f"{metric.name} corrects a fit to its training rows, so it cannot judge test rows."
@@ -97,13 +99,13 @@ def of_primary(
         yield error("metric.descriptive", "metric.primary", message, fix)
     yield from _of_amounts(plan, metric)
     trivial, field = plan.baselines.trivial, "baselines.trivial"
-    if trivial in _ONE_CLASS_BASELINES and _undefined_for_one_answer(metric, classes, counts):
+    if trivial in _ONE_CLASS_BASELINES and _undefined_for_one_answer(metric, trivial, counts):
         message = (
             f"The {trivial} baseline gives every row the same class, so its {metric.label} is "
             "undefined and the verdict could never be supported."
         )
         yield error("metric.undefined_for_trivial", field, message, "Use trivial: stratified.")
-    if metric.needs == "probability" and trivial in ("most_frequent", "stratified"):
+    if metric.needs == "probability" and trivial in _CERTAIN_BASELINES:
         message = (
             f"The {trivial} baseline is always certain, so any model beats its {metric.label}."
         )
@@ -112,7 +114,7 @@ def of_primary(
 
 
 def _undefined_for_one_answer(
-    metric: BoundMetric, classes: Classes, counts: Sequence[int] | None
+    metric: BoundMetric, trivial: str, counts: Sequence[int] | None
 ) -> bool:
     divisor, focus = metric.definition.divides_by, metric.options.focus
     _, average, target = parse(metric.name)
@@ -120,13 +122,19 @@ def _undefined_for_one_answer(
         return False
     if average is not None:
         return True
-    if counts and focus is not None:
-        commonest = max(counts)
-        if counts[focus] == commonest and counts.count(commonest) > 1:
-            return divisor == "flagged"  # A tie goes to the first class, or differs by fold.
-        return (counts[focus] == commonest) == (divisor == "unflagged")
-    is_positive = target is None or (len(classes or ()) == 2 and focus == 1)
-    return is_positive and divisor == "flagged"
+    if target is None:
+        focus = 1
+    elif focus is None:
+        return False  # Which class it names is not known without the data.
+    if trivial in _FIXED_ANSWERS:
+        answer = _FIXED_ANSWERS[trivial]
+    elif counts:
+        answer = counts.index(max(counts))
+    elif metric.options.classes <= 2 and divisor == "flagged" and focus == 1:
+        answer = 0
+    else:
+        return False
+    return (answer == focus) == (divisor == "unflagged")
 
 
 def _of_amounts(plan: Plan, metric: BoundMetric) -> Iterator[Finding]:

@@ -54,8 +54,10 @@ def _ranked(label: str, formula: curves.Formula, **rest: Any) -> Definition:
     return Definition(label, "score", partial(curves.tally, formula), **rest)
 
 
-def _loss(label: str, needs: Needs, tally: Tallier, **rest: Any) -> Definition:
-    return Definition(label, needs, tally, higher_is_better=False, **{"high": math.inf} | rest)
+def _loss(
+    label: str, needs: Needs, tally: Tallier, high: float = math.inf, **rest: Any
+) -> Definition:
+    return Definition(label, needs, tally, higher_is_better=False, high=high, **rest)
 
 
 METRICS: dict[str, Definition] = {

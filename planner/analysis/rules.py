@@ -16,9 +16,9 @@ def findings(
     primary = None if found else resolve(plan.metric.primary, plan.metric, classes)
     for index, name in enumerate(plan.metric.secondary):
         found += metric_rules.of_name(plan, name, classes, f"metric.secondary.{index}")
-    found += metric_rules.of_costs(plan, classes)
-    if primary is not None:
-        found += metric_rules.of_primary(plan, primary, classes, class_counts)
+    found += (faulty_costs := list(metric_rules.of_costs(plan, classes)))
+    if primary is not None and not (faulty_costs and primary.family == "expected_cost"):
+        found += metric_rules.of_primary(plan, primary, class_counts)
     found += threshold_rules.of_threshold(plan, primary, classes)
     found += method_rules.of_test(plan, primary, classes)
     # Two metrics may lack the same key.

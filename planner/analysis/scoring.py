@@ -75,4 +75,5 @@ def predict_alike(metric: BoundMetric, ours: FoldPrediction, theirs: FoldPredict
     first, second = metric.reads(ours), metric.reads(theirs)
     if first is None or second is None:
         return False
-    return bool(np.abs(first - second).max() <= 1e-10 * np.abs(first).max())
+    apart = np.abs(np.subtract(first, second, dtype=np.float64)).max()
+    return bool(apart <= 1e-10 * np.abs(first).max())

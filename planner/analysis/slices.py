@@ -1,7 +1,7 @@
 """Each slice's scores, and its gain over the strong baseline, from pooled predictions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ class ScoredSlice:
     result: SliceResult
     exempt: bool
     tolerance: float = 0.0
-    inference: Inference = Inference()
+    inference: Inference = field(default_factory=Inference)
 
 
 def score_slices(contest: Contest) -> list[ScoredSlice]:

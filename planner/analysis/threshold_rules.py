@@ -19,9 +19,14 @@ def of_threshold(plan: Plan, primary: BoundMetric | None, classes: Classes) -> I
         message = f"A threshold needs two classes, but {found}."
         yield error("threshold.needs_two_classes", _FIELD, message, f"Remove {_FIELD}.")
     elif policy == "cost" and plan.metric.costs is None:
-        yield missing_parameter("costs", "threshold: cost")
+        yield missing_parameter("costs")
     elif policy == "tuned" and primary is not None:
         yield from _of_tuning(primary)
+    names_classes = ":" in plan.metric.primary or (plan.metric.costs and plan.metric.costs.matrix)
+    if names_classes and classes and len(classes) == 2 and plan.data.positive != classes[1]:
+        # The threshold is chosen from the plan alone, which must therefore spell a class one way.
+        message = f'data.positive is "{plan.data.positive}", but metric calls it "{classes[1]}".'
+        yield error("name.label", "data.positive", message, f'Write "{classes[1]}" in both.')
 
 
 def _of_tuning(primary: BoundMetric) -> Iterator[Finding]:

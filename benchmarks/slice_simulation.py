@@ -1,0 +1,63 @@
+"""How often the slice clause blocks a sound candidate, and catches a harmful one.
+
+    python benchmarks/slice_simulation.py
+
+Accuracy on four slices, with `max_slice_drop: 0.01`. The models disagree on 12% of the rows.
+"""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from planner.analysis.verdict import judge
+from planner.core.folds import Folds, OuterFold, Split
+from planner.core.predictions import Cases, FoldPrediction, Slicing
+from planner.plan.schema import Plan
+
+REPLICATIONS, DISAGREEMENT, SIZES = 1000, 0.12, (30, 200, 1000)
+BLOCKED = ("unresolved", "failed")
+SCENARIOS = (
+    ("2 points better everywhere: not met", (0.02,) * 4, "estimate", BLOCKED),
+    ("2 points better everywhere: not met", (0.02,) * 4, "lower_bound", BLOCKED),
+    ("2 points better everywhere: not met", (0.02,) * 4, "harm_shown", BLOCKED),
+    ("Exactly 1 point worse everywhere: failed", (-0.01,) * 4, "harm_shown", ("failed",)),
+    ("10 points worse on one slice: failed", (-0.1, 0.02, 0.02, 0.02), "harm_shown", ("failed",)),
+)
+
+
+def rate(gains, way, outcomes, size):
+    model = {"steps": ["logistic_regression"]}
+    plan = Plan.model_validate(
+        {
+            "question": "Does any slice drop?",
+            "data": {"file": "x", "task": "classification", "target": "y", "positive": "yes"},
+            "seed": 0,
+            "splits": {"scheme": "holdout"},
+            "metric": {"primary": "accuracy", "why": "The classes are even."},
+            "candidate": model,
+            "baselines": {"trivial": "most_frequent", "strong": model},
+            "success": {"min_gain": 0, "max_slice_drop": 0.01, "slices_judged_by": way},
+        }
+    )
+    random, rows = np.random.default_rng(size), np.arange(4 * size)
+    truth, bands = rows % 2, rows // size
+    cases = Cases(truth, ("no", "yes"), None, (Slicing("band", tuple("abcd"), bands),))
+    folds = Folds((OuterFold(0, Split.of(len(rows), [], rows)),))
+    count = 0
+    for seed in range(REPLICATIONS):
+        draw = random.random(len(rows))
+        lost = draw < (DISAGREEMENT - np.array(gains)[bands]) / 2
+        won = ~lost & (draw < DISAGREEMENT)
+        answers = {"candidate": truth ^ lost, "strong": truth ^ won, "trivial": 0 * truth}
+        predictions = {key: (FoldPrediction(rows, said),) for key, said in answers.items()}
+        verdict = judge(plan.model_copy(update={"seed": seed}), cases, folds, predictions)
+        count += verdict.clauses[-1].outcome in outcomes
+    return 100 * count / REPLICATIONS
+
+
+if __name__ == "__main__":
+    print(f"| Percent, by rows a slice | Judged by | {' | '.join(map(str, SIZES))} |")
+    print("|---" * (len(SIZES) + 2) + "|")
+    with threadpool_limits(1):
+        for name, *scenario in SCENARIOS:
+            rates = " | ".join(f"{rate(*scenario, size):.1f}" for size in SIZES)
+            print(f"| {name} | `{scenario[1]}` | {rates} |", flush=True)

@@ -12,7 +12,8 @@ from planner.analysis import rules as analysis_rules
 from planner.audit.checks.run import run_checks
 from planner.audit.code import Code, collect_code
 from planner.catalogue import rules as catalogue_rules
-from planner.catalogue.describe import describe_models, libraries_used
+from planner.catalogue.describe import describe_models
+from planner.catalogue.libraries import libraries_used
 from planner.core.descriptions import DataRecord, ModelRecord
 from planner.core.digests import digest
 from planner.core.environment import library_versions

@@ -10,6 +10,7 @@ import numpy as np
 from planner.catalogue.build import parts
 from planner.catalogue.recipe import Recipe
 from planner.catalogue.steps import make_estimator, make_trivial
+from planner.core.folds import Split
 from planner.execute.isolation import isolated, noting_warnings, one_thread, seed_globals
 from planner.execute.materials import Materials, Table
 from planner.execute.outputs import UnusableModelError, read_output
@@ -31,17 +32,16 @@ class Workbench:
 
     def run(self, task: Task) -> list[Result]:
         with isolated():
-            self._prefixes.move_to(task.split)
-            return [result for family in task.families for result in self._attempt(family)]
+            return [each for family in task.families for each in self._attempt(family, task.split)]
 
     def close(self) -> None:
         self._students.close()
 
-    def _attempt(self, family: Sequence[AnyRecipe]) -> list[Result]:
+    def _attempt(self, family: Sequence[AnyRecipe], split: Split) -> list[Result]:
         started = time.perf_counter()
         kinds: set[str] = set()
         try:
-            outputs = self._fit(family, kinds)
+            outputs = self._fit(family, split, kinds)
         except (Exception, SystemExit) as fault:
             failure = self._failure(fault)
         else:
@@ -50,13 +50,14 @@ class Workbench:
         if len(family) == 1 or failure.fatal:
             return [failure] * len(family)
         # A smaller size may work where the largest did not.
-        return [result for recipe in family for result in self._attempt([recipe])]
+        return [result for recipe in family for result in self._attempt([recipe], split)]
 
-    def _fit(self, family: Sequence[AnyRecipe], kinds: set[str]) -> list[Output]:
+    def _fit(self, family: Sequence[AnyRecipe], split: Split, kinds: set[str]) -> list[Output]:
         first, problem = family[0], self._materials.problem
-        train, test = self._prefixes.train_rows, self._prefixes.test_rows
         if isinstance(first, Recipe):
+            self._prefixes.move_to(split)
             return self._fit_steps([each for each in family if isinstance(each, Recipe)], kinds)
+        train, test = split.train, split.test
         if isinstance(first, CodeRecipe):
             build = self._students.builder(first.reference)
             with noting_warnings(kinds):

@@ -51,7 +51,7 @@ class Prefixes:
     def move_to(self, split: Split) -> None:
         if (roles := split.roles.tobytes()) != self._roles:
             self._kept.clear()
-            self._roles, self.train_rows, self.test_rows = roles, split.train, split.test
+            self._roles, self._train_rows, self._test_rows = roles, split.train, split.test
 
     def before_predictor(self, recipe: Recipe) -> Stage:
         """A copy, for the caller to keep or change."""
@@ -90,11 +90,11 @@ class Prefixes:
 
     def _raw(self, branch: Branch) -> Stage:
         frame = partial(self._table.frame, branch.columns)
-        target = self._materials.target[self.train_rows]
-        return Stage(frame(self.train_rows), target, frame(self.test_rows))
+        target = self._materials.target[self._train_rows]
+        return Stage(frame(self._train_rows), target, frame(self._test_rows))
 
     def _first_step(self, branch: Branch) -> Stage:
-        operation, train, test = branch.operations[0], self.train_rows, self.test_rows
+        operation, train, test = branch.operations[0], self._train_rows, self._test_rows
         if tokens.applies(operation):
             vectoriser = parts(operation, self._materials.problem)[-1]
             if tables := self._tokens.vectorise(vectoriser, operation, branch.columns, train, test):

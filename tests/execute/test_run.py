@@ -1,0 +1,146 @@
+"""Failures, outside scores, ablations and odd folds."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from planner.catalogue.describe import describe_models
+from planner.core.errors import FitError, InputError
+from planner.core.folds import Folds, OuterFold, Split
+from planner.core.predictions import OutsideScores
+from tests.execute.studies import NUMBERS, assert_identical, make_dataset, make_study
+
+LINEAR = {"features": NUMBERS, "steps": ["logistic_regression"]}
+
+
+def neighbours(*counts):
+    return {"features": NUMBERS, "steps": ["knn"], "tune": {"knn.n_neighbors": list(counts)}}
+
+
+def on_splits(study, *splits):
+    rows = len(study.dataset.target)
+    return replace(study, folds=Folds(tuple(OuterFold(0, Split.of(rows, *s)) for s in splits)))
+
+
+def test_a_failed_setting_never_wins_and_is_listed():
+    for choice in make_study(candidate=neighbours(50, 3)).run().logs["candidate"].choices:
+        assert choice.setting == {"knn.n_neighbors": 3}
+        (failure,) = choice.failures
+        assert failure.setting == {"knn.n_neighbors": 50}
+        assert failure.message.startswith("Inner fold 1: ValueError")
+
+
+def test_an_undefined_inner_score_never_wins_and_is_listed():
+    # With all 40 training rows as neighbours, no row is flagged.
+    study = make_study(metric="precision", candidate=neighbours(40, 1)).first_fold()
+    (choice,) = study.run().logs["candidate"].choices
+    assert choice.setting == {"knn.n_neighbors": 1}
+    assert [each.message for each in choice.failures] == [
+        "Inner fold 1: The precision is undefined."
+    ]
+
+
+def test_where_every_setting_fails_there_is_no_outcome():
+    message = r"(?s)Candidate .* fold 1 with knn.n_neighbors = 50.*All 2 of its settings failed"
+    with pytest.raises(FitError, match=message):
+        make_study(candidate=neighbours(50, 60)).run()
+
+
+def test_a_failed_outer_fit_names_its_fold():
+    study = on_splits(make_study(candidate=neighbours(20)), (range(40), [50]), (range(10), [51]))
+    with pytest.raises(FitError, match="failed on fold 2 with knn.n_neighbors = 20"):
+        study.run()
+
+
+def test_a_floor_that_no_threshold_meets():
+    dataset = make_dataset()
+    dataset.table["a"] = 0.0
+    study = make_study(dataset, selection={"threshold": {"min_precision": 0.9}}, metric="recall")
+    with pytest.raises(FitError, match="No threshold meets the floor"):
+        study.first_fold().run()
+
+
+def test_convergence_warnings_are_counted_and_not_shown(recwarn):
+    model = LINEAR | {"tune": {"logistic_regression.max_iter": [1, 100]}}
+    log = make_study(metric="log_loss", candidate=model).first_fold().run().logs["candidate"]
+    won = log.choices[0].setting["logistic_regression.max_iter"]
+    assert log.warnings["ConvergenceWarning"] == 3 + (won == 1)
+    assert not recwarn
+
+
+def test_a_rerun_takes_the_lock_s_sample_and_draws_none():
+    study = make_study(candidate=neighbours(1, 3, 5) | {"search": {"budget": 2}}).first_fold()
+    models = describe_models(study.plan)
+    models["candidate"] = replace(models["candidate"], sampled=({"knn.n_neighbors": 9},))
+    assert study.run(models=models).logs["candidate"].choices[0].setting == {"knn.n_neighbors": 9}
+
+
+@pytest.mark.parametrize("threshold", ["default", "tuned", 0.3])
+def test_outside_scores_go_the_way_of_a_model_run_inside(threshold):
+    sections = {"metric": "f1", "selection": {"threshold": threshold}}
+    external = make_study(candidate={"external": True}, **sections).first_fold()
+    (fold,) = external.folds.outer
+    parts = [(split.train, split.test) for split in (fold.split, *fold.inner)]
+    test, *inner = on_splits(make_study(candidate=LINEAR), *parts).run().predictions["candidate"]
+    outcome = external.run(outside={"candidate": OutsideScores((test,), (tuple(inner),))})
+    assert_identical(outcome, make_study(candidate=LINEAR, **sections).first_fold().run())
+    assert outcome.logs["candidate"].fits == 0
+    if threshold == "tuned":
+        with pytest.raises(FitError, match="no inner scores"):
+            external.run(outside={"candidate": OutsideScores((test,))})
+
+
+def test_an_external_model_without_scores():
+    with pytest.raises(InputError, match="planner submit PLAN FILE --model candidate"):
+        make_study(candidate={"external": True}).run()
+
+
+def test_ablations_equal_the_same_models_written_out():
+    steps = ["tfidf", "tabular", {"pca": {"n_components": 2}}, "ridge"]
+    others = [
+        {"features": ["a", "b", "colour"], "steps": steps[1:]},
+        {"steps": ["tfidf", "tabular", "ridge"]},
+    ]
+    study = make_study(
+        make_dataset(0, features=("a", "b", "colour", "text")),
+        candidate={"steps": steps},
+        baselines={"trivial": "median", "strong": others[0], "others": others[1:]},
+        ablations=[{"drop_features": ["text"]}, {"drop_step": "pca"}],
+    )
+    predicted = {k: each[0].predicted for k, each in study.first_fold().run().predictions.items()}
+    np.testing.assert_array_equal(predicted["ablation_1"], predicted["strong"])
+    np.testing.assert_array_equal(predicted["ablation_2"], predicted["baseline_1"])
+    assert not np.allclose(predicted["ablation_1"], predicted["candidate"])
+
+
+@pytest.mark.parametrize("step", ["logistic_regression", "linear_svm"])
+def test_a_class_missing_from_the_training_part_keeps_its_column(step):
+    study = make_study(make_dataset(3), candidate={"features": NUMBERS, "steps": [step]})
+    train = np.flatnonzero(study.dataset.target[:60] != 1)
+    (ours,) = on_splits(study, (train, range(60, 90))).run().predictions["candidate"]
+    assert ours.scores.shape == (30, 3)
+    assert (ours.scores.argmin(axis=1) == 1).all()
+    np.testing.assert_array_equal(ours.scores.argmax(axis=1), ours.predicted)
+
+
+def test_leave_one_out_folds():
+    splits = [(np.delete(np.arange(12), row), [row]) for row in range(12)]
+    outcome = on_splits(make_study(), *splits).run()
+    assert [each.rows.tolist() for each in outcome.predictions["candidate"]] == [
+        [row] for row in range(12)
+    ]
+
+
+def test_progress_rises_to_the_number_of_fits():
+    calls = []
+    outcome = make_study(candidate=neighbours(1, 3)).run(progress=lambda *each: calls.append(each))
+    total = 3 * (2 * 3 + 3)
+    assert calls == sorted(calls)
+    assert (calls[0], calls[-1]) == ((0, total), (total, total))
+    assert sum(log.fits for log in outcome.logs.values()) == total
+
+
+def test_no_jobs_is_refused():
+    with pytest.raises(InputError, match="jobs is 0"):
+        make_study().run(jobs=0)

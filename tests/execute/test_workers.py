@@ -1,0 +1,209 @@
+"""Real worker processes: a local pool, and a Dask scheduler with two workers on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from planner.analysis.verdict import judge
+from planner.core.errors import FitError, InputError
+from planner.core.predictions import Cases
+from planner.execute import crews
+from planner.execute.cache import FitCache
+from tests.execute.studies import (
+    NUMBERS,
+    TABULAR,
+    assert_identical,
+    fresh_fits,
+    make_dataset,
+    make_study,
+    source,
+)
+from tests.support import ROOT
+
+OWN = """
+import numpy as np
+from sklearn.linear_model import SGDClassifier
+class Noisy(SGDClassifier):
+    def fit(self, X, y):
+        print("fitting")
+        return super().fit(X + np.random.normal(size=X.shape), y)
+def build():
+    return Noisy()
+"""
+STUCK = """
+import os, pathlib, time
+def build():
+    (pathlib.Path(os.environ["WORKERS"]) / str(os.getpid())).touch()
+    time.sleep(600)
+"""
+RUN_STUCK = f"""
+from tests.execute.studies import make_study, source
+try:
+    make_study(candidate={{"code": "models.py:build"}}).run(jobs=2, code=source({STUCK!r}))
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return value
+
+
+@pytest.fixture(scope="module")
+def study():
+    return make_study(
+        make_dataset(features=(*TABULAR, "text"), gaps=True),
+        metric="f1",
+        candidate={
+            "steps": ["tfidf", "tabular", {"svd": {"n_components": 4}}, "extra_trees"],
+            "tune": {"extra_trees.n_estimators": [2, 3], "svd.n_components": [4, 5000]},
+        },
+        strong={"features": NUMBERS[1:], "code": "models.py:build", "tune": {"alpha": [0.1, 1]}},
+        selection={"threshold": "tuned"},
+    )
+
+
+@pytest.fixture(scope="module")
+def serial(study):
+    return study.run(jobs=1, code=source(OWN))
+
+
+def test_one_job_and_two_agree_exactly(study, serial, tmp_path, capfd, monkeypatch):
+    assert serial.logs["candidate"].choices[0].failures
+    assert_identical(serial, study.run(jobs=2, code=source(OWN), cache=FitCache(tmp_path, "")))
+    assert capfd.readouterr().out == ""
+    monkeypatch.setattr(crews.Pool, "_start", lambda self: pytest.fail("it started a pool"))
+    small = make_study()
+    small.run(jobs=None, cache=FitCache(tmp_path, ""))
+    assert fresh_fits(small.run(jobs=2, cache=FitCache(tmp_path, ""))) == 0
+
+
+def test_a_slow_run_moves_to_a_pool_and_a_crash_there_is_reported(monkeypatch):
+    monkeypatch.setattr(crews, "_SECONDS_TO_JUDGE_BY", 0)
+    monkeypatch.setattr(crews, "_SECONDS_WORTH_A_POOL", 0)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    code = source(f"import os\nif os.getpid() != {os.getpid()}: os._exit(1)\n{OWN}")
+    study = make_study(candidate={"features": NUMBERS, "code": "models.py:build"})
+    with pytest.raises(FitError, match=r"A worker process died while fitting: .*Candidate"):
+        study.run(jobs=None, code=code)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("interrupted", [True, False], ids=["Ctrl-C", "parent killed"])
+def test_workers_end_with_their_run(interrupted, tmp_path):
+    psutil = pytest.importorskip("psutil")
+    workers, temporary = tmp_path / "workers", tmp_path / "temporary"
+    workers.mkdir()
+    temporary.mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-c", RUN_STUCK],
+        cwd=ROOT,
+        env=os.environ | {"WORKERS": str(workers), "TMPDIR": str(temporary)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as parent:
+        try:
+            eventually(lambda: list(workers.iterdir()))
+            children = psutil.Process(parent.pid).children()
+            assert len(children) >= 2
+            if interrupted:
+                os.killpg(parent.pid, signal.SIGINT)
+            else:
+                parent.kill()
+            # The pipes close only when every process that inherited them has ended.
+            printed, complaints = parent.communicate(timeout=60)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(parent.pid, signal.SIGKILL)
+    assert b"Traceback" not in complaints
+    assert printed == (b"interrupted\n" if interrupted else b"")
+    assert not list(temporary.iterdir())
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    distributed = pytest.importorskip("distributed")
+    folder = tmp_path_factory.mktemp("dask")
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1"]
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            web = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            process = stack.enter_context(subprocess.Popen(command + web, cwd=folder, **quiet))
+            stack.callback(process.kill)
+            return process
+
+        found_in = ["--scheduler-file", "scheduler.json"]
+        start("scheduler", "--port", "0", *found_in)
+        options = ["--nthreads", "2", "--no-nanny", "--local-directory", str(folder)]
+        workers = [start("worker", *found_in, *options) for _ in range(2)]
+        stated = folder / "scheduler.json"
+        eventually(lambda: stated.exists() and stated.read_text().strip().endswith("}"))
+        address = json.loads(stated.read_text())["address"]
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=90)
+        yield address, workers
+
+
+def test_a_cluster_agrees_exactly_although_a_worker_is_killed(study, serial, dask):
+    address, workers = dask
+
+    def kill_one(done, total):
+        if done > total / 3:
+            workers[0].kill()
+
+    outcome = study.run(code=source(OWN), cluster=address, progress=kill_one)
+    assert workers[0].wait(10) != 0
+    assert_identical(serial, outcome)
+    cases = Cases(study.dataset.target, study.dataset.classes)
+    verdicts = [judge(study.plan, cases, study.folds, o.predictions) for o in (serial, outcome)]
+    assert verdicts[0] == verdicts[1]
+    assert outcome.worker_differences == ()
+
+
+def test_a_reused_worker_gets_each_study_s_own_code(dask):
+    study = make_study(make_dataset(0), candidate={"code": "models.py:build"}).first_fold()
+    code = (
+        "from sklearn.dummy import DummyRegressor\n"
+        "def build(): return DummyRegressor(strategy='constant', constant={})"
+    )
+    for value in (3, 4):
+        outcome = study.run(code=source(code.format(value)), cluster=dask[0])
+        assert outcome.predictions["candidate"][0].predicted[0] == value
+
+
+def test_workers_with_other_versions_are_flagged_or_refused(dask, monkeypatch, tmp_path):
+    from planner.execute import cluster
+
+    real, study = cluster.versions(()), make_study().first_fold()
+    monkeypatch.setattr(cluster, "versions", lambda libraries: real | {"numpy": "0.1"})
+    (difference,) = study.run(cluster=dask[0], cache=FitCache(tmp_path, "")).worker_differences
+    assert (difference.field, difference.planned) == ("environment.workers.numpy", "0.1")
+    assert difference.actual == real["numpy"]
+    assert not list(tmp_path.iterdir())
+    monkeypatch.setattr(cluster, "versions", lambda libraries: real | {"evalplan": "0.0"})
+    with pytest.raises(InputError, match="a worker has evalplan"):
+        study.run(cluster=dask[0])
+
+
+def test_an_address_where_no_scheduler_listens(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("planner.execute.cluster.SECONDS_TO_CONNECT", 0.3)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
+            make_study().run(cluster=address)

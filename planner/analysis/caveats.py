@@ -51,6 +51,11 @@ def _of_the_design(contest: Contest, test: str) -> Iterator[str]:
         groups = len(np.unique(contest.cases.groups[contest.folds.tested_rows]))
         if groups <= FEW_GROUPS:
             yield f"The test rows come from only {groups} groups, so the intervals are rough."
+    if contest.cases.slicings and scheme != "holdout":
+        yield (
+            "A slice's interval covers the choice of its rows only. It takes the fitted models as "
+            "fixed, so it can be narrower than the interval over folds."
+        )
     if plan.success.claim != "superiority":
         yield "The p-value tests for no difference at all. This claim rests on the interval alone."
 

@@ -1,5 +1,6 @@
 """The candidate against one other model."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from planner.analysis.inference import (
 )
 from planner.analysis.methods import METHODS, Method
 from planner.analysis.metrics import BoundMetric
-from planner.analysis.scoring import concatenate, predict_alike
+from planner.analysis.scoring import predict_alike
 from planner.analysis.tally import Floats, defined
 from planner.analysis.words import listed, sentences
 from planner.core.folds import TEST, TRAIN, Folds
@@ -53,6 +54,9 @@ class Contest:
         if ours.mean is None or theirs.mean is None:
             return Evidence(replace(blank, note=self._why_undefined(ours, theirs)))
         tolerance = tolerance_for(self.metric, *ours.folds, *theirs.folds)
+        if self.metric.needs == "value" and self._predict_alike(other):
+            # Two exact fits have losses that are all rounding, however unlike they look.
+            tolerance = math.inf
         gain = snapped(self.metric.sign * (ours.mean - theirs.mean), tolerance)
         room = abs((self.metric.high if self.metric.higher_is_better else 0.0) - theirs.mean)
         blank = replace(
@@ -106,6 +110,10 @@ class Contest:
         with np.errstate(over="ignore", invalid="ignore"):
             return method.on_folds(FoldGains(gains, repeats, tested / trained, tolerance))
 
+    def _predict_alike(self, other: str) -> bool:
+        pairs = zip(self.predictions["candidate"], self.predictions[other], strict=True)
+        return all(predict_alike(self.metric, ours, theirs) for ours, theirs in pairs)
+
     def _why_undefined(self, *models: ModelScores) -> str:
         reasons = []
         for model in models:
@@ -118,8 +126,7 @@ class Contest:
         return f"No gain can be computed: {', and '.join(reasons)}."
 
     def _why_no_variance(self, other: str, gains: Floats, tolerance: float) -> str:
-        ours, theirs = (concatenate(self.predictions[key]) for key in ("candidate", other))
-        if predict_alike(self.metric, ours, theirs):
+        if self._predict_alike(other):
             reason = "The two models predict alike on every test row."
         elif len(gains) == 1:
             reason = "The gain is the same whichever test rows are drawn."

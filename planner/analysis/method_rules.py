@@ -74,13 +74,18 @@ def _on_overlapping_folds(plan: Plan, name: str, method: Method) -> Iterator[Fin
 def _past_the_correction(plan: Plan, name: str) -> Iterator[Finding]:
     """Designs on which the null simulation found the corrected test too eager."""
     folds, repeats = plan.splits.folds or 1, plan.splits.repeats or 1
-    if name == "corrected_t" and repeats > 1 and max(folds, repeats) > 5:
-        message = (
-            f"With {repeats} repeats of {folds} folds, corrected_t can call a gain that does not "
-            "exist supported more than 5% of the time when a learner is unstable."
-        )
-        fix = "Use at most 5 repeats of 5 folds, or corrected_t_strict."
-        yield warning("test.many_repeats", _FIELD, message, fix)
+    eager = (
+        "corrected_t can call a gain that does not exist supported more than 5% of the time "
+        "when a learner is unstable."
+    )
+    if name == "corrected_t" and repeats > 1:
+        if plan.splits.group:
+            message = f"Over repeated folds of grouped rows, {eager}"
+            yield warning("test.grouped_repeats", _FIELD, message, "Use corrected_t_strict.")
+        elif max(folds, repeats) > 5:
+            message = f"With {repeats} repeats of {folds} folds, {eager}"
+            fix = "Use at most 5 repeats of 5 folds, or corrected_t_strict."
+            yield warning("test.many_repeats", _FIELD, message, fix)
     if plan.splits.scheme == "time":
         message = (
             "If the data drifts slowly, a test over time splits can call a gain that does not "

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.analysis.curves import share_in_top
+from planner.analysis.inference import ROUNDING
 from planner.analysis.metrics import BoundMetric
 from planner.analysis.tally import defined
 from planner.core.predictions import FoldPrediction
@@ -76,4 +77,4 @@ def predict_alike(metric: BoundMetric, ours: FoldPrediction, theirs: FoldPredict
     if first is None or second is None:
         return False
     apart = np.abs(np.subtract(first, second, dtype=np.float64)).max()
-    return bool(apart <= 1e-10 * np.abs(first).max())
+    return bool(apart <= ROUNDING * np.abs(first).max())

@@ -136,6 +136,16 @@ def test_two_perfect_models_beat_the_trivial_one_and_predict_alike(method, metri
     assert "predict alike" in verdict.comparison.note
 
 
+@pytest.mark.parametrize("folds", [1, 5])
+def test_exact_fits_that_differ_by_rounding_predict_alike(folds):
+    truth = np.linspace(1, 9, 50)
+    models = {"candidate": said(truth), "strong": said(np.nextafter(truth, 10))}
+    plan = {"metric": primary("mae"), "success": {"min_gain": 0}}
+    verdict = verdict_of(truth, models, classes=(), folds=folds, **plan)
+    assert (verdict.verdict, verdict.comparison.gain) == ("inconclusive", 0)
+    assert "predict alike" in verdict.comparison.note
+
+
 def test_an_interval_above_0_does_not_overrule_the_exact_p():
     ours, theirs = from_matrix([[0, 10], [22, 268]])
     models = {"candidate": said(ours), "strong": said(theirs)}
@@ -233,6 +243,7 @@ def test_adjusted_r2_uses_each_models_feature_count():
         (0.01, {}, "near 0 in 1 test row"),
         (1.0, {"splits": {"scheme": "time", "order_by": "day"}}, "drifts slowly"),
         (1.0, {"groups": np.arange(20) // 2}, "only 10 groups"),
+        (1.0, {"bands": np.arange(20) % 2}, "takes the fitted models as fixed"),
         (1.0, {"success": SAME}, "rests on the interval alone"),
     ],
 )

@@ -1,0 +1,117 @@
+"""What the analysis needs to know of each row: its target, its group and its slices."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from planner.core.descriptions import SliceCount
+from planner.core.errors import PlanError
+from planner.core.findings import error
+from planner.core.folds import Rows
+from planner.core.predictions import Cases, Slicing
+from planner.data.dataset import Dataset
+from planner.data.twins import Codes, units
+from planner.plan.data_schema import Slice
+from planner.plan.schema import Plan
+
+MOST_SLICE_VALUES = 50
+MISSING = "(missing)"
+
+
+def build_cases(plan: Plan, dataset: Dataset) -> Cases:
+    slicings, faults = [], []
+    for name, rule in plan.slices.items():
+        try:
+            slicings.append(_slicing(name, rule, dataset))
+        except PlanError as problem:
+            faults += problem.findings
+    if faults:
+        raise PlanError(faults)
+    return Cases(dataset.target, dataset.classes, units(plan, dataset), tuple(slicings))
+
+
+def slice_counts(cases: Cases, rows: Rows) -> tuple[SliceCount, ...]:
+    counts = []
+    for slicing in cases.slicings:
+        codes, size = slicing.codes[rows], len(slicing.labels)
+        sizes = np.bincount(codes, minlength=size).tolist()
+        positives = [None] * size
+        if len(cases.classes) == 2:
+            positives = np.bincount(codes[cases.truth[rows] == 1], minlength=size).tolist()
+        counts += [
+            SliceCount(slicing.name, *entry)
+            for entry in zip(slicing.labels, sizes, positives, strict=True)
+        ]
+    return tuple(counts)
+
+
+def _slicing(name: str, rule: Slice, dataset: Dataset) -> Slicing:
+    column = rule.length_of or rule.column or ""
+    cells = dataset.table[column]
+    if rule.cuts:
+        codes, labels = _bands(_measure(name, rule, column, dataset), rule)
+    else:
+        codes, labels = _values(name, column, cells)
+    if (missing := cells.isna().to_numpy()).any():
+        label = MISSING
+        while label in labels:
+            label = f"({label})"
+        codes, labels = np.where(missing, len(labels), codes), (*labels, label)
+    return Slicing(name, labels, codes.astype(np.intp))
+
+
+def _measure(name: str, rule: Slice, column: str, dataset: Dataset) -> Any:
+    cells, kind = dataset.table[column], dataset.kinds[column]
+    if rule.length_of:
+        if kind in ("text", "category"):
+            return np.array(
+                [len(cell) if isinstance(cell, str) else 0 for cell in cells.to_numpy()]
+            )
+        field, fix = f"slices.{name}.length_of", "Use `column` in place of `length_of`."
+        message = f'The slice "{name}" measures the length of "{column}", which holds {kind}s.'
+        raise PlanError([error("slices.wrong_kind", field, message, fix)])
+    if kind != "date":
+        numbers = pd.to_numeric(cells, errors="coerce")
+        if numbers.count() == cells.count():
+            return numbers.to_numpy(dtype=float)
+    message = f'The slice "{name}" has cuts, but the column "{column}" does not hold numbers.'
+    fix = "Remove `cuts` to slice by its values, or name a column of numbers."
+    raise PlanError([error("slices.wrong_kind", f"slices.{name}.cuts", message, fix)])
+
+
+def _bands(numbers: Any, rule: Slice) -> tuple[Codes, tuple[str, ...]]:
+    cuts = rule.cuts or ()
+    edges = [_spelled(cut) for cut in cuts]
+    between = (f"over {low} to {high}" for low, high in pairwise(edges))
+    labels = rule.labels or (f"up to {edges[0]}", *between, f"over {edges[-1]}")
+    return np.searchsorted(cuts, numbers, side="left"), labels
+
+
+def _values(name: str, column: str, cells: Any) -> tuple[Codes, tuple[str, ...]]:
+    codes, distinct = pd.factorize(cells)
+    if len(distinct) > MOST_SLICE_VALUES:
+        message = (
+            f'The slice "{name}" would have {len(distinct):,} parts, one for each value of '
+            f'"{column}". The limit is {MOST_SLICE_VALUES}.'
+        )
+        fix = "Add `cuts: [...]` to slice numbers into bands, or slice by a coarser column."
+        raise PlanError([error("slices.too_many_values", f"slices.{name}", message, fix)])
+    values = list(distinct)
+    order = sorted(range(len(values)), key=lambda index: _natural_order(values[index]))
+    # The extra entry receives the code -1 of a missing cell.
+    ranks = np.append(np.argsort(order), 0)
+    return ranks[codes], tuple(_spelled(values[index]) for index in order)
+
+
+def _natural_order(value: Any) -> tuple[float, str]:
+    """Puts the category "2" before "10"."""
+    number = pd.to_numeric(value, errors="coerce") if isinstance(value, str | float) else np.nan
+    return (np.inf if np.isnan(number) else float(number), str(value))
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(float(value) + 0.0).removesuffix(".0")
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)

@@ -1,0 +1,71 @@
+"""Which rows are set aside for `explore`, and which the confirmatory run uses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.folds import Rows
+from planner.data.dataset import Dataset
+from planner.data.twins import Codes, copies, first_of_each, joined, twins
+from planner.plan.schema import Plan
+
+_BLOCK = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """Neither part holds a duplicate that the plan drops."""
+
+    development: Rows
+    confirmatory: Rows
+    kept: Rows
+    """Every row but the dropped duplicates."""
+
+
+def divide(plan: Plan, dataset: Dataset) -> Parts:
+    total = len(dataset.target)
+    first_twin = None if plan.data.duplicates == "keep" else twins(dataset)
+    kept = np.ones(total, dtype=bool)
+    if first_twin is not None and plan.data.duplicates == "drop":
+        kept = _first_copies(first_twin, dataset.times)
+    aside = barred = np.zeros(total, dtype=bool)
+    if (share := plan.splits.development) is not None:
+        together = joined(dataset.groups, copies(dataset) if first_twin is None else first_twin)
+        if dataset.times is None:
+            aside = barred = _priorities(plan.seed, dataset)[first_of_each(together)] < share
+        else:
+            aside = _earliest(dataset.times, share)
+            barred = np.isin(together, together[aside])
+    return Parts(np.flatnonzero(aside & kept), np.flatnonzero(~barred & kept), np.flatnonzero(kept))
+
+
+def _first_copies(first_twin: Codes, times: Codes | None) -> NDArray[np.bool_]:
+    order = np.arange(len(first_twin)) if times is None else np.argsort(times, kind="stable")
+    kept = np.zeros(len(first_twin), dtype=bool)
+    kept[order[np.unique(first_twin[order], return_index=True)[1]]] = True
+    return kept
+
+
+def _priorities(seed: int, dataset: Dataset) -> NDArray[np.float64]:
+    """A number in [0, 1) for each row, set by the seed and the position of the row or its group.
+
+    One explored row among the evaluation rows costs a study its status. So no cell counts, not
+    even the target: new features, appended rows, merged classes and a larger share all leave a
+    development row where it is. Each block of positions spans [0, 1) evenly, which keeps the
+    share close to the one asked for.
+    """
+    positions = np.arange(len(dataset.target))
+    if dataset.groups is not None:
+        positions = np.unique(first_of_each(dataset.groups), return_inverse=True)[1]
+    blocks = int(positions.max()) // _BLOCK + 1
+    # NumPy never changes RandomState's stream. The second word parts it from the splitters'.
+    draws = np.random.RandomState([seed, 1]).random_sample((blocks, 2, _BLOCK))
+    spread: NDArray[np.float64] = (draws[:, 0].argsort(axis=1) + draws[:, 1]) / _BLOCK
+    return spread.ravel()[positions]
+
+
+def _earliest(times: Codes, share: float) -> NDArray[np.bool_]:
+    """Whole times from the start, until they hold the share."""
+    last = np.searchsorted(np.cumsum(np.bincount(times)), round(share * len(times)))
+    return np.asarray(times <= last)

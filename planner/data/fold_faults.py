@@ -1,0 +1,65 @@
+"""Why a pool of rows cannot be split as asked. Each fault is a clause to follow "but"."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from planner.core.folds import TEST, TRAIN, Split
+from planner.data.splitters import Pool
+
+FEWEST_ROWS = 2
+"""A part of one row is leave-one-out by another name, and has no variance to explain."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def capacity(pool: Pool, names: Sequence[str]) -> tuple[int, str]:
+    """The most test parts that the rows could fill, and what is in short supply."""
+    noun = "group" if pool.grouped else "row" if pool.units is None else "distinct row"
+    bounds = [(pool.unit_count, f"the data has only {counted(pool.unit_count, noun)}")]
+    if pool.classes is None:
+        rows = counted(len(pool.rows), "row")
+        need = f"the data has only {rows}, and each test part needs {FEWEST_ROWS}"
+        bounds.append((len(pool.rows) // FEWEST_ROWS, need))
+    else:
+        classes = pool.classes[pool.rows]
+        if pool.units is not None:
+            classes = np.unique(pool.unit_of * len(names) + classes) % len(names)
+        counts = np.bincount(classes, minlength=len(names))
+        fewest, name = int(counts.min()), names[counts.argmin()]
+        verb = "occurs in" if pool.grouped else "has"
+        bounds.insert(0, (fewest, f'class "{name}" {verb} only {counted(fewest, noun)}'))
+    if pool.times is not None:
+        times = int(np.count_nonzero(np.bincount(pool.times[pool.rows])))
+        bounds.append((times - 1, f"the data has only {counted(times, 'distinct time')}"))
+    return min(bounds, key=lambda bound: bound[0])
+
+
+def gap_fault(pool: Pool, folds: int, gap: int) -> str | None:
+    assert pool.times is not None
+    times = int(np.count_nonzero(np.bincount(pool.times[pool.rows])))
+    before = times - folds * (times // (folds + 1))
+    if before > gap:
+        return None
+    earlier = counted(before, "distinct time")
+    return f"the gap of {gap:,} takes all that precedes the first test part ({earlier})"
+
+
+def split_fault(
+    pool: Pool, split: Split, names: Sequence[str], where: str, *, any_test: bool = False
+) -> str | None:
+    """Looks at a split that was really produced. `any_test` asks nothing of its test part."""
+    for role, part in ((TRAIN, "training"), (TEST, "test"))[: 1 if any_test else 2]:
+        inside = split.roles == role
+        if (rows := int(np.count_nonzero(inside))) < FEWEST_ROWS:
+            state = "holds only 1 row" if rows else "is empty"
+            if role == TEST and pool.times is not None and pool.units is not None:
+                state += " once rows with a group or duplicate in the training part are left out"
+            return f"the {part} part of {where} {state}"
+        if pool.classes is not None:
+            counts = np.bincount(pool.classes[inside], minlength=len(names))
+            if not counts.all():
+                return f'the {part} part of {where} has no row of class "{names[counts.argmin()]}"'
+    return None

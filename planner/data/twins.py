@@ -1,0 +1,65 @@
+"""Rows that repeat one another, and the units of rows that must stay together."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from planner.data.dataset import Dataset
+from planner.plan.schema import Plan
+
+Codes = NDArray[np.intp]
+
+
+def first_equal(columns: Iterable[Any], rows: int) -> Codes:
+    """For each row, the first row that equals it in every column. Missing equals missing."""
+    first = np.arange(rows)
+    alike, codes = first.copy(), np.zeros(rows, dtype=np.intp)
+    for column in columns:
+        cells, distinct = pd.factorize(np.asarray(column)[alike])
+        codes = pd.factorize(codes * (len(distinct) + 1) + cells + 1)[0]
+        # A row that already differs from all others needs no further look.
+        repeated = np.bincount(codes)[codes] > 1
+        alike, codes = alike[repeated], codes[repeated]
+        if not len(alike):
+            return first
+    first[alike] = alike[first_of_each(codes)]
+    return first
+
+
+def first_of_each(codes: Codes) -> Codes:
+    """For each entry, the position of the first entry with its code."""
+    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    return first[inverse]
+
+
+def twins(dataset: Dataset) -> Codes:
+    """Duplicates as a model meets them: equal in every feature and in the target."""
+    columns = [*(dataset.table[name] for name in dataset.features), dataset.target]
+    return first_equal(columns, len(dataset.target))
+
+
+def copies(dataset: Dataset) -> Codes:
+    """Duplicates in every column of the file, whatever the plan uses."""
+    return first_equal((column for _, column in dataset.table.items()), len(dataset.target))
+
+
+def joined(groups: Codes | None, first_twin: Codes) -> Codes:
+    """Merges groups that share a twin. Codes keep the order of the groups, or of the rows."""
+    if groups is None:
+        return np.unique(first_twin, return_inverse=True)[1]
+    count = int(groups.max()) + 1
+    links = coo_array((np.ones(len(groups), bool), (groups, groups[first_twin])), (count, count))
+    merged: Codes = connected_components(links, directed=False)[1].astype(np.intp)
+    return merged[groups]
+
+
+def units(plan: Plan, dataset: Dataset) -> Codes | None:
+    """Rows with one code never lie on both sides of a split. None where each row stands alone."""
+    if plan.data.duplicates == "same_fold":
+        return joined(dataset.groups, twins(dataset))
+    return dataset.groups

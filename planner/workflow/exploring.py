@@ -90,7 +90,7 @@ def _job(space: Workspace, split: Splitter) -> Job:
     if draft.nearest_plan and any(m.external for _, m in stated_models(draft.nearest_plan)):
         raise InputError(
             "A model trained elsewhere cannot be fitted here.\n"
-            f"Develop it on the development rows that this lists: {space.layout.command('folds')}"
+            f"Develop it on the rows that no fold uses: {space.layout.command('folds')}"
         )
     if draft.nearest_plan and draft.nearest_plan.data.pending and not draft.nearest_plan.data.file:
         raise InputError("The data is pending, so there is nothing to explore yet.\nSet data.file.")

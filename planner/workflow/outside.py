@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+from planner.analysis.metrics import resolve
 from planner.audit.exposure import RowMatcher
 from planner.core.errors import InputError
 from planner.core.files import write_atomically
 from planner.core.findings import suggest
+from planner.core.predictions import Cases, FoldPrediction
 from planner.data.outside import encode_scores, export_folds, read_scores
+from planner.plan.schema import Plan
 from planner.record import contents
 from planner.record.events import Submitted
 from planner.record.seen import encode_seen
@@ -54,7 +57,9 @@ def submit(space: Workspace, file: Path, model: str | None, reason: str) -> Stat
             raise InputError(f"{found}\n{suggest(model or '', external)}")
         dataset = cleared_to_score(record, space.survey(lock, strict=True), may_deviate=False)
         cases, locked = contents.read_cases(record, lock), contents.read_folds(record, lock)
-        scores = encode_scores(read_scores(file, lock.plan, cases, locked), cases, locked)
+        given = read_scores(file, lock.plan, cases, locked)
+        _refuse_too_little(file, lock.plan, cases, given.test[0])
+        scores = encode_scores(given, cases)
         seen_name, seen = encode_seen(RowMatcher(dataset).describe(locked.tested_rows))
         event = Submitted(
             version=lock.version,
@@ -66,3 +71,17 @@ def submit(space: Workspace, file: Path, model: str | None, reason: str) -> Stat
         )
         record.append(event, {event.scores: scores, seen_name: seen})
         return recorded_result(record, f"Imported the scores of {model}. Results now exist.")
+
+
+def _refuse_too_little(file: Path, plan: Plan, cases: Cases, given: FoldPrediction) -> None:
+    """Now and not at the run, because a second submission would be a deviation."""
+    metric = resolve(plan.metric.primary, plan.metric, cases.classes)
+    lack = None
+    if metric.needs == "probability" and (given.scores is None or not given.probabilistic):
+        lack = f"{metric.name} needs probabilities"
+    elif given.scores is None and metric.needs == "score":
+        lack = f"{metric.name} needs scores"
+    elif given.scores is None and plan.selection.threshold != "default":
+        lack = "the plan's threshold needs scores"
+    if lack:
+        raise InputError(f"{file}: {lack}, and it has none.\nNothing was imported.")

@@ -1,0 +1,127 @@
+"""The columns of a file of scores from elsewhere, each checked cell by cell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from planner.core.errors import InputError, PlanError
+from planner.data.load import read_table
+from planner.data.reading.grid import quoted, spell_number
+from planner.data.reading.target import find_label
+
+_SUM_TOLERANCE = 0.01
+
+
+def score_columns(classes: Sequence[str], kind: str = "score") -> list[str]:
+    return [kind] if len(classes) == 2 else [f"{kind}{index}" for index in range(len(classes))]
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One entry for each line of the sheet."""
+
+    predicted: NDArray[Any]
+    scores: NDArray[np.float64] | None = None
+    probabilistic: bool = True
+
+
+class Sheet:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            table = read_table(path, target="row")
+        except PlanError as problem:
+            said = " ".join(finding.message for finding in problem.findings)
+            self._refuse(said.replace("data.target", "The column of ids"))
+        self.places = table.places
+        self._columns = {str(name).lower(): column for name, column in table.frame.items()}
+
+    def _refuse(self, fault: str) -> NoReturn:
+        raise InputError(f"{self._path}: {fault}\nNothing was imported.") from None
+
+    def _filled(self, name: str) -> bool:
+        return name in self._columns and bool(self._columns[name].notna().any())
+
+    def _require(self, name: str, good: NDArray[np.bool_], rule: str) -> None:
+        if len(bad := np.flatnonzero(~good)):
+            cell = self._columns[name].iloc[bad[0]]
+            shown = spell_number(cell) if isinstance(cell, float) else str(cell)
+            row = self._columns["row"].iloc[bad[0]]
+            which = f" (row {row:.0f})" if isinstance(row, float) and name != "row" else ""
+            found = quoted(shown) if shown else "empty"
+            self._refuse(f"{name} is {found}{which} on {self.places.several(bad)}, but {rule}.")
+
+    def numbers(self, name: str, blank: float = np.nan) -> NDArray[np.float64]:
+        if name not in self._columns:
+            self._refuse(f"It has no column {name}, only {', '.join(self._columns)}.")
+        column = self._columns[name]
+        if column.dtype != np.float64 and column.notna().any():
+            # The reader found a cell that is no number, or one that reads in two ways.
+            plain = pd.to_numeric(column.astype(str).str.replace(",", "."), errors="coerce")
+            self._require(name, np.isfinite(plain.to_numpy(float)), "it must be a finite number")
+            self._refuse(f"The numbers under {name} read in two ways. Use a decimal point.")
+        values: NDArray[np.float64] = column.astype(float).fillna(blank).to_numpy()
+        self._require(name, np.isfinite(values), "it must be a finite number")
+        return values
+
+    def ids(self, name: str, blank: int | None = None) -> NDArray[np.intp]:
+        if blank is not None and name not in self._columns:
+            return np.full(len(self.places), blank)
+        values = self.numbers(name, np.nan if blank is None else blank)
+        whole = (values == np.floor(values)) & (values >= 0) & (values < 2**31)
+        self._require(name, whole, "it must be a whole number from 0")
+        return values.astype(np.intp)
+
+    def answers(self, classes: Sequence[str]) -> Answers:
+        if not classes:
+            return Answers(self.numbers("prediction"))
+        stated = self._classes(classes)
+        for kind, middle in (("score", 0.5), ("margin", 0.0)):
+            names = score_columns(classes, kind)
+            if any(map(self._filled, names)):
+                table = np.column_stack([self.numbers(name) for name in names])
+                if kind == "score":
+                    self._require_probabilities(names, table)
+                # As scikit-learn's own predict: a tie goes to the first class.
+                scores = table[:, 0] if len(classes) == 2 else table
+                usual = scores > middle if len(classes) == 2 else scores.argmax(axis=1)
+                predicted = usual.astype(np.intp) if stated is None else stated
+                return Answers(predicted, scores, kind == "score")
+        if stated is None:
+            self._refuse(
+                f"Fill in {', '.join(score_columns(classes))}, or add a column prediction."
+            )
+        return Answers(stated)
+
+    def _require_probabilities(self, names: list[str], table: NDArray[np.float64]) -> None:
+        rule = "it must be a probability; name the column margin for other scores"
+        for name, column in zip(names, table.T, strict=True):
+            self._require(name, (column >= 0) & (column <= 1), rule)
+        if len(names) > 1:
+            whole = np.abs(table.sum(axis=1) - 1) <= _SUM_TOLERANCE
+            self._require(names[0], whole, "the line's probabilities must add up to 1")
+
+    def _classes(self, classes: Sequence[str]) -> NDArray[np.intp] | None:
+        if self._filled("class_index"):
+            indices = self.ids("class_index")
+            self._require(
+                "class_index", indices < len(classes), f"there are {len(classes)} classes"
+            )
+            return indices
+        if not self._filled("prediction"):
+            return None
+        codes, cells = pd.factorize(self._columns["prediction"], use_na_sentinel=False)
+        spelled = [spell_number(cell) if isinstance(cell, float) else str(cell) for cell in cells]
+        index_of = {label: index for index, label in enumerate(classes)}
+        if not any(label.lstrip("-").replace(".", "").isdigit() for label in classes):
+            # Where no label is a number, a number can only be a class index.
+            index_of |= {str(index): index for index in range(len(classes))}
+        found = [index_of.get(find_label(cell, list(index_of)) or "", -1) for cell in spelled]
+        indices = np.array(found, dtype=np.intp)[codes]
+        self._require("prediction", indices >= 0, f"the classes are {', '.join(classes)}")
+        return indices

@@ -46,7 +46,7 @@ class DateParts(_Stateless):
     """Year, month, day, weekday (Monday is 0) and hour of each date column."""
 
     def transform(self, frame: pd.DataFrame) -> NDArray[np.float64]:
-        parts = ("year", "month", "day", "weekday", "hour")
+        parts = ("year", "month", "day", "day_of_week", "hour")
         return np.column_stack(
             [getattr(frame[name].dt, part).to_numpy(float) for name in frame for part in parts]
         )

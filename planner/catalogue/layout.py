@@ -65,7 +65,7 @@ def _share_out(
     named = {column for step in steps for column in step.columns or ()}
     free = tuple(name for name in features if name not in named)
     asking = {STEPS[step.name].kind for step in steps if step.columns is None}
-    by_kind = {}
+    by_kind: dict[str, tuple[str, ...]] = {}
     for kind, takes in _TAKES.items():
         if kind not in asking:
             continue

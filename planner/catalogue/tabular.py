@@ -23,20 +23,21 @@ class Tabular(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def fit(self, frame: pd.DataFrame, y: object = None) -> Self:
-        self.numeric_ = [n for n, t in frame.dtypes.items() if pd.api.types.is_numeric_dtype(t)]
-        self.medians_ = [_median(frame[name].to_numpy(float)) for name in self.numeric_]
+        numeric = {name: kind.kind in "fiub" for name, kind in frame.dtypes.items()}
+        self.numeric_ = [name for name in numeric if numeric[name]]
+        self.categories_ = {name: _categories(frame[name]) for name in numeric if not numeric[name]}
+        numbers = self._numbers(frame)
+        self.medians_ = _medians(numbers)
         self.scaler_ = StandardScaler(copy=False)
         if self.numeric_:
-            self.scaler_.fit(self._imputed(frame))
-        others = [name for name in frame.columns if name not in set(self.numeric_)]
-        self.categories_ = {name: _categories(frame[name]) for name in others}
+            self.scaler_.fit(self._imputed(numbers))
         self.width_ = len(self.numeric_) + sum(map(len, self.categories_.values()))
         small = len(frame) * self.width_ <= SMALL_CELLS
         self.dense_ = small or frame.shape[1] >= SPARSE_BELOW * self.width_
         return self
 
     def transform(self, frame: pd.DataFrame) -> Any:
-        numbers = self._imputed(frame)
+        numbers = self._imputed(self._numbers(frame))
         if self.numeric_:
             numbers = self.scaler_.transform(numbers)
         if not self.categories_:
@@ -54,11 +55,12 @@ class Tabular(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         )
         return sparse.hstack([sparse.csr_matrix(numbers), ones], format="csr")
 
-    def _imputed(self, frame: pd.DataFrame) -> NDArray[np.float64]:
-        numbers = np.empty((len(frame), len(self.numeric_)), order="F")
-        for column, name, median in zip(numbers.T, self.numeric_, self.medians_, strict=True):
-            column[:] = frame[name].to_numpy(float)
-            column[np.isnan(column)] = median
+    def _numbers(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        # In column order, as SimpleImputer leaves a DataFrame, so that the means round alike.
+        return np.array(frame[self.numeric_].to_numpy(float), order="F")
+
+    def _imputed(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        np.copyto(numbers, self.medians_, where=np.isnan(numbers))
         return numbers
 
     def _ones(self, frame: pd.DataFrame) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
@@ -74,9 +76,13 @@ class Tabular(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return ones
 
 
-def _median(values: NDArray[np.float64]) -> float:
-    present = values[~np.isnan(values)]
-    return float(np.median(present)) if len(present) else 0.0
+def _medians(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """0 for a column with no values."""
+    medians: NDArray[np.float64] = np.median(numbers, axis=0)
+    for column in np.flatnonzero(np.isnan(medians)):
+        present = numbers[~np.isnan(numbers[:, column]), column]
+        medians[column] = np.median(present) if len(present) else 0.0
+    return medians
 
 
 def _categories(column: pd.Series) -> dict[Any, int]:

@@ -70,7 +70,7 @@ def execute(
         dict(code),
     )
     libraries = libraries_used((contender.recipes[0] for contender in inside), code)
-    keeper = cache and Keeper(cache, materials, dataset.kinds, libraries)
+    keeper = Keeper(cache, materials, dataset.kinds, libraries) if cache else None
     rows = len(materials.used_rows)
 
     def schedule_for(workers: int) -> Schedule:

@@ -49,7 +49,7 @@ def test_where_every_setting_fails_there_is_no_outcome():
 
 def test_a_failed_outer_fit_names_its_fold():
     study = on_splits(make_study(candidate=neighbours(20)), (range(40), [50]), (range(10), [51]))
-    with pytest.raises(FitError, match="failed on fold 2 with knn.n_neighbors = 20"):
+    with pytest.raises(FitError, match=r"failed on fold 2 with knn\.n_neighbors = 20"):
         study.run()
 
 

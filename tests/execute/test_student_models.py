@@ -160,7 +160,7 @@ def test_broken_code_is_named_with_model_and_fold(code, message):
 
 def test_an_unknown_tune_key_gets_a_suggestion():
     code = source("from sklearn.svm import SVC\ndef build():\n    return SVC()")
-    with pytest.raises(FitError, match='no parameter "gama". Did you mean "gamma"'):
+    with pytest.raises(FitError, match=r'no parameter "gama"\. Did you mean "gamma"'):
         coded(features=NUMBERS, tune={"gama": [1, 2]}).run(code=code)
 
 

@@ -1,0 +1,1 @@
+"""Figures. Only `canvas` and `fonts` import matplotlib."""

@@ -1,0 +1,158 @@
+"""Figures of the planned comparison: the gain, the paired folds and the slices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from planner.core.verdict import Interval, Verdict
+from planner.record.dossier import Dossier
+from planner.report.document import Figure, Panel
+from planner.report.figures.style import BLUE, INK, LOOKS, MUTED, NAME_LENGTH, RULE, WIDE
+from planner.report.numbers import Scale, level, stated
+from planner.report.prose import name_of_test
+from planner.report.text import capital, shorten, words
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_SLICES = 24
+_MOST_FOLDS = 100
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    label: str
+    gain: float | None
+    interval: Interval | None
+    decides: bool = True
+
+
+def gain_figure(dossier: Dossier) -> tuple[Figure, ...]:
+    plan, verdict = dossier.lock.plan, dossier.verdict
+    main, rule = verdict.comparison, plan.success
+    if main.gain is None:
+        return ()
+    rows = [
+        _Estimate(shorten(capital(name_of_test(c)), 36), c.gain, c.interval, c is main)
+        for c in (main, verdict.corrected_comparison)
+        if c
+    ]
+    if rule.claim == "superiority":
+        limits = [rule.min_gain] if rule.min_gain else []
+        legend = f"minimum gain {stated(rule.min_gain or 0)}"
+    else:
+        margin = rule.margin or 0
+        limits = [-margin, margin] if rule.claim == "equivalence" else [-margin]
+        legend = f"margin {'±' if len(limits) > 1 else '−'}{stated(margin)}"
+    caption = (
+        f"The gain in {verdict.metric_label} over {verdict.models['strong'].name} (dot) with its "
+        f"{level(main.level)} interval (bar). Right of the solid line favours the candidate"
+        + (f"; dashes mark the {legend}." if limits else ".")
+    )
+    gain, interval = Scale.of(plan, verdict).effect(main.gain, main.interval)
+    draw = partial(_forest, rows=rows, limits=limits, legend=legend, metric=verdict.metric_label)
+    panel = Panel("gain", f"Gain {gain}, interval {interval}", (WIDE, 1.1 + 0.35 * len(rows)), draw)
+    return (Figure("gain", caption, (panel,)),)
+
+
+def slice_figure(dossier: Dossier) -> tuple[Figure, ...]:
+    plan, verdict = dossier.lock.plan, dossier.verdict
+    parts = list(verdict.slices)
+    if all(part.gain is None for part in parts):
+        return ()
+    cut = ""
+    if len(parts) > _MOST_SLICES:
+        cut = f" Of {len(parts):,} slices, those with the lowest gains are shown."
+        parts = sorted(parts, key=lambda part: (part.gain is None, part.gain))[:_MOST_SLICES]
+    rows = [
+        _Estimate(
+            shorten(f"{part.slicing}: {part.label}", NAME_LENGTH)
+            + (f" ({words(part.metric)})" if part.metric != verdict.metric else ""),
+            part.gain,
+            part.interval,
+            part.outcome != "exempt",
+        )
+        for part in parts
+    ]
+    drop = plan.success.max_slice_drop
+    caption = (
+        f"The gain over {verdict.models['strong'].name} in each slice (dot) with its unadjusted "
+        f"{level(1 - plan.test.alpha)} interval (bar). Right of the solid line favours the candidate"
+        + (f"; dashes mark the allowed drop of {stated(drop)}." if drop else ".")
+        + ("" if all(row.decides for row in rows) else " Hollow dots are exempt.")
+    )
+    limits, legend = [-drop] if drop else [], f"allowed drop {stated(drop or 0)}"
+    draw = partial(_forest, rows=rows, limits=limits, legend=legend, metric=verdict.metric_label)
+    panel = Panel("slices", "Gain and interval in each slice", (WIDE, 1.1 + 0.26 * len(rows)), draw)
+    return (Figure("slices", caption + cut, (panel,)),)
+
+
+def _forest(
+    axes: "Axes", rows: Sequence[_Estimate], limits: Sequence[float], legend: str, metric: str
+) -> None:
+    axes.axvline(0, color=INK, linewidth=1)
+    lines = [axes.axvline(x, color=MUTED, linewidth=1, linestyle="--") for x in limits]
+    for place, row in enumerate(rows):
+        colour = BLUE if row.decides else MUTED
+        if row.interval:
+            axes.plot(row.interval, [place, place], color=colour, linewidth=2, marker="|")
+        if row.gain is None:
+            axes.annotate(
+                "cannot be scored",
+                (0.5, place),
+                xycoords=("axes fraction", "data"),
+                ha="center",
+                va="center",
+                color=MUTED,
+                backgroundcolor="white",
+            )
+        else:
+            face = colour if row.decides else "white"
+            axes.plot(row.gain, place, "o", color=colour, markerfacecolor=face, markersize=7)
+    ends = [0, *limits, *(x for row in rows for x in (row.gain, *(row.interval or ())) if x)]
+    room = 0.08 * (max(ends) - min(ends)) or 0.01
+    axes.set(xlim=(min(ends) - room, max(ends) + room), ylim=(len(rows) - 0.4, -0.6))
+    axes.set_yticks(range(len(rows)), [row.label for row in rows])
+    axes.set_xlabel(f"Gain in {shorten(metric, 40)}")
+    axes.locator_params(axis="x", nbins=5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    if lines:
+        axes.legend(lines[:1], [legend], loc="lower right", bbox_to_anchor=(1, 1))
+
+
+def paired_figure(dossier: Dossier) -> tuple[Figure, ...]:
+    verdict = dossier.verdict
+    folds = verdict.models["candidate"].folds
+    if not 1 < len(folds) <= _MOST_FOLDS or all(score is None for score in folds):
+        return ()
+    caption = (
+        f"{capital(verdict.metric_label)} on each fold. A line joins the two models' scores on "
+        "the same test rows. The axis covers only the observed range; "
+        f"{'higher' if verdict.higher_is_better else 'lower'} is better."
+    )
+    draw = partial(_pairs, verdict=verdict)
+    panel = Panel("paired-folds", "Both models' scores on each fold", (WIDE, 2.5), draw)
+    return (Figure("paired-folds", caption, (panel,)),)
+
+
+def _pairs(axes: "Axes", verdict: Verdict) -> None:
+    scores = {key: np.array(verdict.models[key].folds, dtype=np.float64) for key in LOOKS}
+    folds = np.arange(1, len(scores["candidate"]) + 1)
+    axes.vlines(folds, scores["strong"], scores["candidate"], color=RULE, linewidth=1.5)
+    # The square is the larger, so that it still shows behind a dot with the same score.
+    sizes = {"strong": 7, "candidate": 5.5} if len(folds) <= 30 else {"strong": 4, "candidate": 3}
+    marks = [
+        axes.plot(folds, scores[key], **LOOKS[key] | {"linestyle": ""}, markersize=size)[0]
+        for key, size in sizes.items()
+    ]
+    axes.set(xlabel="Fold", ylabel=capital(shorten(verdict.metric_label, NAME_LENGTH)))
+    axes.set_xticks(folds if len(folds) <= 15 else folds[4 :: 5 * (1 + len(folds) // 60)])
+    axes.set_xlim(0.5, len(folds) + 0.5)
+    axes.locator_params(axis="y", nbins=5)
+    axes.margins(y=0.1)
+    names = [shorten(verdict.models[key].name, NAME_LENGTH) for key in sizes]
+    axes.legend(marks, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)

@@ -1,0 +1,150 @@
+"""Figures of the pooled out-of-fold predictions."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from planner.core.predictions import FoldPrediction
+from planner.record.dossier import Dossier
+from planner.report.document import Figure, Panel
+from planner.report.figures.confusion import confusion_figure
+from planner.report.figures.curves import Flags, Floats, operating_point, rates, reliability
+from planner.report.figures.residuals import residual_figure
+from planner.report.figures.style import CLASS_LOOKS, LOOKS, NAME_LENGTH, REFERENCE, SQUARE
+from planner.report.numbers import percent
+from planner.report.pooling import pooled
+from planner.report.text import shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class _Series:
+    name: str
+    look: dict[str, Any]
+    positive: Flags
+    scores: Floats
+    flagged: Flags
+
+
+def diagnostic_figures(dossier: Dossier) -> tuple[Figure, ...]:
+    models = {key: pooled(dossier, key) for key in LOOKS}
+    if not dossier.cases.classes:
+        return (residual_figure(dossier, models["candidate"]),)
+    return (
+        confusion_figure(dossier, models),
+        *_curve_figure(dossier, models),
+        *_reliability_figure(dossier, models),
+    )
+
+
+def _curve_figure(dossier: Dossier, models: dict[str, FoldPrediction]) -> list[Figure]:
+    classes, ours = dossier.cases.classes, models["candidate"]
+    truth = dossier.cases.truth[ours.rows]
+    series = []
+    if len(classes) == 2:
+        subject = f"for {classes[1]}"
+        series = [
+            _Series(dossier.verdict.models[key].name, LOOKS[key], truth == 1, scores, flags == 1)
+            for key, model in models.items()
+            for scores, flags in [(model.scores, model.predicted)]
+            if scores is not None
+        ]
+    elif ours.scores is not None:
+        counts = np.bincount(truth.astype(np.intp), minlength=len(classes))
+        shown = np.sort(np.argsort(-counts, kind="stable")[: len(CLASS_LOOKS)])
+        which = "each class" if len(shown) == len(classes) else "its commonest classes, each"
+        subject = f"of the candidate for {which} against the rest"
+        series = [
+            _Series(classes[n], look, truth == n, ours.scores[:, n], ours.predicted == n)
+            for n, look in zip(shown, CLASS_LOOKS, strict=False)
+        ]
+    series = [line for line in series if line.positive.any() and not line.positive.all()]
+    if not series:
+        return []
+    prevalence = f" ({percent(series[0].positive.mean())})" if len(classes) == 2 else "s"
+    caption = (
+        f"ROC and precision-recall curves {subject}, on pooled out-of-fold scores. Markers show "
+        "the operating points of the decisions really made; since folds may differ in threshold, "
+        f"they can lie off the curve. Dots show chance: the diagonal, and the prevalence{prevalence}."
+    )
+    size = (SQUARE[0], SQUARE[1] + 0.17 * len(series))
+    panels = (
+        Panel("roc", "ROC curves", size, partial(_roc, series=series)),
+        Panel("precision-recall", "Precision-recall curves", size, partial(_pr, series=series)),
+    )
+    return [Figure("curves", caption, panels)]
+
+
+def _roc(axes: "Axes", series: list[_Series]) -> None:
+    axes.plot([0, 1], [0, 1], **REFERENCE)
+    lines = []
+    for line in series:
+        curve = rates(line.positive, line.scores)
+        x, y, _ = operating_point(line.positive, line.flagged)
+        lines.append(_curve(axes, line, np.r_[0, curve.false_positive], np.r_[0, curve.recall], x, y))
+    _unit_square(axes, "False-positive rate", "Recall (true-positive rate)", lines, series)
+
+
+def _pr(axes: "Axes", series: list[_Series]) -> None:
+    lines = []
+    for prevalence in sorted({float(line.positive.mean()) for line in series}):
+        axes.axhline(prevalence, **REFERENCE)
+    for line in series:
+        curve = rates(line.positive, line.scores)
+        _, x, y = operating_point(line.positive, line.flagged)
+        # Steps, as average precision sums them: a straight line between points would flatter.
+        xs, ys = np.r_[0, curve.recall].repeat(2)[1:-1], curve.precision.repeat(2)
+        lines.append(_curve(axes, line, xs, ys, x, y))
+    _unit_square(axes, "Recall", "Precision", lines, series)
+
+
+def _curve(axes: "Axes", line: _Series, xs: Floats, ys: Floats, x: float, y: float) -> Any:
+    (drawn,) = axes.plot(xs, ys, **line.look, markevery=[], linewidth=1.4)
+    axes.plot(x, y, **line.look, markersize=7, markeredgecolor="white", zorder=3, clip_on=False)
+    return drawn
+
+
+def _unit_square(axes: "Axes", x: str, y: str, lines: list[Any], series: list[_Series]) -> None:
+    ticks = [0, 0.25, 0.5, 0.75, 1]
+    axes.set(xlabel=x, ylabel=y, xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    names = [shorten(line.name, NAME_LENGTH) for line in series]
+    axes.legend(lines, names, loc="lower left", bbox_to_anchor=(0, 1), handlelength=3)
+
+
+def _reliability_figure(dossier: Dossier, models: dict[str, FoldPrediction]) -> list[Figure]:
+    classes, series = dossier.cases.classes, []
+    for key, model in models.items():
+        if model.scores is None or not model.probabilistic:
+            continue
+        truth, chances = dossier.cases.truth[model.rows], model.scores
+        event = truth == 1 if chances.ndim == 1 else truth == chances.argmax(axis=1)
+        chances = chances if chances.ndim == 1 else chances.max(axis=1)
+        series.append(_Series(dossier.verdict.models[key].name, LOOKS[key], event, chances, event))
+    if not series:
+        return []
+    subject = classes[1] if len(classes) == 2 else "the likeliest class"
+    caption = (
+        f"Reliability diagram for the probability of {subject}, in ten bins of equal width. "
+        "A calibrated model follows the diagonal. Larger markers hold more predictions."
+    )
+    size = (SQUARE[0], SQUARE[1] + 0.17 * len(series))
+    panel = Panel("reliability", "Reliability diagram", size, partial(_reliability, series=series))
+    return [Figure("reliability", caption, (panel,))]
+
+
+def _reliability(axes: "Axes", series: list[_Series]) -> None:
+    axes.plot([0, 1], [0, 1], **REFERENCE)
+    lines = []
+    for line in series:
+        stated, seen, counts = reliability(line.positive, line.scores)
+        lines += axes.plot(stated, seen, **line.look, markevery=[], linewidth=1.2)
+        areas = 8 + 60 * np.sqrt(counts / counts.sum())
+        colour, marker = line.look["color"], line.look["marker"]
+        axes.scatter(stated, seen, areas, colour, marker=marker, zorder=3, clip_on=False)
+    _unit_square(axes, "Mean predicted probability", "Observed share", lines, series)

@@ -1,0 +1,1 @@
+"""Each turns a `Document` into one kind of file."""

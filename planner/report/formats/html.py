@@ -1,0 +1,57 @@
+"""One offline HTML file, with no script."""
+
+import base64
+from functools import cache
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from planner.core.files import bundled
+from planner.report.document import Document, Mark, Panel, Text
+from planner.report.text import by_direction, clean
+
+
+def to_html(document: Document) -> str:
+    return _render("document.html.j2", document)
+
+
+def to_fragment(document: Document) -> str:
+    """For a notebook. Its styles reach nothing outside it."""
+    return _render("fragment.html.j2", document)
+
+
+def _render(template: str, document: Document) -> str:
+    page = _environment().get_template(template)
+    return page.render(document=document, captions=document.captions())
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(bundled("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        text=_text, clean=clean, source=_source, kind=lambda block: type(block).__name__
+    )
+    return environment
+
+
+def _text(text: Text) -> Markup:
+    runs = by_direction(clean(text))
+    inner = Markup().join(Markup("<bdi>%s</bdi>") % run if rtl else escape(run) for run, rtl in runs)
+    if not isinstance(text, Mark):
+        return inner
+    if text.style in ("strong", "code"):
+        return Markup("<{0}>{1}</{0}>").format(text.style, inner)
+    classes = "muted" if text.style == "muted" else f"badge {text.style}"
+    return Markup('<span class="{}">{}</span>').format(classes, inner)
+
+
+def _source(panel: Panel) -> str:
+    from planner.report.figures.canvas import svg
+
+    return "data:image/svg+xml;base64," + base64.b64encode(svg(panel).encode()).decode()

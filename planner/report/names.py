@@ -1,0 +1,17 @@
+"""What a plan's metric and test are called, before there is a verdict to say so."""
+
+from planner.analysis.metrics import resolve
+from planner.core.errors import PlanError
+from planner.plan.schema import Plan
+from planner.report.text import words
+
+
+def metric_name(plan: Plan, name: str | None = None) -> str:
+    try:
+        return resolve(name or plan.metric.primary, plan.metric, None).label
+    except PlanError:  # A lock from a later release may name a metric that this one lacks.
+        return name or plan.metric.primary
+
+
+def planned_test(plan: Plan) -> str:
+    return words(plan.test.method or "")

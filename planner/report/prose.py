@@ -1,0 +1,110 @@
+"""The result in words. All of it follows from the verdict's clauses."""
+
+from planner.core.verdict import Comparison, Outcome, Verdict
+from planner.plan.schema import Plan
+from planner.report.numbers import Scale, level, p_statement, stated
+from planner.report.text import clean, words
+
+VERDICT_WORDS = {
+    "supported": "Supported",
+    "not_supported": "Not supported",
+    "inconclusive": "Inconclusive",
+}
+
+_CONCLUSIONS = {
+    "supported": "so the success criterion is met",
+    "not_supported": "so the success criterion is not met",
+    "inconclusive": "so the result is inconclusive",
+}
+
+_FINDINGS: dict[tuple[str, Outcome], str] = {
+    ("superiority", "met"): "{ours} did better than {theirs}",
+    ("superiority", "failed"): "{ours} did not beat {theirs}{minimum}",
+    ("superiority", "unresolved"): "The data do not settle whether {ours} beats {theirs}{minimum}",
+    ("non_inferiority", "met"): "{ours} was non-inferior to {theirs} within the margin of {margin}",
+    ("non_inferiority", "failed"): (
+        "{ours} did worse than {theirs} by more than the margin of {margin}"
+    ),
+    ("non_inferiority", "unresolved"): (
+        "The data do not settle whether {ours} is non-inferior to {theirs} "
+        "within the margin of {margin}"
+    ),
+    ("equivalence", "met"): "{ours} was equivalent to {theirs} within ±{margin}",
+    ("equivalence", "failed"): "{ours} did {direction} than {theirs} by more than {margin}",
+    ("equivalence", "unresolved"): (
+        "The data do not settle whether {ours} is equivalent to {theirs} within ±{margin}"
+    ),
+}
+
+_OBSTACLES: dict[tuple[str, Outcome], str] = {
+    ("trivial", "failed"): "the candidate did not beat the trivial baseline",
+    ("trivial", "unresolved"): "the candidate was not shown to beat the trivial baseline",
+    ("slices", "failed"): "at least one slice dropped by more than {drop}",
+    ("slices", "unresolved"): "the limit of {drop} on a drop in any slice was not shown to hold",
+}
+
+
+def result_sentence(plan: Plan, verdict: Verdict) -> str:
+    """The finding, the effect with its interval, test and p, and what follows."""
+    outcomes = {clause.name: clause.outcome for clause in verdict.clauses}
+    drop = stated(plan.success.max_slice_drop or 0)
+    obstacles = [
+        text.format(drop=drop)
+        for (name, outcome), text in _OBSTACLES.items()
+        if outcomes.get(name) == outcome
+    ]
+    sentence = f"{_finding(plan, verdict, outcomes['strong'])}: {_evidence(plan, verdict)}"
+    if obstacles:
+        sentence += ", but " if outcomes["strong"] == "met" else ", and "
+        sentence += " and ".join(obstacles)
+    return clean(f"{sentence}, {_CONCLUSIONS[verdict.verdict]}.")
+
+
+def verdict_word(verdict: str | None) -> str:
+    return "no finished run" if verdict is None else words(verdict)
+
+
+def name_of_test(comparison: Comparison) -> str:
+    return comparison.test_label or words(comparison.test)
+
+
+def _finding(plan: Plan, verdict: Verdict, outcome: Outcome) -> str:
+    rule, comparison = plan.success, verdict.comparison
+    template = _FINDINGS[rule.claim, outcome]
+    significant = comparison.p is not None and comparison.p < plan.test.alpha
+    if rule.claim == "superiority" and outcome != "met" and significant and comparison.interval:
+        low, high = comparison.interval
+        if high < 0:
+            template = "{ours} did worse than {theirs}"
+        elif low > 0 and outcome == "failed":
+            template = "{ours} did better than {theirs}, but not{minimum}"
+        elif low > 0:
+            template = "{ours} did better than {theirs}, but was not shown to do so{minimum}"
+    return template.format(
+        ours=verdict.models["candidate"].name,
+        theirs=verdict.models["strong"].name,
+        minimum=f" by the required {stated(rule.min_gain)}" if rule.min_gain else "",
+        margin=stated(rule.margin or 0),
+        direction="better" if (comparison.gain or 0) > 0 else "worse",
+    )
+
+
+def _evidence(plan: Plan, verdict: Verdict) -> str:
+    scale, comparison = Scale.of(plan, verdict), verdict.comparison
+    candidate, strong = verdict.models["candidate"], verdict.models["strong"]
+    if comparison.gain is None:
+        return f"{verdict.metric_label} was undefined on at least one test part"
+    ours, theirs = scale.pair(candidate.mean, strong.mean)
+    mean = "mean " if len(candidate.folds) > 1 else ""
+    loss = "" if verdict.higher_is_better else " (lower is better)"
+    gain, interval = scale.effect(comparison.gain, comparison.interval)
+    bounds = (
+        f"{level(comparison.level)} interval {interval}" if comparison.interval else "no interval"
+    )
+    p = p_statement(comparison.p, plan.test.alpha)
+    if comparison.p is not None and plan.success.claim != "superiority":
+        p += " against no difference"
+    return (
+        f"{mean}{verdict.metric_label}{loss} was {ours} against {theirs}, "
+        f"a gain of {gain} ({bounds}; {name_of_test(comparison)}, {p})"
+    )

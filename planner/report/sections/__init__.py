@@ -1,0 +1,1 @@
+"""The parts of the report, each built from a `Dossier`."""

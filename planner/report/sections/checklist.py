@@ -1,0 +1,134 @@
+"""A reviewer's questions, answered from the record where it knows."""
+
+from planner.plan.roster import roster, stated_models
+from planner.record.dossier import Dossier
+from planner.report import plan_words
+from planner.report.document import Mark, Section, Table, Text, text_columns
+from planner.report.numbers import Scale, level
+from planner.report.plan_facts import versions
+from planner.report.prose import name_of_test
+from planner.report.sections.methods import budgets
+from planner.report.sections.record import hardware
+from planner.report.text import capital, counted, listing, stop
+
+_LEFT_OPEN = (
+    "Which population should the result hold for, and do these rows represent it?",
+    "How were the rows collected and labelled, and may they be shared?",
+    "Would every feature be known at the moment of prediction?",
+    "Is the strong baseline the best that a practitioner would use?",
+    "Did anything outside this record, such as a private trial, shape the plan?",
+)
+
+
+def checklist_section(dossier: Dossier) -> Section:
+    rows: list[tuple[Text, ...]] = [*_design(dossier), *_evidence(dossier)]
+    rows += [(question, Mark("For the author to answer.", "muted"), "") for question in _LEFT_OPEN]
+    table = Table(
+        "checklist",
+        "A reviewer's checklist.",
+        text_columns("Question", "Answer", "REFORMS"),
+        tuple(rows),
+        "The last column gives the item of the REFORMS checklist that the answer covers.",
+    )
+    return Section("Reviewer's checklist", (table,))
+
+
+def _design(dossier: Dossier) -> list[tuple[str, str, str]]:
+    lock, plan, verdict = dossier.lock, dossier.lock.plan, dossier.verdict
+    entrants = roster(plan)
+    models = " ".join(stop(f"{e.name}: {plan_words.recipe(plan, e)}") for e in entrants)
+    searches = [f"{e.name}: {plan_words.search(lock, e)}" for e, _ in stated_models(plan)]
+    baselines = (
+        f"{e.name} as the {plan_words.ROLES[e.role]}"
+        for e in entrants
+        if e.role not in ("candidate", "ablation")
+    )
+    splits = [f"{capital(plan_words.design(plan))}; seed {plan.seed}."]
+    choice = [
+        "The lock names the models, and all of them are reported.",
+        *plan_words.selection(plan),
+    ]
+    return [
+        (
+            "What was measured, and on what?",
+            f"{capital(verdict.metric_label)} in predicting {plan.data.target}, "
+            f"on {plan_words.data_name(plan)}.",
+            "",
+        ),
+        ("How many rows, and of which classes?", _sample(dossier), "3e"),
+        ("What is missing, by class?", _missing(dossier), "3f"),
+        ("Which models were trained?", models, "5a"),
+        ("Against which baselines?", f"{listing(baselines)}.", ""),
+        ("How were the rows split?", " ".join(splits + plan_words.split_rules(lock)), "5c"),
+        ("How was the reported model selected?", " ".join(choice), "5d"),
+        ("How were settings tuned?", " ".join(searches), "5e"),
+        ("Were both models tuned equally?", budgets(dossier), ""),
+        ("Did test rows stay untouched?", _untouched(dossier), ""),
+    ]
+
+
+def _evidence(dossier: Dossier) -> list[tuple[str, str, str]]:
+    plan, comparison = dossier.lock.plan, dossier.verdict.comparison
+    environment = dossier.environment
+    gain, interval = Scale.of(plan, dossier.verdict).effect(comparison.gain, comparison.interval)
+    flagged = [f.code for f in dossier.lock.content.warnings if f.field.startswith("metric")]
+    doubt = f" The plan check raised {listing(flagged)}; see Warnings." if flagged else ""
+    outside = " Models trained elsewhere are not refitted." if _outside(dossier) else ""
+    return [
+        (
+            "How uncertain is the result?",
+            f"The gain is {gain}, and its {level(comparison.level)} interval is {interval} "
+            f"({name_of_test(comparison)}).",
+            "7b",
+        ),
+        ("Does the metric fit?", f"The author's reason: {stop(plan.metric.why)}{doubt}", ""),
+        (
+            "On what hardware and software?",
+            f"{hardware(environment)}; {environment.platform}; {versions(environment.versions)}.",
+            "2c",
+        ),
+        (
+            "How is it run?",
+            "Install these versions, and use the commands under Environment and rerun.",
+            "2d",
+        ),
+        (
+            "Does one command reproduce it?",
+            f"planner reproduce refits from the lock and compares the results.{outside}",
+            "2e",
+        ),
+    ]
+
+
+def _sample(dossier: Dossier) -> str:
+    record = dossier.lock.content.data
+    used = f"This run used {counted(dossier.verdict.rows, 'row')}"
+    if record is None:
+        return f"{used}."
+    counts = (f"{n:,} {name}" for name, n in zip(record.classes, record.class_counts, strict=True))
+    classes = f" The data holds {listing(counts, 30)}." if record.classes else ""
+    return f"{used} of {record.rows:,}.{classes}"
+
+
+def _missing(dossier: Dossier) -> str:
+    record = dossier.lock.content.data
+    if record is None:
+        return "Not on record."
+    gaps = [column.name for column in record.columns if any(column.missing)]
+    return f"Values of {listing(gaps, 30)}; see the table of missing values." if gaps else "Nothing."
+
+
+def _outside(dossier: Dossier) -> list[str]:
+    return [entrant.name for entrant, model in stated_models(dossier.lock.plan) if model.external]
+
+
+def _untouched(dossier: Dossier) -> str:
+    plan = dossier.lock.plan
+    lines = ["The tool fitted and tuned each model that it ran on training rows only."]
+    if outside := _outside(dossier):
+        lines.append(f"It cannot see how {listing(outside)} came to be trained.")
+    if dossier.lock.content.code:
+        lines.append("It does not check what else the author's code reads.")
+    if plan.data.prior_exposure:
+        lines.append(stop(f"The author declares earlier exposure: {plan.data.prior_exposure}"))
+    return " ".join([*lines, *map(stop, dossier.status_reasons)])

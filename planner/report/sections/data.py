@@ -1,0 +1,87 @@
+"""The rows that were used: their classes, their targets and their gaps."""
+
+import numpy as np
+
+from planner.core.descriptions import DataRecord
+from planner.record.dossier import Dossier
+from planner.report.document import (
+    Block,
+    Paragraph,
+    Section,
+    Table,
+    number_columns,
+    text_columns,
+)
+from planner.report.numbers import decimals_for, fixed, percent
+from planner.report.pooling import tested_rows
+from planner.report.text import counted, listing
+
+_MOST_CLASS_COLUMNS = 5
+
+
+def data_section(dossier: Dossier) -> Section:
+    record, tested = dossier.lock.content.data, tested_rows(dossier)
+    blocks: list[Block] = [
+        Paragraph(
+            f"The data has {counted(len(dossier.cases.truth), 'row')}. This run used "
+            f"{dossier.verdict.rows:,}, of which {len(tested):,} were scored as test rows."
+        ),
+        _classes(dossier) if dossier.cases.classes else _target(dossier),
+    ]
+    if record:
+        blocks.append(_missing(record))
+    return Section("Data and prevalence" if dossier.cases.classes else "Data", tuple(blocks))
+
+
+def _classes(dossier: Dossier) -> Table:
+    classes, truth = dossier.cases.classes, dossier.cases.truth.astype(np.intp)
+    everywhere, scored = (
+        np.bincount(part, minlength=len(classes)) for part in (truth, truth[tested_rows(dossier)])
+    )
+    rows = tuple(
+        (
+            f"{name} (positive)" if len(classes) == 2 and n == 1 else name,
+            f"{everywhere[n]:,}",
+            percent(everywhere[n] / everywhere.sum()),
+            f"{scored[n]:,}",
+            percent(scored[n] / scored.sum()),
+        )
+        for n, name in enumerate(classes)
+    )
+    columns = text_columns("Class") + number_columns("Rows", "Share", "Test rows", "Test share")
+    return Table("classes", f"Rows in each class of {dossier.lock.plan.data.target}.", columns, rows)
+
+
+def _target(dossier: Dossier) -> Table:
+    truth = dossier.cases.truth[tested_rows(dossier)]
+    summary = {
+        "Mean": float(truth.mean()),
+        "SD": float(truth.std(ddof=1)) if len(truth) > 1 else None,
+        "Minimum": float(truth.min()),
+        "Median": float(np.median(truth)),
+        "Maximum": float(truth.max()),
+    }
+    decimals = decimals_for([summary["Mean"], summary["SD"]])
+    row = (dossier.lock.plan.data.target, *(fixed(value, decimals) for value in summary.values()))
+    columns = text_columns("Target") + number_columns(*summary)
+    return Table("target", "The target over the test rows.", columns, (row,))
+
+
+def _missing(record: DataRecord) -> Block:
+    gaps = [column for column in record.columns if any(column.missing)]
+    if not gaps:
+        return Paragraph("No column that the plan uses has missing values.")
+    groups = record.classes or ("Missing",)
+    sizes = record.class_counts or (record.rows,)
+    columns = text_columns("Column") + number_columns(*groups)
+    rows = []
+    for column in gaps:
+        counts = zip(column.missing, sizes, strict=True)
+        cells = [f"{count:,} ({percent(count / max(size, 1))})" for count, size in counts]
+        if len(groups) > _MOST_CLASS_COLUMNS:
+            columns = text_columns("Column", "Missing, by class")
+            named = zip(groups, cells, column.missing, strict=True)
+            cells = [listing(f"{name}: {cell}" for name, cell, count in named if count)]
+        rows.append((column.name, *cells))
+    caption = "Missing values by class." if record.classes else "Missing values."
+    return Table("missing", caption, columns, tuple(rows), "Other used columns are complete.")

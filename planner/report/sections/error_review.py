@@ -1,0 +1,106 @@
+"""The tally of a filled error sheet, or the fact that it is still to do."""
+
+from planner.analysis.metrics import resolve
+from planner.record.dossier import Dossier, ErrorTally
+from planner.report.document import (
+    Block,
+    Box,
+    Paragraph,
+    Section,
+    Table,
+    number_columns,
+    text_columns,
+)
+from planner.report.error_sample import RawColumns, error_sample, raw_values, review_plan
+from planner.report.numbers import Scale, percent
+from planner.report.sections.opening import is_draft
+from planner.report.text import capital, counted, shorten
+
+
+def error_review_section(dossier: Dossier, columns: RawColumns | None) -> Section | None:
+    tally, planned = dossier.error_tally, dossier.lock.plan.error_review
+    blocks: list[Block] = []
+    if tally:
+        blocks += _tally(dossier, tally)
+    elif planned and not is_draft(dossier):
+        blocks.append(_outstanding(dossier))
+    if columns is not None:
+        blocks.append(_rows(dossier, columns))
+    return Section("Error review", tuple(blocks), "exploratory") if blocks else None
+
+
+def _outstanding(dossier: Dossier) -> Block:
+    sample = error_sample(dossier)
+    if not sample.errors:
+        return Paragraph("The candidate made no errors, so there is nothing to review.")
+    text = (
+        f"The plan calls for reading up to {review_plan(dossier).sample:,} errors. The candidate "
+        f"erred on {counted(sample.errors, 'row')}. Export the sheet with planner errors."
+    )
+    return Box("The planned review is outstanding", "caution", (Paragraph(text),))
+
+
+def _tally(dossier: Dossier, tally: ErrorTally) -> list[Block]:
+    done = sum(tally.counts.values())
+    kind = "a seeded sample" if dossier.cases.classes else "the largest"
+    unplanned = "" if dossier.lock.plan.error_review else " The plan named no error review."
+    blocks: list[Block] = [
+        Paragraph(
+            f"The candidate erred on {counted(tally.errors, 'row')}. The sheet held "
+            f"{'all' if tally.sampled == tally.errors else kind} of them ({tally.sampled:,}), "
+            f"and {done:,} were given a category.{unplanned}"
+        )
+    ]
+    if done < tally.sampled:
+        title = f"The review is outstanding for {counted(tally.sampled - done, 'row')}"
+        blocks.append(Box(title, "caution"))
+    if done:
+        rows = tuple((name, f"{n:,}", percent(n / done)) for name, n in tally.counts.items())
+        columns = text_columns("Category") + number_columns("Errors", "Share")
+        blocks.append(Table("error-tally", "The reviewed errors by category.", columns, rows))
+    if tally.wrong_labels:
+        blocks.append(_relabelled(dossier, tally))
+    return blocks
+
+
+def _relabelled(dossier: Dossier, tally: ErrorTally) -> Table:
+    plan, verdict = dossier.lock.plan, dossier.verdict
+    metric, scale = resolve(verdict.metric, plan.metric, dossier.cases.classes), Scale.of(plan, verdict)
+    truth = dossier.cases.truth.copy()
+    truth[list(tally.wrong_labels)] = list(tally.wrong_labels.values())
+    rows = []
+    for key in ("strong", "candidate"):
+        scores = [metric.score(truth[fold.rows], fold) for fold in dossier.predictions[key]]
+        defined = [score for score in scores if score is not None]
+        mean = sum(defined) / len(scores) if len(defined) == len(scores) else None
+        model = verdict.models[key]
+        rows.append((model.name, scale.score(model.mean), scale.score(mean)))
+    return Table(
+        "relabelled",
+        f"Exploratory: {capital(verdict.metric_label)} with "
+        f"{counted(len(tally.wrong_labels), 'wrong label')} corrected.",
+        text_columns("Model") + number_columns("As labelled", "Corrected"),
+        tuple(rows),
+        "Only the candidate's errors were read, so the correction favours it. "
+        "Nothing was refitted, and the verdict stands.",
+    )
+
+
+def _rows(dossier: Dossier, columns: RawColumns) -> Table:
+    mistakes = error_sample(dossier).mistakes
+    ids = [mistake.row for mistake in mistakes]
+    raw = {name: raw_values(column, ids) for name, column in columns.items()}
+    rows = []
+    for place, m in enumerate(mistakes):
+        values = [
+            _shown(column[place]) if len(raw) == 1 else f"{name}: {_shown(column[place])}"
+            for name, column in raw.items()
+        ]
+        answers = map(_shown, (m.actual, m.candidate, m.baseline))
+        rows.append((str(m.row), *answers, shorten("; ".join(values), 1000)))
+    titles = text_columns("Row id", "Actual", "Candidate", "Strong baseline", "Features")
+    return Table("error-rows", "The sampled errors, with their raw rows.", titles, tuple(rows))
+
+
+def _shown(value: object) -> str:
+    return "missing" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,65 @@
+"""A methods paragraph that a thesis can take as it is."""
+
+from planner.core.digests import short
+from planner.plan.roster import roster
+from planner.record.dossier import Dossier
+from planner.report import plan_words
+from planner.report.document import Paragraph, Section
+from planner.report.numbers import stated
+from planner.report.prose import name_of_test, result_sentence
+from planner.report.sections.opening import is_draft
+from planner.report.text import clean, counted, listing, stop
+
+
+def methods_section(dossier: Dossier) -> Section:
+    blocks = (
+        Paragraph(methods_paragraph(dossier), lead="Methods."),
+        Paragraph(result_sentence(dossier.lock.plan, dossier.verdict), lead="Result."),
+    )
+    return Section("Text for a thesis", blocks)
+
+
+def methods_paragraph(dossier: Dossier) -> str:
+    lock, plan, verdict = dossier.lock, dossier.lock.plan, dossier.verdict
+    candidate, strong, _, *others = roster(plan)
+    libraries = dossier.environment.versions
+    tools = [f"{n} {libraries[n]}" for n in ("evalplan", "scikit-learn") if n in libraries]
+    sentences = [
+        f"We compare {candidate.name} with a strong baseline, {strong.name}, and a trivial one "
+        f"({plan_words.recipe(plan, roster(plan)[2])}) on {counted(verdict.rows, 'row')} of "
+        f"{plan_words.data_name(plan)}, predicting {plan.data.target}.",
+        f"We use {plan_words.design(plan)} (seed {plan.seed}), with the same test rows for "
+        "every model.",
+        *plan_words.split_rules(lock),
+        *plan_words.selection(plan),
+        budgets(dossier),
+        f"The primary metric is {verdict.metric_label}, and the test is two-sided at alpha "
+        f"{stated(plan.test.alpha)} ({name_of_test(verdict.comparison)}).",
+        f"Comparisons with {listing(e.name for e in others)} are secondary." if others else "",
+        plan_words.success_rule(plan, verdict.metric_label),
+        *_registration(dossier),
+        f"The analysis ran with {listing(tools)}." if tools else "",
+    ]
+    return clean(" ".join(sentences))
+
+
+def budgets(dossier: Dossier) -> str:
+    parts = []
+    for entrant in roster(dossier.lock.plan)[:2]:
+        model, record = entrant.model, dossier.lock.content.models.get(entrant.key)
+        opaque = model is not None and (model.external or (model.code and not model.tune))
+        size = counted(record.budget, "setting") if record and not opaque else "not on record"
+        parts.append(f"{size} for {entrant.name}")
+    return f"The search budget is {listing(parts)}."
+
+
+def _registration(dossier: Dossier) -> list[str]:
+    if is_draft(dossier):
+        return ["This analysis is exploratory and was not registered."]
+    count, lock = len(dossier.deviations), dossier.lock
+    deviations = f"{counted(count, 'deviation')} recorded" if count else "no deviations recorded"
+    return [
+        f"The run followed version {lock.version} of the locked plan (fingerprint "
+        f"{short(lock.id)}); its status is {dossier.status}, with {deviations}.",
+        *map(stop, dossier.status_reasons),
+    ]

@@ -1,0 +1,189 @@
+"""The first screen: the verdict, how far it counts, and every deviation."""
+
+from dataclasses import replace
+
+from planner.core.deviations import Deviation, spell
+from planner.record.dossier import Attempt, Dossier
+from planner.report.changes import changes_table
+from planner.report.document import (
+    Block,
+    Box,
+    Bullets,
+    Facts,
+    Mark,
+    Paragraph,
+    Table,
+    Tone,
+    aside,
+    fact,
+    facts,
+    text_columns,
+)
+from planner.report.numbers import Scale, level, p_statement
+from planner.report.prose import VERDICT_WORDS, result_sentence, verdict_word
+from planner.report.text import capital, counted, listing, words
+
+_STATUS_TONES: dict[str, Tone] = {
+    "confirmatory": "good",
+    "unverified": "caution",
+    "exploratory": "caution",
+    "deviated": "alert",
+}
+_MOMENTS = {
+    "before_approval": "before approval",
+    "before_any_run": "before any run",
+    "after_results": "after results existed",
+}
+_DECISIONS = {
+    "approved": "approved",
+    "changes_requested": "changes requested",
+    "pending": "none yet",
+    "not_needed": "not needed",
+    None: "none recorded",
+}
+
+
+def is_draft(dossier: Dossier) -> bool:
+    """An exploration ran the draft, so nothing in it was registered."""
+    return dossier.run == 0
+
+
+def opening(dossier: Dossier) -> tuple[Block, ...]:
+    if is_draft(dossier):
+        return (_verdict(dossier), _standing(dossier))
+    return (
+        *_superseded(dossier),
+        _verdict(dossier),
+        *_first_verdict(dossier),
+        _standing(dossier),
+        *_open_differences(dossier),
+        *_deviations(dossier),
+    )
+
+
+def _verdict(dossier: Dossier) -> Box:
+    verdict = dossier.verdict
+    counts = dossier.status == "confirmatory"
+    title = VERDICT_WORDS[verdict.verdict] + ("" if counts else f" ({dossier.status})")
+    # A negative result is a finding, so it gets no colour of alarm.
+    tone: Tone = "good" if verdict.verdict == "supported" and counts else "neutral"
+    caveats = dict.fromkeys(filter(None, (verdict.comparison.note, *verdict.notes)))
+    sentence = Paragraph(result_sentence(dossier.lock.plan, verdict))
+    return Box(title, tone, (sentence, *map(aside, caveats)), headline=True)
+
+
+def _standing(dossier: Dossier) -> Facts:
+    tone = _STATUS_TONES[dossier.status]
+    status = fact("Status", Mark(dossier.status, tone), *dossier.status_reasons)
+    if is_draft(dossier):
+        note = "None. This ran the draft, which is not registered, so it confirms nothing."
+        return facts(status, fact("Lock", note))
+    return facts(
+        status,
+        fact("Approval", dossier.approval.description),
+        fact("Lock", Mark(dossier.lock.id, "code")),
+        fact("Runs", _runs(dossier.attempts)),
+        fact("Deviations", _deviation_count(dossier.deviations)),
+    )
+
+
+def _runs(attempts: tuple[Attempt, ...]) -> str | None:
+    if len(attempts) < 2:
+        return None
+    outcomes = [attempt.outcome for attempt in attempts]
+    tally = (f"{outcomes.count(outcome)} {outcome}" for outcome in dict.fromkeys(outcomes))
+    return f"{len(attempts)} attempts: {listing(tally)}."
+
+
+def _deviation_count(deviations: tuple[Deviation, ...]) -> str:
+    if not deviations:
+        return "no deviations recorded"
+    major = sum(deviation.severity == "major" for deviation in deviations)
+    late = sum(deviation.after_results for deviation in deviations)
+    return f"{len(deviations)} recorded: {major} major, {late} after results existed."
+
+
+def _superseded(dossier: Dossier) -> list[Box]:
+    lines = [
+        f"Run {later.run} came later, under lock version {later.version}: "
+        + (f"its verdict was {words(later.verdict.verdict)}." if later.verdict else _ending(later))
+        for later in dossier.attempts
+        if later.run > dossier.run
+    ]
+    newest = max(
+        dossier.newest_version,
+        *(attempt.version for attempt in dossier.attempts),
+        *(deviation.version or 0 for deviation in dossier.deviations),
+        dossier.lock.version,
+    )
+    if newest > dossier.lock.version:
+        lines.append(
+            f"The plan has since been amended to version {newest}. "
+            f"The results here belong to version {dossier.lock.version}."
+        )
+    title = f"The study has moved on since run {dossier.run}, which this report shows"
+    return [Box(title, "caution", (Bullets(tuple(lines)),))] if lines else []
+
+
+def _ending(attempt: Attempt) -> str:
+    return "it failed." if attempt.outcome == "failed" else "it did not finish."
+
+
+def _first_verdict(dossier: Dossier) -> list[Box]:
+    first = next((attempt for attempt in dossier.attempts if attempt.verdict), None)
+    if first is None or first.verdict is None or first.run >= dossier.run:
+        return []
+    verdict, comparison = first.verdict, first.verdict.comparison
+    scale = Scale.of(dossier.lock.plan, verdict)
+    gain, interval = scale.effect(comparison.gain, comparison.interval)
+    text = (
+        f"Run {first.run}, under lock version {first.version}, found a gain in "
+        f"{verdict.metric_label} of {gain} ({level(comparison.level)} interval {interval}; "
+        f"{p_statement(comparison.p, scale.alpha)})."
+    )
+    tone: Tone = "neutral" if verdict.verdict == dossier.verdict.verdict else "caution"
+    return [Box(f"First verdict: {words(verdict.verdict)}", tone, (Paragraph(text),))]
+
+
+def _open_differences(dossier: Dossier) -> list[Box]:
+    found = dossier.open_differences
+    if not found:
+        return []
+    text = (
+        "The draft, data, code or libraries now differ from the newest lock. "
+        "None of the results here reflect that."
+    )
+    title = f"{counted(len(found), 'present difference')}, neither recorded nor run"
+    tone: Tone = "alert" if any(d.severity == "major" for d in found) else "caution"
+    return [Box(title, tone, (Paragraph(text), changes_table("open", found, "Locked", "Now")))]
+
+
+def _deviations(dossier: Dossier) -> list[Box]:
+    """Changes that share their circumstances, as one amendment's do, share a box."""
+    together: dict[Deviation, list[Deviation]] = {}
+    for deviation in dossier.deviations:
+        circumstances = replace(deviation, field="", planned=None, actual=None, severity="minor")
+        together.setdefault(circumstances, []).append(deviation)
+    return [_deviation_box(n, group) for n, group in enumerate(together.values(), 1)]
+
+
+def _deviation_box(number: int, group: list[Deviation]) -> Box:
+    first = group[0]
+    when = _MOMENTS[first.when or ("after_results" if first.after_results else "before_any_run")]
+    version = f" (lock version {first.version})" if first.version else ""
+    details = facts(
+        fact("Reason", first.reason or "none given"),
+        fact("Category", words(first.category or "none given")),
+        fact("Effect", f"in the author's view: {first.effect}" if first.effect else "none stated"),
+        fact("Supervisor's decision", _DECISIONS[first.decision]),
+        fact(
+            "Verdict",
+            f"as planned: {verdict_word(first.verdict_before)}; "
+            f"as changed: {verdict_word(first.verdict_after)}",
+        ),
+    )
+    major = any(deviation.severity == "major" for deviation in group)
+    tone: Tone = "neutral" if not major else "alert" if first.after_results else "caution"
+    title = f"{'deviation' if len(group) == 1 else 'deviations'} {when}{version}"
+    changes = changes_table(f"deviation-{number}", group, "Planned", "Actual")
+    return Box(capital(title), tone, (changes, details))

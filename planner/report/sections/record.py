@@ -1,0 +1,116 @@
+"""Warnings, attempts, history and environment: what an examiner checks."""
+
+import shlex
+
+from planner.record.dossier import Attempt, Dossier, Environment
+from planner.report.document import (
+    Block,
+    Bullets,
+    Commands,
+    Mark,
+    Paragraph,
+    Section,
+    Table,
+    aside,
+    fact,
+    facts,
+    text_columns,
+)
+from planner.report.plan_facts import check_findings, exposure, versions
+from planner.report.sections.opening import is_draft
+from planner.report.text import counted, listing, words
+
+
+def warnings_section(dossier: Dossier) -> Section:
+    blocks: list[Block] = []
+    if dossier.lock.content.warnings or not is_draft(dossier):
+        blocks += check_findings(dossier.lock)
+    if seen := exposure(dossier.lock):
+        blocks += [Paragraph(Mark("Earlier exposure", "strong")), Bullets(seen)]
+    raised = tuple(
+        f"{dossier.verdict.models[key].name}: "
+        + listing(f"{kind} ({counted(count, 'time')})" for kind, count in log.warnings.items())
+        for key, log in dossier.logs.items()
+        if log.warnings
+    )
+    if raised:
+        blocks += [Paragraph(Mark("Raised while fitting", "strong")), Bullets(raised)]
+    else:
+        blocks.append(Paragraph("No warning was recorded while fitting."))
+    return Section("Warnings", tuple(blocks))
+
+
+def history_section(dossier: Dossier) -> Section:
+    attempts = tuple(
+        (
+            f"{attempt.run} (this report)" if attempt.run == dossier.run else str(attempt.run),
+            str(attempt.version),
+            attempt.outcome,
+            _result(attempt),
+        )
+        for attempt in dossier.attempts
+    )
+    events = tuple(
+        (entry.time[:19].replace("T", " "), words(entry.event), entry.summary)
+        for entry in dossier.history
+    )
+    blocks = (
+        Table(
+            "attempts",
+            "Every attempt to run the study.",
+            text_columns("Run", "Lock version", "Outcome", "Verdict"),
+            attempts,
+        ),
+        Table(
+            "history",
+            "The ledger, in order.",
+            text_columns("Time (UTC)", "Event", "What happened"),
+            events,
+            "Times come from the clock of the machine that wrote each entry.",
+        ),
+        facts(fact("Ledger head", Mark(dossier.head, "code"))),
+        aside(
+            "The record shows what was done with this tool. It cannot show that nobody ran the "
+            "experiment elsewhere first. Keep the head: with it, a ledger cut short is noticed."
+        ),
+    )
+    return Section("History", blocks)
+
+
+def _result(attempt: Attempt) -> str:
+    outcome = words(attempt.verdict.verdict) if attempt.verdict else "none"
+    return f"{outcome}: {attempt.message}" if attempt.message else outcome
+
+
+def hardware(environment: Environment) -> str:
+    memory = environment.memory_gb and f"{environment.memory_gb:.0f} GB of memory"
+    parts = (environment.processor, counted(environment.cores, "core"), memory)
+    return ", ".join(part for part in parts if part)
+
+
+def environment_section(dossier: Dossier) -> Section:
+    environment, data = dossier.environment, dossier.lock.content.data
+    commit = environment.git_commit
+    blocks: list[Block] = [
+        facts(
+            fact("Software", versions(environment.versions)),
+            fact("Platform", environment.platform),
+            fact("Hardware", hardware(environment)),
+            fact("Run time", f"{dossier.seconds:,.1f} s"),
+            fact(
+                "Git commit",
+                Mark(commit, "code") if commit else None,
+                "with uncommitted changes" if environment.git_dirty else None,
+            ),
+            fact("Data file", Mark(data.bytes_digest, "code") if data and data.bytes_digest else ""),
+        )
+    ]
+    if not is_draft(dossier):
+        plan = shlex.quote(dossier.plan_file)
+        code = " --run-code" if dossier.lock.content.code else ""
+        commands = (f"planner verify {plan} --head {dossier.head}", f"planner reproduce {plan}{code}")
+        blocks += [
+            Paragraph("From the study's folder, check the record, then refit it from the lock:"),
+            Commands(commands),
+        ]
+    return Section("Environment" if is_draft(dossier) else "Environment and rerun", tuple(blocks))

@@ -1,0 +1,187 @@
+"""Every model's scores, from the trivial baseline up, and the clauses that they decide."""
+
+from collections.abc import Sequence
+
+from planner.core.verdict import Comparison, Scores, SecondaryMetric, Verdict
+from planner.record.dossier import Dossier
+from planner.report.document import (
+    Block,
+    Mark,
+    Section,
+    Table,
+    Text,
+    aside,
+    number_columns,
+    text_columns,
+)
+from planner.report.figures.comparisons import gain_figure, paired_figure
+from planner.report.numbers import Scale, decimals_for, fixed, level, percent
+from planner.report.plan_words import ROLES
+from planner.report.prose import name_of_test
+from planner.report.text import capital, counted, listing
+
+MOST_FOLD_ROWS = 100
+_MODELS_ACROSS = 5
+_ORDER = ("trivial", "strong", "candidate", "baseline", "ablation")
+_CLAUSES = {"trivial": "Trivial baseline", "strong": "Strong baseline", "slices": "Slices"}
+
+
+def in_order(verdict: Verdict) -> list[str]:
+    return sorted(verdict.models, key=lambda key: _ORDER.index(verdict.models[key].role))
+
+
+def outcome_mark(outcome: str) -> Mark:
+    return Mark(outcome, "good" if outcome == "met" else "neutral")
+
+
+def scores_section(dossier: Dossier) -> Section:
+    blocks = (scores_table(dossier), *_fold_tables(dossier), *paired_figure(dossier))
+    return Section("Scores", blocks, "primary")
+
+
+def scores_table(dossier: Dossier) -> Table:
+    verdict, scale = dossier.verdict, Scale.of(dossier.lock.plan, dossier.verdict)
+    folds = len(verdict.models["candidate"].folds)
+    rows: list[tuple[Text, ...]] = []
+    for key in in_order(verdict):
+        model = verdict.models[key]
+        values = (model.mean, model.std, model.pooled) if folds > 1 else (model.mean,)
+        name = Mark(model.name, "strong") if key == "candidate" else model.name
+        rows.append((name, ROLES[model.role], *map(scale.score, values)))
+    where = f"over {counted(folds, 'fold')}" if folds > 1 else "on the test part"
+    direction = "higher" if verdict.higher_is_better else "lower"
+    titles = ("Mean", "SD", "Pooled") if folds > 1 else ("Score",)
+    note = "SD divides by n − 1. Pooled scores all out-of-fold predictions at once."
+    return Table(
+        "scores",
+        f"{capital(verdict.metric_label)} {where}; {direction} is better.",
+        text_columns("Model", "Role") + number_columns(*titles),
+        tuple(rows),
+        note if folds > 1 else "",
+    )
+
+
+def _fold_tables(dossier: Dossier) -> list[Block]:
+    verdict, scale = dossier.verdict, Scale.of(dossier.lock.plan, dossier.verdict)
+    folds, keys = len(verdict.models["candidate"].folds), in_order(verdict)
+    if folds == 1:
+        return []
+    tables: list[Block] = []
+    for number, start in enumerate(range(0, len(keys), _MODELS_ACROSS), 1):
+        models = [verdict.models[key] for key in keys[start : start + _MODELS_ACROSS]]
+        rows = tuple(
+            (str(fold + 1), *(scale.score(model.folds[fold]) for model in models))
+            for fold in range(min(folds, MOST_FOLD_ROWS))
+        )
+        tables.append(
+            Table(
+                "folds" if number == 1 else f"folds-{number}",
+                f"{capital(verdict.metric_label)} on each fold.",
+                text_columns("Fold") + number_columns(*(model.name for model in models)),
+                rows,
+                f"The first {len(rows)} of {folds:,} folds." if len(rows) < folds else "",
+            )
+        )
+    return tables
+
+
+def criterion_section(dossier: Dossier) -> Section:
+    blocks = (clauses_table(dossier), _comparisons(dossier), *gain_figure(dossier))
+    return Section("The success criterion", blocks, "primary")
+
+
+def clauses_table(dossier: Dossier) -> Table:
+    rows = tuple(
+        (_CLAUSES[clause.name], outcome_mark(clause.outcome), clause.rule, clause.detail)
+        for clause in dossier.verdict.clauses
+    )
+    return Table(
+        "clauses",
+        "Each clause of the success criterion.",
+        text_columns("Clause", "Outcome", "Required", "Found"),
+        rows,
+        "A clause has failed only where its interval rules it out. Supported needs all to be met.",
+    )
+
+
+def _comparisons(dossier: Dossier) -> Table:
+    verdict, scale = dossier.verdict, Scale.of(dossier.lock.plan, dossier.verdict)
+    strong, main = verdict.models["strong"].name, verdict.comparison
+    shown = [(verdict.models["trivial"].name, verdict.trivial_comparison), (strong, main)]
+    notes = ["A positive gain favours the candidate."]
+    if verdict.corrected_comparison:
+        shown.append((strong, verdict.corrected_comparison))
+        notes.append("The last row allows for overlapping training parts; it decides nothing.")
+    if main.error_reduction is not None and main.error_reduction > 0:
+        notes.append(
+            f"The gain removes {percent(main.error_reduction)} of the strong baseline's "
+            "distance from a perfect score."
+        )
+    rows = []
+    for name, comparison in shown:
+        gain, interval, p = scale.cells(comparison)
+        if comparison.interval and comparison.level != main.level:
+            interval += f" ({level(comparison.level)})"
+        rows.append((name, name_of_test(comparison), gain, interval, p))
+    return Table(
+        "comparisons",
+        f"The candidate's gain in {verdict.metric_label}.",
+        text_columns("Against", "Test") + number_columns("Gain", interval_title(main), "p"),
+        tuple(rows),
+        " ".join([*notes, *comparison_notes(shown)]),
+    )
+
+
+def interval_title(comparison: Comparison) -> str:
+    return f"{level(comparison.level)} interval"
+
+
+def comparison_notes(named: Sequence[tuple[str, Comparison]]) -> list[str]:
+    return list(dict.fromkeys(f"Against {name}: {c.note}" for name, c in named if c.note))
+
+
+def secondary_section(dossier: Dossier) -> Section | None:
+    verdict = dossier.verdict
+    if not verdict.secondary_metrics:
+        return None
+    kinds = {
+        True: ("at-threshold", "Metrics of the predicted classes, which depend on the threshold."),
+        False: ("threshold-free", "Metrics of the scores, which need no threshold."),
+    }
+    if not dossier.cases.classes:
+        kinds = dict.fromkeys(kinds, ("regression", "Further metrics."))
+    groups: dict[tuple[str, str], list[SecondaryMetric]] = {kind: [] for kind in kinds.values()}
+    for metric in verdict.secondary_metrics:
+        groups[kinds[metric.uses_threshold]].append(metric)
+    blocks: list[Block] = [
+        table
+        for (key, caption), metrics in groups.items()
+        for table in _secondary_tables(verdict, f"secondary-{key}", caption, metrics)
+    ]
+    planned = dossier.lock.plan.metric.secondary
+    if unplanned := [m.label for m in verdict.secondary_metrics if m.metric not in planned]:
+        blocks.append(aside(f"Not named in the plan, and so exploratory: {listing(unplanned)}."))
+    return Section("Secondary metrics", tuple(blocks), "secondary")
+
+
+def _secondary_tables(
+    verdict: Verdict, key: str, caption: str, metrics: list[SecondaryMetric]
+) -> list[Table]:
+    spread = " Mean ± SD over folds." if len(verdict.models["candidate"].folds) > 1 else ""
+    tables = []
+    for number, start in enumerate(range(0, len(metrics), 3), 1):
+        across = metrics[start : start + 3]
+        titles = (capital(m.label) + ("" if m.higher_is_better else " (loss)") for m in across)
+        rows = tuple(
+            (verdict.models[model].name, *(_spread(m, m.models.get(model)) for m in across))
+            for model in in_order(verdict)
+        )
+        columns = text_columns("Model") + number_columns(*titles)
+        tables.append(Table(key + f"-{number}" * (number > 1), caption + spread, columns, rows))
+    return tables
+
+
+def _spread(metric: SecondaryMetric, scores: Scores | None) -> str:
+    decimals = decimals_for(s.mean for key, s in metric.models.items() if key != "trivial")
+    mean = fixed(scores.mean if scores else None, decimals)
+    return mean if scores is None or scores.std is None else f"{mean} ± {fixed(scores.std, decimals)}"

@@ -1,0 +1,83 @@
+"""What each model's search chose, what it cost and what went wrong in it."""
+
+from collections import defaultdict
+
+from planner.core.predictions import FoldChoice
+from planner.record.dossier import Dossier
+from planner.report.document import (
+    Block,
+    Bullets,
+    Paragraph,
+    Section,
+    Table,
+    number_columns,
+    text_columns,
+)
+from planner.report.numbers import UNDEFINED, Scale
+from planner.report.plan_words import assignments
+from planner.report.sections.scores import MOST_FOLD_ROWS, in_order
+from planner.report.text import counted, listing
+
+
+def tuning_section(dossier: Dossier) -> Section:
+    keys = [key for key in in_order(dossier.verdict) if key in dossier.logs]
+    choices = [table for key in keys if (table := _choices(dossier, key))]
+    blocks: list[Block] = [_effort(dossier), *choices]
+    if not choices:
+        blocks.append(Paragraph("No setting or threshold was chosen in this run."))
+    if failures := [line for key in keys for line in _failures(dossier, key)]:
+        blocks += [Paragraph("These settings failed, and could not win:"), Bullets(tuple(failures))]
+    return Section("Chosen settings and thresholds", tuple(blocks), "secondary")
+
+
+def _effort(dossier: Dossier) -> Table:
+    rows = []
+    for key in in_order(dossier.verdict):
+        record, log = dossier.lock.content.models.get(key), dossier.logs.get(key)
+        stated = record is not None and (record.steps or record.budget > 1 or key == "trivial")
+        budget = f"{record.budget:,}" if record and stated else "not stated"
+        cost = (f"{log.fits:,}", f"{log.cached_fits:,}", f"{log.seconds:,.1f}") if log else "–––"
+        rows.append((dossier.verdict.models[key].name, budget, *cost))
+    columns = text_columns("Model") + number_columns("Settings", "Fits", "From cache", "Seconds")
+    return Table("budgets", "Each model's search budget and time.", columns, tuple(rows))
+
+
+def _choices(dossier: Dossier, key: str) -> Table | None:
+    choices, scale = dossier.logs[key].choices, Scale.of(dossier.lock.plan, dossier.verdict)
+    shown = choices[:MOST_FOLD_ROWS]
+    texts = {"Fold": [str(fold) for fold in range(1, len(shown) + 1)]}
+    numbers = {}
+    if any(choice.setting for choice in shown):
+        texts["Setting"] = [assignments(choice.setting) for choice in shown]
+    if any(choice.threshold is not None for choice in shown):
+        numbers["Threshold"] = [_threshold(choice) for choice in shown]
+    if len(texts) + len(numbers) == 1:
+        return None
+    if any(choice.inner_score is not None for choice in shown):
+        numbers["Inner score"] = [scale.score(choice.inner_score) for choice in shown]
+    return Table(
+        f"settings-{key.replace('_', '-')}",
+        f"What was chosen for {dossier.verdict.models[key].name} in each training part.",
+        text_columns(*texts) + number_columns(*numbers),
+        tuple(zip(*texts.values(), *numbers.values(), strict=True)),
+        f"The first {len(shown)} of {len(choices):,} folds." if len(shown) < len(choices) else "",
+    )
+
+
+def _threshold(choice: FoldChoice) -> str:
+    return UNDEFINED if choice.threshold is None else f"{choice.threshold:#.4g}"
+
+
+def _failures(dossier: Dossier, key: str) -> list[str]:
+    folds: dict[str, list[str]] = defaultdict(list)
+    messages: dict[str, str] = {}
+    for number, choice in enumerate(dossier.logs[key].choices, 1):
+        for failure in choice.failures:
+            setting = assignments(failure.setting)
+            folds[setting].append(str(number))
+            messages.setdefault(setting, failure.message)
+    return [
+        f"{dossier.verdict.models[key].name} with {setting}, in {counted(len(where), 'fold')} "
+        f"({listing(where, 10)}): {messages[setting]}"
+        for setting, where in folds.items()
+    ]

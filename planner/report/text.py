@@ -1,0 +1,57 @@
+"""Small tools for text, much of which a user wrote."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+# Control characters, overrides of the writing direction, and what XML cannot hold.
+_UNSAFE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
+)
+_RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_RTL_RUN = re.compile(f"([{_RTL}](?:[{_RTL}\u200c\u200d 0-9]*[{_RTL}])?)")
+
+
+def clean(text: object) -> str:
+    """One line that cannot steer a terminal or break a file."""
+    return _UNSAFE.sub("", " ".join(str(text).split()))
+
+
+def by_direction(text: str) -> Iterator[tuple[str, bool]]:
+    """Runs of text, and whether each reads from right to left.
+
+    Formats set such a run apart, or it would pull the numbers beside it out of order.
+    """
+    for position, run in enumerate(_RTL_RUN.split(text)):
+        if run:
+            yield run, position % 2 == 1
+
+
+def listing(items: Iterable[str], most: int = 200) -> str:
+    names = list(items)
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def words(identifier: str) -> str:
+    return identifier.replace("_", " ")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def stop(text: str) -> str:
+    """With a full stop, unless it has an ending of its own."""
+    return text if not text or text[-1] in ".?!。？！۔؟" else f"{text}."
+
+
+def shorten(text: str, most: int) -> str:
+    """Cuts out the middle, since similar names tend to differ at the end."""
+    line = clean(text)
+    tail = most // 3
+    return line if len(line) <= most else f"{line[: most - tail - 1]}…{line[-tail:]}"

@@ -1,0 +1,123 @@
+"""What a lock records of its data, and how data differs from that record."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from planner.core.descriptions import ColumnRecord, DataRecord
+from planner.core.deviations import Deviation
+from planner.core.digests import digest, short
+from planner.data.dataset import Dataset
+from planner.data.hashing import Codes, cell_codes, codes_digest, combine
+from planner.data.reading.header import fold
+from planner.data.reading.usage import used_columns
+from planner.plan.schema import Plan
+
+_MOST_NAMED = 12
+
+
+def fingerprint(plan: Plan, dataset: Dataset) -> DataRecord:
+    columns: list[ColumnRecord] = []
+
+    def record(name: str) -> Codes:
+        codes = cell_codes(dataset, name)
+        kind, missing = dataset.kinds[name], _missing(dataset, name)
+        columns.append(ColumnRecord(name, kind, codes_digest(codes), missing))
+        return codes
+
+    # By name, so that the order of the file's columns does not matter.
+    used = sorted(used_columns(plan, dataset.features), key=lambda name: (fold(name), name))
+    rows = combine(map(record, used), len(dataset.table))
+    seen = {*dataset.features, plan.data.target}
+    counts = np.bincount(dataset.target, minlength=len(dataset.classes)) if dataset.classes else ()
+    return DataRecord(
+        rows=len(rows),
+        bytes_digest=dataset.bytes_digest,
+        rows_digest=codes_digest(np.sort(rows)),
+        reading=dict(dataset.reading),
+        features=dataset.features,
+        unused=tuple(name for name in dataset.table.columns if name not in seen),
+        classes=dataset.classes,
+        class_counts=tuple(map(int, counts)),
+        columns=tuple(columns),
+    )
+
+
+def _missing(dataset: Dataset, name: str) -> tuple[int, ...]:
+    empty = dataset.table[name].isna().to_numpy()
+    if not empty.any():
+        return ()
+    if not dataset.classes:
+        return (int(empty.sum()),)
+    return tuple(np.bincount(dataset.target[empty], minlength=len(dataset.classes)).tolist())
+
+
+def compare_data(locked: DataRecord, now: DataRecord) -> list[Deviation]:
+    found = [*_feature_changes(locked, now), *_value_changes(locked, now)]
+    if not found and locked.bytes_digest != now.bytes_digest:
+        actual = f"{_file(now)}, re-saved with equal values in every used column"
+        return [Deviation("data.bytes", _file(locked), actual, "minor")]
+    return found
+
+
+def _file(record: DataRecord) -> str:
+    return f"file {short(record.bytes_digest)}" if record.bytes_digest else "no file"
+
+
+def _listed(names: Iterable[str]) -> str:
+    names = list(names)
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
+
+
+def _counterparts(locked: DataRecord, now: DataRecord) -> dict[str, ColumnRecord]:
+    """Today's column for each name in the lock, whatever its letter case has become."""
+    names = {column.name for column in locked.columns}
+    exact = {column.name: column for column in now.columns}
+    folded = {fold(column.name): column for column in now.columns if column.name not in names}
+    pairs = ((name, exact.get(name) or folded.get(fold(name))) for name in names)
+    return {name: column for name, column in pairs if column}
+
+
+def _feature_changes(locked: DataRecord, now: DataRecord) -> Iterator[Deviation]:
+    renamed = {column.name: name for name, column in _counterparts(locked, now).items()}
+    before = dict.fromkeys(locked.features)
+    after = dict.fromkeys(renamed.get(name, name) for name in now.features)
+    changes = {
+        "added": [name for name in after if name not in before],
+        "gone": [name for name in before if name not in after],
+    }
+    if said := [f"{how}: {_listed(names)}" for how, names in changes.items() if names]:
+        actual = f"{len(after)} features ({'; '.join(said)})"
+        yield Deviation("data.feature_columns", f"{len(before)} features", actual, "major")
+
+
+def _value_changes(locked: DataRecord, now: DataRecord) -> Iterator[Deviation]:
+    if locked.rows != now.rows:
+        yield Deviation("data.rows", f"{locked.rows:,} rows", f"{now.rows:,} rows", "major")
+        return
+    today = _counterparts(locked, now)
+    pairs = [(column, today[column.name]) for column in locked.columns if column.name in today]
+    changed = [old.name for old, new in pairs if old.digest != new.digest]
+    # The digests tell one change from the next.
+    planned = f"the locked values ({_values(old for old, _ in pairs)})"
+    mark = _values(new for _, new in pairs)
+    if changed and locked.rows_digest == now.rows_digest:
+        actual = f"the same rows in another order ({mark})"
+        yield Deviation("data.row_order", planned, actual, "major")
+    elif changed:
+        yield Deviation("data.values", planned, f"changed in {_listed(changed)} ({mark})", "major")
+    # Equal values reach a model differently as numbers and as categories.
+    retyped = [
+        (old, new)
+        for old, new in pairs
+        if old.name in locked.features and old.digest == new.digest
+        if (old.kind == "number") != (new.kind == "number")
+    ]
+    if retyped:
+        before, after = (_listed(f"{p[n].name}: {p[n].kind}" for p in retyped) for n in (0, 1))
+        yield Deviation("data.column_types", before, after, "major")
+
+
+def _values(columns: Iterable[ColumnRecord]) -> str:
+    return short(digest("".join(column.digest for column in columns).encode()))

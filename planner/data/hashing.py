@@ -1,0 +1,103 @@
+"""Hashes of values, whatever format held them.
+
+Locks and ledgers store these for ever: nothing here may change, or rest on a library's hash.
+Each cell becomes a 64-bit code. A number's code holds its sign, its power of ten and its first 15
+significant digits. A text's code comes from its SHA-256. A date counts as its ISO 8601 text.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.digests import digest
+from planner.data.dataset import Dataset
+from planner.data.reading.distinct import Distinct
+from planner.data.reading.grid import spell_number
+
+Codes = NDArray[np.uint64]
+
+_ZERO, _MISSING = 0, 1
+_TEXT_BIT = 1 << 63
+_EXACT_POWERS = np.array([float(10**n) for n in range(23)])
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
+_GENERATED_DECIMALS = 6
+
+
+def row_hashes(dataset: Dataset, columns: Sequence[str]) -> Codes:
+    """One hash for each row, over these columns in this order."""
+    return combine((cell_codes(dataset, name) for name in columns), len(dataset.table))
+
+
+def column_digest(dataset: Dataset, column: str) -> str:
+    return codes_digest(cell_codes(dataset, column))
+
+
+def codes_digest(codes: Codes) -> str:
+    return digest(codes.astype("<u8").tobytes())
+
+
+def combine(columns: Iterable[Codes], rows: int) -> Codes:
+    """Stirs each column into the rows' hashes with a step of SplitMix64."""
+    state = np.zeros(rows, dtype=np.uint64)
+    for codes in columns:
+        state = (state ^ codes) + np.uint64(0x9E3779B97F4A7C15)
+        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        state ^= state >> np.uint64(31)
+    return state
+
+
+def cell_codes(dataset: Dataset, column: str) -> Codes:
+    values = dataset.table[column].to_numpy()
+    if values.dtype.kind in "fiu":
+        values = values.astype(np.float64, copy=False)
+        if dataset.reading.get("format") == "generated":
+            # Generators multiply matrices, whose last digits depend on the processor.
+            values = values.round(_GENERATED_DECIMALS)
+        return number_codes(values)
+    cells = Distinct.of_values(values)
+    codes = np.fromiter(map(_text_code, cells.cells), np.uint64, len(cells.cells))
+    numeric = [n for n, cell in enumerate(cells.cells) if _spells_a_number(cell)]
+    codes[numeric] = number_codes(np.array([float(cells.cells[n]) for n in numeric]))
+    return codes[cells.codes]
+
+
+def _text_code(cell: str) -> int:
+    if not cell:
+        return _MISSING
+    hashed = hashlib.sha256(cell.encode("utf-8", "surrogatepass")).digest()
+    return int.from_bytes(hashed[:8], "big") | _TEXT_BIT
+
+
+def _spells_a_number(cell: str) -> bool:
+    """The category 3 is the number 3, but the id 003 is not."""
+    return _PLAIN_NUMBER.fullmatch(cell) is not None and spell_number(float(cell)) == cell
+
+
+def number_codes(values: NDArray[np.float64]) -> Codes:
+    codes = np.where(values == 0, _ZERO, _MISSING).astype(np.uint64)
+    real = np.isfinite(values) & (values != 0)
+    digits, power = _significant_digits(np.abs(values[real]))
+    negative = (values[real] < 0).astype(np.int64)
+    codes[real] = negative << 60 | (power + 400) << 50 | digits
+    return codes
+
+
+def _significant_digits(sizes: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The 15 digits and the power of ten that `%.14e` prints."""
+    power = np.floor(np.log10(sizes)).astype(np.int64)
+    shift = 14 - power
+    factor = _EXACT_POWERS[np.minimum(np.abs(shift), 22)]
+    with np.errstate(over="ignore"):
+        scaled = np.where(shift >= 0, sizes * factor, sizes / factor)
+    # One correctly rounded operation cannot cross a half, only land on it. Those few are printed.
+    sure = (np.abs(shift) <= 22) & (scaled >= 1e14) & (scaled < 1e15 - 1)
+    sure &= scaled - np.floor(scaled) != 0.5
+    digits = np.rint(np.where(sure, scaled, 0)).astype(np.int64)
+    printed = [f"{size:.14e}" for size in sizes[~sure].tolist()]
+    digits[~sure] = [int(text[0] + text[2:16]) for text in printed]
+    power[~sure] = [int(text[17:]) for text in printed]
+    return digits, power

@@ -1,0 +1,175 @@
+"""From a plan to its typed data."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from planner.core.descriptions import ColumnKind, DataRecord
+from planner.core.errors import PlanError
+from planner.core.findings import Finding, error, note, warning
+from planner.data.dataset import Dataset
+from planner.data.reading import usage
+from planner.data.reading.columns import Typed
+from planner.data.reading.files import check_file, read_grid
+from planner.data.reading.grid import Places, Request
+from planner.data.reading.ordering import group_indices, time_indices
+from planner.data.reading.source import open_source, type_columns
+from planner.data.reading.target import read_target
+from planner.plan.data_schema import Read
+from planner.plan.schema import Plan
+
+Result = TypeVar("Result")
+
+_UNSET = Read()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A typed table with no plan."""
+
+    frame: pd.DataFrame
+    """Typed as `Dataset.table` is."""
+    kinds: Mapping[str, ColumnKind]
+    reading: dict[str, Any]
+    places: Places
+    """`places(row)` says where a row stands in the file, such as `line 7`."""
+    faults: Mapping[str, Finding] = field(default_factory=dict)
+    """By column: why it stayed text. A plan that makes it a feature gets this error."""
+    likely_missing: tuple[str, ...] = ()
+    """Markers such as `NA` that are all that keeps some column from being numbers or dates."""
+    unnamed: tuple[str, ...] = ()
+    """Columns with no name in the header. They are no features unless a plan lists them."""
+
+
+def read_table(
+    path: Path,
+    *,
+    target: str | None,
+    read: Read = _UNSET,
+    columns: Sequence[str] | None = None,
+    missing: Sequence[str] = (),
+) -> Table:
+    """Raises PlanError for the file as a whole. A column's own fault is only reported."""
+    check_file(path, str(path))
+    wanted = (target,) if target else ()
+    grid = read_grid(path, Request(read, wanted, tuple(columns) if columns else None))
+    named = usage.name_columns(grid.columns, wanted)
+    if target and target not in named.columns:
+        raise PlanError([usage.unknown_column("data.target", target, list(named.columns))])
+    typed = type_columns(grid, named.columns, read, missing, measured=list(named.columns))
+    return Table(
+        _frame(typed),
+        {name: column.kind for name, column in typed.items()},
+        grid.reading,
+        grid.places,
+        {name: column.fault for name, column in typed.items() if column.fault},
+        tuple(sorted({marker for column in typed.values() for marker in column.likely_missing})),
+        named.unnamed,
+    )
+
+
+def load_dataset(plan: Plan, folder: Path, locked: DataRecord | None = None) -> Dataset:
+    """`folder` holds the plan. A file with the bytes that `locked` has is read as it was then."""
+    data = plan.data
+    grid, read, bytes_digest = open_source(plan, folder, locked)
+    spellings = [name for _, name in usage.mentions(plan)]
+    if locked:
+        spellings += [*locked.features, *locked.unused]
+    named = usage.name_columns(grid.columns, spellings)
+    features = usage.choose_features(plan, named, locked.features if locked else ())
+    errors = list(usage.naming_errors(plan, named, features))
+    if data.target not in named.columns:
+        # The header may be wrong, and then every column would have a fault to report.
+        raise PlanError(errors)
+    measured = [name for name in _measured(plan, features) if name in named.columns]
+    typed = type_columns(grid, named.columns, read, data.missing, measured=measured)
+    findings = [*grid.findings, *_unnamed_findings(plan, named)]
+    findings += [advice for name in features if (advice := typed[name].advice)]
+    errors += [fault for name in measured if (fault := typed[name].fault)]
+
+    def attempt(step: Callable[..., Result], *arguments: Any) -> Result | None:
+        try:
+            return step(*arguments)
+        except PlanError as problem:
+            errors.extend(problem.findings)
+            return None
+
+    places = grid.places
+    if target := attempt(read_target, data, typed[data.target], places):
+        typed[data.target] = target.column
+        findings += target.findings
+        if not target.present.all():
+            kept = target.present
+            typed = {name: replace(col, values=col.values[kept]) for name, col in typed.items()}
+            places = replace(places, numbers=places.numbers[kept])
+    groups = times = None
+    if (group := plan.splits.group) and group.column in typed:
+        groups = attempt(group_indices, group, typed[group.column], places)
+    if (order_by := plan.splits.order_by) and order_by in typed:
+        times = attempt(time_indices, order_by, typed[order_by], places)
+    for name in set(data.categorical) & (set(typed) - {data.target}):
+        typed[name] = typed[name].as_category()
+    errors += _feature_errors(features, typed)
+    if errors or target is None:
+        raise PlanError(dict.fromkeys(errors))
+    findings += _empty_features(features, typed)
+    return Dataset(
+        table=_frame(typed),
+        kinds={name: column.kind for name, column in typed.items()},
+        features=features,
+        target=target.values[target.present],
+        classes=target.classes,
+        groups=groups,
+        times=times,
+        reading=grid.reading,
+        bytes_digest=bytes_digest,
+        findings=tuple(findings),
+    )
+
+
+def _measured(plan: Plan, features: Sequence[str]) -> list[str]:
+    """Columns in which a number counts as a quantity. In the others it is only a name."""
+    data = plan.data
+    names = [name for name in features if name not in data.categorical]
+    names += [s.column for s in plan.slices.values() if s.column and s.cuts]
+    names += [plan.splits.order_by] if plan.splits.order_by else []
+    names += [data.target] if data.task == "regression" else []
+    return list(dict.fromkeys(names))
+
+
+def _frame(typed: Mapping[str, Typed]) -> pd.DataFrame:
+    # An explicit dtype, or pandas 3 would turn objects into its own string type.
+    series = {
+        name: pd.Series(column.values, dtype=column.values.dtype, copy=False)
+        for name, column in typed.items()
+    }
+    return pd.DataFrame(series, copy=False)
+
+
+def _feature_errors(features: Sequence[str], typed: Mapping[str, Typed]) -> Iterator[Finding]:
+    for name in features:
+        if typed[name].kind == "date":
+            message = f'Column "{name}" holds dates, which no model can take as a feature.'
+            fix = (
+                "Leave it out of the features (data.exclude), or list it under data.categorical "
+                "to make each date a category. To use its month or year, add that as a column."
+            )
+            yield error("data.date_feature", "data.features", message, fix)
+
+
+def _empty_features(features: Sequence[str], typed: Mapping[str, Typed]) -> Iterator[Finding]:
+    for name in features:
+        if pd.isna(typed[name].values).all():
+            message = f'The feature "{name}" has no values.'
+            yield warning("data.empty_column", "data.file", message, "List it under data.exclude.")
+
+
+def _unnamed_findings(plan: Plan, named: usage.Named) -> Iterator[Finding]:
+    left_out = [name for name in named.unnamed if name not in plan.data.exclude]
+    if left_out and plan.data.features is None:
+        message = f"Columns with values but no name are no features: {', '.join(left_out)}."
+        fix = "To use one, name it in the file or list it under data.features."
+        yield note("data.unnamed_columns", "data.file", message, fix)

@@ -1,0 +1,98 @@
+"""Data that scikit-learn ships or generates. Nothing is downloaded."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.errors import PlanError
+from planner.core.findings import error, suggest
+from planner.data.reading import limits
+from planner.data.reading.grid import Column, Grid, counted_rows, pack
+
+BUILTIN = ("breast_cancer", "diabetes", "digits", "iris", "wine")
+GENERATORS = (
+    "make_blobs",
+    "make_circles",
+    "make_classification",
+    "make_friedman1",
+    "make_friedman2",
+    "make_friedman3",
+    "make_gaussian_quantiles",
+    "make_hastie_10_2",
+    "make_moons",
+    "make_regression",
+)
+# These change what a generator returns from one table with one target.
+_NOT_OFFERED = ("coef", "n_targets", "return_centers", "return_X_y")
+_MOST_CLUSTERS = 10_000
+
+
+def builtin_grid(name: str) -> Grid:
+    if name not in BUILTIN:
+        message = f'There is no built-in data set "{name}".'
+        raise PlanError([error("name.builtin", "data.builtin", message, suggest(name, BUILTIN))])
+    from sklearn import datasets
+
+    bunch = getattr(datasets, f"load_{name}")()
+    target = Column("target", numbers=bunch.target.astype(np.float64))
+    if "target_names" in bunch:
+        target = Column("target", pack([str(bunch.target_names[n]) for n in bunch.target]))
+    return _grid(list(map(str, bunch.feature_names)), bunch.data, target, "builtin")
+
+
+def generated_grid(name: str, parameters: Mapping[str, Any], seed: int) -> Grid:
+    field = f"data.generate.{name}"
+    if name not in GENERATORS:
+        message = f'There is no generator "{name}".'
+        raise PlanError([error("name.generator", field, message, suggest(name, GENERATORS))])
+    from sklearn import datasets
+
+    generator = getattr(datasets, name)
+    signature = inspect.signature(generator).parameters
+    defaults = {key: value.default for key, value in signature.items() if key not in _NOT_OFFERED}
+    unknown = [
+        error(
+            "name.parameter", f"{field}.{key}", f'{name} takes no "{key}".', suggest(key, defaults)
+        )
+        for key in parameters
+        if key not in defaults
+    ]
+    if unknown:
+        raise PlanError(unknown)
+    settings = defaults | dict(parameters)
+    if settings["random_state"] is None:
+        settings["random_state"] = seed
+    if name in ("make_moons", "make_circles") and isinstance(settings["n_samples"], list):
+        settings["n_samples"] = tuple(settings["n_samples"])
+    _check_size(settings, field)
+    try:
+        features, target = generator(**settings)
+    except (ValueError, TypeError, IndexError, OverflowError) as problem:
+        message = f"{name} refuses its parameters: {problem}"
+        raise PlanError([error("data.generator", field, message, "Correct them.")]) from None
+    names = [f"x{n}" for n in range(features.shape[1])]
+    return _grid(names, features, Column("target", numbers=target.astype(np.float64)), "generated")
+
+
+def _check_size(settings: Mapping[str, Any], field: str) -> None:
+    def count(key: str, default: int = 1) -> int:
+        given = settings.get(key)
+        parts = given if isinstance(given, list | tuple) else [given]
+        return sum(abs(part) for part in parts if isinstance(part, int)) or default
+
+    clusters = count("n_classes") * count("n_clusters_per_class") * count("centers")
+    limits.check_size(clusters, _MOST_CLUSTERS, "clusters", field)
+    # Generators also draw square matrices over the informative features.
+    rows = max(count("n_samples"), count("n_informative"), clusters)
+    limits.check_cells(rows * (count("n_features", 10) + 1), field)
+
+
+def _grid(names: list[str], features: NDArray[Any], target: Column, source: str) -> Grid:
+    columns = [
+        Column(name, numbers=np.array(features[:, position], dtype=np.float64))
+        for position, name in enumerate(names)
+    ]
+    return Grid([*columns, target], counted_rows(len(features)), {"format": source})

@@ -1,0 +1,119 @@
+"""What to tell the user about cells that cannot be typed without a decision."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.descriptions import ColumnKind
+from planner.core.findings import Finding, error, warning
+from planner.data.reading import dates, numbers
+from planner.data.reading.distinct import Distinct
+from planner.data.reading.grid import Column, Places, quoted
+
+_MARKER = re.compile(
+    r"n\.?/?a\.?|nan|nat|null|none|nil|missing|unknown|<na>|\\n|n\.?d\.?|[-–—?.*]{1,3}"
+    r"|[-+]?inf(inity)?|#[a-z/0_]+[!?]?",
+    re.I,
+)
+_AS_CATEGORY = "If its values are categories, list the column under data.categorical."
+
+
+def looks_missing(cell: str) -> bool:
+    return _MARKER.fullmatch(cell) is not None
+
+
+def _where(cells: Distinct, cell: str, places: Places) -> str:
+    return f"{quoted(cell)} on {places(cells.rows_of([cell])[0])}"
+
+
+def strays(
+    name: str, kind: ColumnKind, words: list[str], rows: NDArray[np.intp], places: Places
+) -> Finding:
+    more = f", and {len(rows) - 1:,} more cells are no {kind}s either" if len(rows) > 1 else ""
+    message = f'Column "{name}" holds {kind}s, but {places(rows[0])} has {quoted(words[0])}{more}.'
+    field = "data.missing"
+    listed = ", ".join(map(quoted, words[:5]))
+    fix = f"If that means a missing value, add it to data.missing: [{listed}]. Else correct it."
+    if kind == "number" and (numbers.looks_numeric(words[0]) and re.search("[.,]", words[0])):
+        field = "data.read.decimal"
+        fix = f'Write every number with one decimal mark, and set {field} to "." or ",".'
+    elif kind == "date" and dates.looks_like_date(words[0]):
+        field = "data.read.date_order"
+        fix = f"Write every date in one order, and set {field} to day_first or month_first."
+    elif rows[0] == 0 and len(rows) == 1 and not looks_missing(words[0]):
+        fix += " If that row holds units or a second header, delete it."
+    if kind == "date":
+        return error("data.not_a_date", field, message, fix)
+    return error("data.not_a_number", field, message, f"{fix} {_AS_CATEGORY}")
+
+
+def unit(name: str, cells: Distinct, cell: str, places: Places) -> Finding:
+    message = f'Column "{name}" holds numbers with a unit, such as {_where(cells, cell, places)}.'
+    fix = f"Keep the unit in the column's name and only the number in each cell. {_AS_CATEGORY}"
+    return error("data.unit_in_cells", "data.file", message, fix)
+
+
+def two_way_number(name: str, cells: Distinct, cell: str, places: Places) -> Finding:
+    field = "data.read.decimal"
+    message = (
+        f'In column "{name}", {_where(cells, cell, places)} may be a fraction or have a '
+        "thousands separator, and no other number of the file tells which."
+    )
+    return error("data.decimal", field, message, f'Set {field} to the decimal mark: "." or ",".')
+
+
+def two_way_date(name: str, cells: Distinct, cell: str, places: Places) -> Finding:
+    field = "data.read.date_order"
+    message = (
+        f'In column "{name}", {_where(cells, cell, places)} may have the day or the month first, '
+        "and no other date tells which."
+    )
+    return error("data.date_order", field, message, f"Set {field} to day_first or month_first.")
+
+
+def merged_ids(name: str, cells: Distinct, pair: tuple[str, str], places: Places) -> Finding:
+    first, second = (_where(cells, cell, places) for cell in pair)
+    message = f'In column "{name}", {first} and {second} would become the same number.'
+    fix = "If they are ids or codes, list the column under data.exclude or data.categorical."
+    return error("data.ids_merged", "data.categorical", message, fix)
+
+
+def leading_zeros(name: str, cells: Distinct, cell: str, places: Places) -> Finding:
+    message = (
+        f'Column "{name}" is read as numbers, but has leading zeros as codes do '
+        f"({places(cells.rows_of([cell])[0])})."
+    )
+    return warning("data.leading_zeros", "data.categorical", message, _AS_CATEGORY)
+
+
+def unusable(column: Column) -> Finding:
+    message = f'Column "{column.name}" holds {column.unusable}, not numbers, dates or text.'
+    fix = "List it under data.exclude, or save its parts as columns of their own."
+    return error("data.column_type", "data.file", message, fix)
+
+
+def lookalikes(cells: Iterable[str]) -> tuple[str, str] | None:
+    """Two values that differ only in letter case, letter width, spacing or a final full stop."""
+    seen: dict[str, str] = {}
+    for cell in cells:
+        key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
+        if key and seen.setdefault(key, cell) != cell:
+            return seen[key], cell
+    return None
+
+
+def describe_pair(cells: Distinct, pair: tuple[str, str], places: Places) -> str:
+    return " beside ".join(_where(cells, cell, places) for cell in pair)
+
+
+def similar_values(name: str, cells: Distinct, places: Places) -> Finding | None:
+    pair = lookalikes(cells.cells) if len(cells.cells) <= 1000 else None
+    if pair is None:
+        return None
+    message = f'Column "{name}" has {describe_pair(cells, pair, places)}, as two categories.'
+    return warning(
+        "data.similar_values", "data.file", message, "If they are one, spell them alike."
+    )

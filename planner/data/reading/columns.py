@@ -1,0 +1,189 @@
+"""Giving each column its type. What cannot be typed safely stays text and carries a fault."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.descriptions import ColumnKind
+from planner.core.findings import Finding
+from planner.data.reading import cell_faults, dates, numbers
+from planner.data.reading.distinct import Distinct
+from planner.data.reading.grid import END, Column, Places, spell_number
+
+_PADDING = " \t\n\0\u00a0\u202f\u3000\ufeff"
+_ZERO_PADDED = re.compile(r"\r *(0\d+) *\r")
+_LONG_WHOLE = re.compile(r"\r *-?\d{16,} *\r")
+_SAMPLE = 200
+_FEW_LEVELS = 12
+
+
+@dataclass(frozen=True)
+class Typed:
+    kind: ColumnKind
+    values: NDArray[Any]
+    fault: Finding | None = None
+    """Why it is text although it seems meant as numbers or dates."""
+    advice: Finding | None = None
+    likely_missing: tuple[str, ...] = ()
+    """Markers that would make it numbers or dates if `data.missing` listed them."""
+
+    def as_category(self) -> "Typed":
+        if self.values.dtype == object:
+            return Typed("category", self.values)
+        return Typed("category", Distinct.of_values(self.values).as_objects())
+
+
+@dataclass
+class Typist:
+    """Holds what the columns of one file share."""
+
+    places: Places
+    missing: tuple[str, ...]
+    decimal: numbers.Mark | None
+    date_order: dates.Order | None
+    separator: str | None = None
+    decimal_in_doubt: bool = field(default=False, init=False)
+
+    def type(self, column: Column, *, ids: bool = False) -> Typed:
+        """With `ids`, digits that a number would lose keep the column as text."""
+        if column.unusable:
+            blank = np.full(len(self.places), np.nan, dtype=object)
+            return Typed("category", blank, cell_faults.unusable(column))
+        values = column.numbers
+        if column.packed is not None:
+            blanks = {"", *self.missing}
+            plain = numbers.parse_plain(column.packed, self.decimal or ".", blanks)
+            values = plain if column.numbers is None else None
+        if values is None or np.isinf(values).any():
+            typed = self._from_cells(column, ids)
+        else:
+            typed = self._numeric(column, values, ids)
+        return typed.as_category() if column.nominal else typed
+
+    def _written(self, column: Column) -> Distinct:
+        raw = Distinct.of(column.cells())
+        blanks = {"", *self.missing}
+        return raw.respelled(["" if c.strip(_PADDING) in blanks else c for c in raw.cells])
+
+    def _from_cells(self, column: Column, ids: bool) -> Typed:
+        written = self._written(column)
+        cells = _trimmed(written)
+        real = [cell for cell in cells.cells if cell and not cell_faults.looks_missing(cell)]
+        sample = real[:: len(real) // _SAMPLE + 1]
+        # A sample spares a column of plain text the cost of parsing every cell.
+        if any(numbers.parse(c, ".") is not None or numbers.looks_numeric(c) for c in sample):
+            if typed := self._as_numbers(column, cells, ids):
+                return typed
+        if any(map(dates.looks_like_date, sample)) and (typed := self._as_dates(column, cells)):
+            return typed
+        units = Counter(map(numbers.unit_of, sample))
+        unit, count = units.most_common(1)[0] if units else (None, 0)
+        if unit and 2 * count > len(sample) and (len(real) > _FEW_LEVELS or not unit.isalpha()):
+            first = next(cell for cell in real if numbers.unit_of(cell) == unit)
+            return _text(cells, cell_faults.unit(column.name, cells, first, self.places))
+        if all(cell.lower() in ("true", "false", "") for cell in cells.cells):
+            return _text(cells.respelled([cell.lower() for cell in cells.cells]))
+        if _is_prose(cells, sample):
+            return Typed("text", written.as_objects())
+        advice = cell_faults.similar_values(column.name, cells, self.places)
+        return replace(_text(cells), advice=advice)
+
+    def _as_numbers(self, column: Column, cells: Distinct, ids: bool) -> Typed | None:
+        parsed = [numbers.parse(cell, self.decimal or ".") for cell in cells.cells]
+        values = np.array(parsed, dtype=np.float64)[cells.codes]
+        blank = np.array([not cell for cell in cells.cells])[cells.codes]
+        if column.numbers is not None:
+            values = np.where(np.isnan(column.numbers) | blank, values, column.numbers)
+        strays = np.flatnonzero(~np.isfinite(values) & ~blank)
+        if not len(strays):
+            return self._numeric(column, values, ids)
+        words = _words(cells, strays)
+        foreign = [
+            w for w in words if not (cell_faults.looks_missing(w) or numbers.looks_numeric(w))
+        ]
+        if 2 * len(cells.rows_of(foreign)) > np.count_nonzero(~blank):
+            return None
+        return self._with_strays(column, cells, strays, "number")
+
+    def _numeric(self, column: Column, values: NDArray[np.float64], ids: bool) -> Typed:
+        markers = [numbers.parse(m, ".") or numbers.parse(m, ",") for m in self.missing]
+        if coded := [marker for marker in markers if marker is not None]:
+            values = np.where(np.isin(values, coded), np.nan, values)
+        if column.packed is None:
+            return Typed("number", values)
+        if self.decimal is None and (cell := numbers.two_way_cell(column, self.separator)):
+            self.decimal_in_doubt = True
+            cells = _trimmed(self._written(column))
+            return _text(cells, cell_faults.two_way_number(column.name, cells, cell, self.places))
+        text = END + column.packed
+        padded = _ZERO_PADDED.search(text)
+        if not padded and not ((np.abs(values) >= 1e15).any() and _LONG_WHOLE.search(text)):
+            return Typed("number", values)
+        cells = _trimmed(self._written(column))
+        if ids:
+            return _text(cells)
+        if pair := _merged_pair(cells):
+            return _text(cells, cell_faults.merged_ids(column.name, cells, pair, self.places))
+        advice = padded and cell_faults.leading_zeros(column.name, cells, padded[1], self.places)
+        return Typed("number", values, advice=advice)
+
+    def _as_dates(self, column: Column, cells: Distinct) -> Typed | None:
+        order = self.date_order or dates.proven_order(cells.cells)
+        parsed = [dates.parse(cell, order or "day_first") for cell in cells.cells]
+        words = [c for c, moment in zip(cells.cells, parsed, strict=True) if c and moment is None]
+        foreign = [
+            w for w in words if not (cell_faults.looks_missing(w) or dates.looks_like_date(w))
+        ]
+        if 2 * len(cells.rows_of(foreign)) > len(cells.codes) - len(cells.rows_of([""])):
+            return None
+        if words:
+            return self._with_strays(column, cells, cells.rows_of(words), "date")
+        if order is None and (cell := next(filter(dates.reads_two_ways, cells.cells), None)):
+            return _text(cells, cell_faults.two_way_date(column.name, cells, cell, self.places))
+        self.date_order = order
+        return Typed("date", np.array(parsed, dtype="datetime64[us]")[cells.codes])
+
+    def _with_strays(
+        self, column: Column, cells: Distinct, rows: NDArray[np.intp], kind: ColumnKind
+    ) -> Typed:
+        words = _words(cells, rows)
+        fault = cell_faults.strays(column.name, kind, words, rows, self.places)
+        markers = tuple(words) if all(map(cell_faults.looks_missing, words)) else ()
+        return replace(_text(cells, fault), likely_missing=markers)
+
+
+def _trimmed(written: Distinct) -> Distinct:
+    return written.respelled([cell.strip(_PADDING) for cell in written.cells])
+
+
+def _text(cells: Distinct, fault: Finding | None = None) -> Typed:
+    return Typed("category", cells.as_objects(), fault)
+
+
+def _words(cells: Distinct, rows: NDArray[np.intp]) -> list[str]:
+    return [cells.cells[code] for code in dict.fromkeys(cells.codes[rows].tolist())]
+
+
+def _is_prose(cells: Distinct, sample: list[str]) -> bool:
+    """Varied cells of several words, or long ones in a script that has no spaces."""
+    wordy = sum(len(c.split()) > 2 or (len(c) > 12 and max(c) > "\u2e80") for c in sample)
+    present = len(cells.codes) - len(cells.rows_of([""]))
+    varied = len(cells.cells) > 1000 or (
+        len(cells.cells) > _FEW_LEVELS and 4 * len(cells.cells) > present
+    )
+    return varied and 2 * wordy > len(sample)
+
+
+def _merged_pair(cells: Distinct) -> tuple[str, str] | None:
+    """Two whole numbers, written differently, that would become one value."""
+    seen: dict[str, str] = {}
+    for cell in cells.cells:
+        if cell.removeprefix("-").isdecimal():
+            other = seen.setdefault(spell_number(float(cell)), cell)
+            if other != cell:
+                return other, cell
+    return None

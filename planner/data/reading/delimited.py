@@ -1,0 +1,144 @@
+"""CSV, TSV and other delimited text."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from planner.core.errors import PlanError
+from planner.core.findings import Finding, error
+from planner.data.reading import limits, quoting
+from planner.data.reading.dialect import Dialect, Layout, QuotingError, settle_layout
+from planner.data.reading.grid import Column, Grid, Places, Request, pack
+from planner.data.reading.header import HEAD_ROWS, Header, Row, confirm_header, filled
+from planner.data.reading.text_file import check_unpacked_size, open_text, wrong_encoding
+
+_BLOCK_CELLS = 20_000
+"""Small enough that a block stays in the processor's cache while it is turned into columns."""
+
+
+def read_delimited(path: Path, request: Request) -> Grid:
+    read = request.read
+    check_unpacked_size(path)
+    with open_text(path, read.encoding) as file:
+        lines = list(itertools.islice(file, HEAD_ROWS + (read.header_row or 0)))
+    if lines and 4 * lines[0].count("\0") > len(lines[0]):
+        raise wrong_encoding(read.encoding)
+    layout = settle_layout(lines, request)
+    header, findings = confirm_header(layout.header, layout.head, request, "line")
+    if _has_row_names(layout, header, lines):
+        header = replace(header, names=["", *header.names])
+    try:
+        grid, misfit = _read_body(path, request, layout, header, strict=True)
+        if read.quoting is None:
+            quoting.refuse_swallowed_rows(grid, layout.dialect)
+    except QuotingError as stray:
+        with open_text(path, read.encoding) as file:
+            problem = quoting.describe_stray_marks(file, layout.dialect, stray.args[0])
+        if read.quoting is None:
+            raise PlanError([quoting.undecided(problem)]) from None
+        grid, misfit = _read_body(path, request, layout, header, strict=False)
+        findings.append(quoting.decided(problem))
+    if misfit:
+        raise PlanError([_misfit_finding(misfit, header, grid, request)])
+    grid.findings += findings
+    return grid
+
+
+def _has_row_names(layout: Layout, header: Header, lines: Sequence[str]) -> bool:
+    """R's write.table starts each row with a quoted number that the header does not name."""
+    body = [row for row in layout.head if row[0] > header.line]
+    return bool(header.line and body) and all(
+        len(cells) == len(header.names) + 1
+        and cells[0].isdigit()
+        and lines[line - 1].startswith('"')
+        and cells[-1] != ""
+        for line, cells in body[:-1] or body
+    )
+
+
+def _read_body(
+    path: Path, request: Request, layout: Layout, header: Header, *, strict: bool
+) -> tuple[Grid, Row | None]:
+    """Also gives the first row that is not as wide as the header."""
+    width = len(header.names)
+    named = max((n for n, name in enumerate(header.names, 1) if name), default=width)
+    pieces: list[list[str]] = [[] for _ in range(width)]
+    lines: list[int] = []
+    misfit: Row | None = None
+    with open_text(path, request.read.encoding) as file:
+        # A title may hold any quotation marks, so the rows start at the header.
+        start = max(header.line, 1)
+        rows = layout.dialect.rows(
+            itertools.islice(file, start - 1, None), start=start, strict=strict
+        )
+        body = _without_last(
+            itertools.islice(rows, header.line > 0, None), request.read.skip_footer
+        )
+        while block := list(itertools.islice(body, max(_BLOCK_CELLS // width, 50))):
+            for line, cells in block:
+                lines.append(line)
+                if len(cells) != width:
+                    if misfit is None and (len(cells) < named or filled(cells[width:])):
+                        misfit = (line, list(cells))
+                    cells[:] = (cells + [""] * width)[:width]
+            limits.check_cells(len(lines) * width)
+            columns = zip(*(cells for _, cells in block), strict=True)
+            for column, part in zip(pieces, columns, strict=True):
+                column.append(pack(part))
+    packed = []
+    for name, column in zip(header.names, pieces, strict=True):
+        packed.append(Column(name, "".join(column)))
+        column.clear()
+    places = Places(np.array(lines, dtype=np.int64), "line")
+    return Grid(packed, places, _reading(request, layout.dialect, header)), misfit
+
+
+def _without_last(rows: Iterable[Row], count: int | None) -> Iterator[Row]:
+    held: deque[Row] = deque()
+    for row in rows:
+        held.append(row)
+        if len(held) > (count or 0):
+            yield held.popleft()
+
+
+def _reading(request: Request, dialect: Dialect, header: Header) -> dict[str, Any]:
+    reading: dict[str, Any] = {
+        "format": "text",
+        "encoding": request.read.encoding,
+        "separator": dialect.separator,
+        "quoting": dialect.quoting,
+    }
+    if dialect.space_after_separator:
+        reading["space_after_separator"] = True
+    if header.line:
+        reading["header_row"] = header.line
+    return reading
+
+
+def _misfit_finding(misfit: Row, header: Header, grid: Grid, request: Request) -> Finding:
+    line, cells = misfit
+    source = "data.columns" if request.columns else f"the header on line {header.line}"
+    message = (
+        f"Line {line} of the data has {len(cells)} cell{'s' * (len(cells) != 1)}, "
+        f"but {source} names {len(header.names)}."
+    )
+    from_end = int((grid.places.numbers >= line).sum())
+    if from_end <= 10 < len(grid.places) and len(cells) < len(header.names):
+        skip = from_end + (request.read.skip_footer or 0)
+        fix = (
+            f"If the data ends above it, set data.read.skip_footer: {skip}. Else complete the row."
+        )
+    else:
+        fix = (
+            "Correct the row, and put quotation marks around a cell that holds the separator. "
+            f'It was read with data.read.separator "{grid.reading["separator"]}" and '
+            f"data.read.quoting {grid.reading['quoting']}."
+        )
+        if not request.columns and not header.matches:
+            fix += " If the file has no header, name its columns under data.columns."
+    return error("data.row_width", "data.file", message, fix)

@@ -1,0 +1,73 @@
+"""Choosing the reader for a file."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+from planner.core.errors import PlanError
+from planner.core.findings import closest, error
+from planner.data.reading import limits
+from planner.data.reading.arff_file import read_arff
+from planner.data.reading.delimited import read_delimited
+from planner.data.reading.footer import refuse_totals_row
+from planner.data.reading.grid import Grid, Request, unreadable
+from planner.data.reading.header import no_rows
+from planner.data.reading.parquet import read_parquet
+from planner.data.reading.workbook import read_workbook
+
+# By content, since many a ".xls" export is really text.
+_BY_FIRST_BYTES: dict[bytes, Callable[[Path, Request], Grid]] = {
+    b"PK\x03\x04": read_workbook,
+    b"\xd0\xcf\x11\xe0": read_workbook,
+    b"PAR1": read_parquet,
+}
+_OTHER_FORMATS = {
+    *(".json", ".jsonl", ".xml", ".html", ".pdf", ".pkl", ".pickle", ".npy", ".npz", ".mat"),
+    *(".h5", ".feather", ".sav", ".dta", ".rds", ".rdata", ".sqlite", ".db", ".bz2", ".xz", ".7z"),
+}
+_LFS_POINTER = b"version https://git-lfs"
+
+
+def check_file(path: Path, shown: str) -> None:
+    """`shown` is the path as the user wrote it."""
+    try:
+        if path.is_file():
+            with path.open("rb"):
+                return limits.check_bytes(path.stat().st_size)
+        beside = sorted(p.name for p in path.parent.iterdir()) if path.parent.is_dir() else []
+    except (OSError, ValueError) as problem:
+        reason = getattr(problem, "strerror", None) or problem
+        raise unreadable(f'The data file "{shown}" cannot be opened: {reason}.') from None
+    message = f'There is no data file "{shown}".'
+    fix = "In a plan, the path is relative to the plan's folder."
+    if path.is_dir():
+        message = f'"{shown}" is a folder, not a data file.'
+    elif near := closest(path.name, (n for n in beside if not n.endswith((".yaml", ".yml")))):
+        fix = f'Did you mean "{near}"? {fix}'
+    raise PlanError([error("data.file_missing", "data.file", message, fix)])
+
+
+def read_grid(path: Path, request: Request) -> Grid:
+    try:
+        grid = _reader(path)(path, request)
+    except (OSError, EOFError, zlib.error) as problem:
+        reason = getattr(problem, "strerror", None) or problem
+        raise unreadable(f"The data file cannot be read to its end: {reason}.") from None
+    if not len(grid.places):
+        raise no_rows()
+    grid.columns = [column for column in grid.columns if column.name or not column.is_empty()]
+    if request.read.skip_footer is None and grid.reading["format"] in ("text", "workbook"):
+        refuse_totals_row(grid)
+    grid.reading["skip_footer"] = request.read.skip_footer or 0
+    return grid
+
+
+def _reader(path: Path) -> Callable[[Path, Request], Grid]:
+    with path.open("rb") as file:
+        start = file.read(len(_LFS_POINTER))
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if start == _LFS_POINTER:
+        raise unreadable("The data file is only a Git LFS pointer.", "Fetch it: git lfs pull")
+    if suffix in _OTHER_FORMATS:
+        raise unreadable(f"The data is a {suffix} file, which is not one of the formats read.")
+    return _BY_FIRST_BYTES.get(start[:4], read_arff if suffix == ".arff" else read_delimited)

@@ -1,0 +1,133 @@
+"""What every file format is read into: named columns whose cells have no type yet."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.errors import PlanError
+from planner.core.findings import Finding, error
+from planner.plan.data_schema import Read
+
+END = "\r"
+"""Closes each cell of a packed column. No cell holds it, since line ends are normalised."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is known of a file before it is opened."""
+
+    read: Read
+    names: tuple[str, ...] = ()
+    """Columns that it should have. They tell the header from a title."""
+    columns: tuple[str, ...] | None = None
+    """Names for a file that has none."""
+    space_after_separator: bool | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    """Empty where the header gives none."""
+    packed: str | None = None
+    """All cells as one string, which takes a sixth of the memory of one string for each."""
+    numbers: NDArray[np.float64] | None = None
+    """The cells that the format stores as numbers, NaN elsewhere."""
+    nominal: bool = False
+    """The format declares it a category."""
+    unusable: str = ""
+    """The type of its cells, where no model could take them."""
+
+    def cells(self) -> list[str]:
+        if self.packed is not None:
+            return self.packed.split(END)[:-1]
+        assert self.numbers is not None
+        return [spell_number(number) for number in self.numbers.tolist()]
+
+    def last_cell(self) -> str:
+        if self.packed is not None:
+            return self.packed[self.packed.rfind(END, 0, -1) + 1 : -1]
+        assert self.numbers is not None
+        return spell_number(self.numbers[-1])
+
+    def is_empty(self) -> bool:
+        if self.packed is not None:
+            return self.packed.isspace()
+        return self.numbers is None or bool(np.isnan(self.numbers).all())
+
+    def first(self, rows: int) -> "Column":
+        packed = None if self.packed is None else pack(self.cells()[:rows])
+        numbers = None if self.numbers is None else self.numbers[:rows]
+        return replace(self, packed=packed, numbers=numbers)
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each data row stands in its file, as the user's editor counts."""
+
+    numbers: NDArray[np.int64]
+    unit: str = "row"
+
+    def __call__(self, row: int | np.integer[Any]) -> str:
+        return f"{self.unit} {self.numbers[row]}"
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def several(self, rows: NDArray[np.intp]) -> str:
+        more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+        return self(rows[0]) + more
+
+
+@dataclass
+class Grid:
+    columns: list[Column]
+    places: Places
+    reading: dict[str, Any]
+    """What was settled."""
+    findings: list[Finding] = field(default_factory=list)
+
+
+def counted_rows(rows: int) -> Places:
+    return Places(np.arange(1, rows + 1, dtype=np.int64), "data row")
+
+
+def pack(cells: Sequence[str]) -> str:
+    """For cells whose line ends are normalised already."""
+    return unicodedata.normalize("NFC", END.join(cells) + END) if cells else ""
+
+
+def pack_any(cells: Iterable[str]) -> str:
+    return pack([cell.replace("\r\n", "\n").replace("\r", "\n") for cell in cells])
+
+
+def spell_number(number: float) -> str:
+    """One spelling for 3, 3.0 and 3e0, at the precision that spreadsheets keep."""
+    return "" if number != number else f"{number + 0.0:.15g}"
+
+
+def quoted(cell: str) -> str:
+    """A cell, short and on one line, for a message."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in cell[:40])
+    return f'"{shown}..."' if len(cell) > 40 else f'"{shown}"'
+
+
+def unreadable(message: str, fix: str = "") -> PlanError:
+    fix = fix or "Save the table again as CSV, xlsx, Parquet or ARFF."
+    return PlanError([error("data.unreadable", "data.file", message, fix)])
+
+
+def stored_grid(
+    columns: list[Column], rows: int, reading: dict[str, Any], request: Request
+) -> Grid:
+    """For a format that names its own columns."""
+    if request.columns:
+        message = "data.columns is for a file with no header, but this one names its columns."
+        raise PlanError([error("data.header", "data.columns", message, "Remove data.columns.")])
+    if request.read.skip_footer:
+        rows = max(rows - request.read.skip_footer, 0)
+        columns = [column.first(rows) for column in columns]
+    return Grid(columns, counted_rows(rows), reading)

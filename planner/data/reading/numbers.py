@@ -1,0 +1,126 @@
+"""Numbers as people write them, and which mark is the decimal one."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.data.reading.grid import END, Column
+
+Mark = Literal[".", ","]
+
+_SPACING = " \u00a0\u202f\u2009'’"
+
+
+def _grammar(mark: str, thousands: str) -> str:
+    between = f"[{thousands}{_SPACING}]"
+    # Groups of two are the Indian way: 12,34,567.
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{between}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?![,\d])"
+    return rf"[-+−–]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+−]?\d+)?"
+
+
+_GRAMMAR = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_NUMBER = {mark: re.compile(grammar) for mark, grammar in _GRAMMAR.items()}
+_PROOF = {
+    mark: re.compile(rf"\r(?= *(?:{_GRAMMAR[mark]}) *\r)(?! *(?:{_GRAMMAR[other]}) *\r)")
+    for mark, other in (".,", ",.")
+}
+_SIGNS = {"−": "-", "–": "-"} | dict.fromkeys(_SPACING)
+_TO_PLAIN = {
+    ".": str.maketrans(_SIGNS | {",": None}),
+    ",": str.maketrans(_SIGNS | {".": None, ",": "."}),
+}
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|[A-Z]{3} )"
+_WITH_UNIT = re.compile(
+    rf"[-−(]?(?P<before>{_CURRENCY})?\s?[-+−]?\d(?:[\d.,{_SPACING}]*\d)?"
+    r"\s?(?P<after>[^\d\s).,][^\d\s]{0,11})?\)?"
+)
+_SAMPLE = 4_000
+
+
+def parse(cell: str, mark: Mark) -> float | None:
+    """Exactly as Python's `float` reads the same digits."""
+    if not cell.isascii():
+        cell = "".join(unicodedata.normalize("NFKC", c) if c > "\uff00" else c for c in cell)
+    if not _NUMBER[mark].fullmatch(cell):
+        return None
+    try:
+        return float(cell.translate(_TO_PLAIN[mark]))
+    except ValueError:
+        return None
+
+
+def looks_numeric(cell: str) -> bool:
+    return any(number.fullmatch(cell.strip()) for number in _NUMBER.values())
+
+
+def parse_plain(packed: str, mark: Mark, blanks: Collection[str]) -> NDArray[np.float64] | None:
+    """The quick way, for a column of nothing but plain finite numbers and blanks."""
+    if "_" in packed or (mark == "," and "." in packed and "." not in blanks):
+        return None
+    if mark == ",":
+        packed = packed.replace(",", ".")
+    cells = packed.split(END)[:-1]
+    gaps = 0
+    if any(END + blank + END in packed or cells[0] == blank for blank in blanks):
+        present = [cell not in blanks for cell in cells]
+        gaps = present.count(False)
+        cells = [cell if there else "nan" for cell, there in zip(cells, present, strict=True)]
+    try:
+        values = np.fromiter(map(float, cells), np.float64, len(cells))
+    except ValueError:
+        return None
+    return values if np.count_nonzero(~np.isfinite(values)) == gaps else None
+
+
+def proven_mark(columns: Iterable[Column]) -> Mark | None:
+    """The mark that most numeric columns prove, by a cell that reads only one way."""
+    votes = {".": 0, ",": 0}
+    for column in columns:
+        text = _written_cells(column)
+        if "." not in text and "," not in text:
+            continue
+        sample = [
+            cell for cell in text.lstrip()[:_SAMPLE].split(END) if any(map(str.isdigit, cell))
+        ]
+        words = [cell for cell in text.lstrip()[:_SAMPLE].split(END) if len(cell) > 7]
+        if 2 * sum(map(looks_numeric, sample)) >= len(sample) and _mostly_numeric(words, sample):
+            for mark, proof in _PROOF.items():
+                votes[mark] += bool(proof.search(END + text))
+    if not any(votes.values()):
+        return None
+    return "," if votes[","] > votes["."] else "."
+
+
+def _mostly_numeric(long_cells: list[str], with_digits: list[str]) -> bool:
+    """Short cells without digits may be markers of missing values; long ones are text."""
+    return sum(not looks_numeric(cell) for cell in long_cells) <= len(with_digits) / 2
+
+
+def _written_cells(column: Column) -> str:
+    """Cells that the format stores as numbers say nothing about how the others are written."""
+    if column.packed is None or column.numbers is None:
+        return column.packed or ""
+    pairs = zip(column.cells(), np.isnan(column.numbers), strict=True)
+    return "".join(cell + END for cell, written in pairs if written)
+
+
+def two_way_cell(column: Column, separator: str | None) -> str | None:
+    """A cell such as 1,234 in a numeric column of a file that proves no decimal mark."""
+    text = END + _written_cells(column)
+    # A point is the decimal mark by custom, unless semicolons or whole numbers cast doubt on it.
+    doubtful = "." in text and (separator == ";" or re.search(r"\r-?\d{1,3}\r", text))
+    marks = "[.,]" if doubtful else ","
+    if not doubtful and "," not in text:
+        return None
+    found = re.search(rf"\r *([-+−]?[1-9]\d{{0,2}}{marks}\d{{3}}) *\r", text)
+    return found[1] if found else None
+
+
+def unit_of(cell: str) -> str | None:
+    """The `kg` of `12.5 kg`, or the `$` of `$1,200`."""
+    found = _WITH_UNIT.fullmatch(cell)
+    return ((found["before"] or "") + (found["after"] or "")).strip() or None if found else None

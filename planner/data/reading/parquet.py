@@ -1,0 +1,67 @@
+"""Parquet, through the optional extra."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from planner.core.errors import MissingExtraError
+from planner.data.reading import limits
+from planner.data.reading.grid import Column, Grid, Request, pack_any, stored_grid, unreadable
+
+
+def read_parquet(path: Path, request: Request) -> Grid:
+    try:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+    except ImportError:
+        raise MissingExtraError("Reading Parquet", "parquet") from None
+    try:
+        with pq.ParquetFile(path) as file:
+            facts, schema = file.metadata, file.schema_arrow
+        groups = [facts.row_group(n) for n in range(facts.num_row_groups)]
+        chunks = [group.column(n) for group in groups for n in range(facts.num_columns)]
+        limits.check_cells(sum(chunk.num_values for chunk in chunks))
+        limits.check_bytes(sum(chunk.total_uncompressed_size for chunk in chunks))
+        # As dictionaries, repeated texts can be measured before they are spelled out.
+        with pq.ParquetFile(path, read_dictionary=schema.names) as file:
+            table = file.read()
+        limits.check_bytes(sum(map(_spelled_out_size, table.columns)))
+        columns = [_column(*pair) for pair in zip(schema, table.columns, strict=True)]
+    except pa.ArrowException as problem:
+        raise unreadable(f"The data file cannot be read as Parquet: {problem}") from None
+    return stored_grid(columns, table.num_rows, {"format": "parquet"}, request)
+
+
+def _spelled_out_size(cells: Any) -> int:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if not pa.types.is_dictionary(cells.type) or pa.types.is_primitive(cells.type.value_type):
+        return int(cells.nbytes)
+    lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in cells.chunks)
+    return sum(pc.sum(length).as_py() or 0 for length in lengths)
+
+
+def _column(field: Any, cells: Any) -> Column:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    # pandas stores an index that has no name under this one.
+    name = "" if field.name.startswith("__index_level_") else field.name
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    kind = cells.type
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind):
+        return Column(name, "", unusable=f"values of the type {field.type}")
+    if pa.types.is_float32(kind) or pa.types.is_decimal(kind):
+        # Through its shortest spelling, a 32-bit 0.1 is the 0.1 that a CSV of it holds.
+        cells = cells.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_floating(cells.type) or pa.types.is_integer(kind):
+        values = cells.cast(pa.float64(), safe=False).to_numpy()
+        if not (pa.types.is_integer(kind) and (np.abs(values) >= 1e15).any()):
+            return Column(name, numbers=values, nominal=pa.types.is_dictionary(field.type))
+    if pa.types.is_timestamp(kind):
+        cells = cells.cast(pa.timestamp("us"), safe=False)
+    texts = pc.fill_null(cells.cast(pa.large_string()), "").to_pylist()
+    return Column(name, pack_any(texts), nominal=pa.types.is_dictionary(field.type))

@@ -1,0 +1,77 @@
+"""Telling quoted text from stray quotation marks, which merge rows without a word."""
+
+import itertools
+from collections.abc import Iterable
+
+from planner.core.errors import PlanError
+from planner.core.findings import Finding, error, warning
+from planner.data.reading.dialect import Dialect
+from planner.data.reading.grid import Grid
+from planner.data.reading.numbers import looks_numeric
+
+_FIELD = "data.read.quoting"
+
+
+def undecided(problem: str) -> Finding:
+    fix = (
+        f"If quotation marks are ordinary characters in this file, set {_FIELD}: none. "
+        f"If they enclose cells, correct that line or set {_FIELD}: standard."
+    )
+    return error("data.quoting", _FIELD, problem, fix)
+
+
+def decided(problem: str) -> Finding:
+    fix = f"If quotation marks are ordinary characters in this file, set {_FIELD}: none."
+    return warning("data.stray_quotes", _FIELD, problem, fix)
+
+
+def _swallows(line: int, count: int) -> str:
+    lines = "the next line" if count == 1 else f"the next {count:,} lines"
+    return f"A quotation mark on line {line} of the data swallows {lines} into one cell."
+
+
+def describe_stray_marks(lines: Iterable[str], dialect: Dialect, start: int) -> str:
+    """`start` is the first line whose quotation marks do not enclose a cell."""
+    for line, cells in dialect.rows(itertools.islice(lines, start - 1, None), start=start):
+        inner = dialect.character.join(cells).rstrip("\n").split("\n")[1:]
+        if inner and (line == start or dialect.character in inner[0]):
+            return _swallows(line, len(inner))
+    return f"Line {start} of the data has quotation marks that do not enclose a whole cell."
+
+
+def refuse_swallowed_rows(grid: Grid, dialect: Dialect) -> None:
+    """Two stray marks can pair up into valid CSV. The lines between them then look like rows."""
+    width = len(grid.columns)
+    if width < 2 or not any("\n" in (column.packed or "") for column in grid.columns):
+        return
+    suspects = _rows_inside_cells(grid, dialect)
+    for position, column in enumerate(grid.columns):
+        if not suspects:
+            return
+        seen = set(column.cells())
+        suspects = [
+            (row, holder, inner)
+            for row, holder, inner in suspects
+            if position == holder
+            or all(cells[position] in seen or looks_numeric(cells[position]) for cells in inner)
+        ]
+    if suspects:
+        row, _, inner = min(suspects)
+        raise PlanError([undecided(_swallows(grid.places.numbers[row], len(inner) - 1))])
+
+
+def _rows_inside_cells(grid: Grid, dialect: Dialect) -> list[tuple[int, int, list[list[str]]]]:
+    """Cells whose every line would be a full row: the row, the column and those rows' cells."""
+    width, found = len(grid.columns), []
+    for position, column in enumerate(grid.columns):
+        for row, cell in enumerate(column.cells() if "\n" in (column.packed or "") else ()):
+            if "\n" not in cell or dialect.character not in cell:
+                continue
+            # Zeros stand for the row's own cells before and after this one.
+            whole = dialect.character.join(
+                ["0"] * position + [cell] + ["0"] * (width - position - 1)
+            )
+            inner = [line.split(dialect.character) for line in whole.split("\n")]
+            if all(len(cells) == width for cells in inner):
+                found.append((row, position, inner))
+    return found

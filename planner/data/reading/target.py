@@ -1,0 +1,169 @@
+"""The target column: its labels, their order, and the rows that have none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.errors import PlanError
+from planner.core.findings import Finding, error, suggest, warning
+from planner.data.reading import cell_faults, numbers
+from planner.data.reading.columns import Typed
+from planner.data.reading.distinct import Distinct
+from planner.data.reading.grid import Places, quoted
+from planner.data.reading.header import fold
+from planner.plan.data_schema import Data
+
+_MOST_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Target:
+    column: Typed
+    values: NDArray[Any]
+    """For every row. Those with no target hold anything."""
+    classes: tuple[str, ...]
+    present: NDArray[np.bool_]
+    findings: tuple[Finding, ...]
+
+
+def read_target(data: Data, column: Typed, places: Places) -> Target:
+    if data.task == "regression":
+        _refuse_other_than_numbers(data, column, places)
+        present = ~np.isnan(column.values)
+        return Target(column, column.values, (), present, _missing_rows(data, present, places))
+    labels = _labels(data, column, places)
+    present = np.array([bool(label) for label in labels.cells])[labels.codes]
+    findings = _missing_rows(data, present, places)
+    classes = _classes(data, labels, column)
+    index = {label: position for position, label in enumerate(classes)}
+    values = np.array([index.get(label, 0) for label in labels.cells], dtype=np.intp)[labels.codes]
+    return Target(Typed("category", labels.as_objects()), values, classes, present, findings)
+
+
+def find_label(wanted: str, labels: Sequence[str]) -> str | None:
+    """YAML forgets how `1.0` or `TRUE` was spelled, so an equal number or word will do."""
+    if wanted in labels:
+        return wanted
+    number = numbers.parse(wanted, ".")
+    alike = [
+        label
+        for label in labels
+        if fold(label) == fold(wanted)
+        or (number is not None and numbers.parse(label, ".") == number)
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def in_order(labels: Sequence[str]) -> list[str]:
+    """Numbers sort as numbers, as they would for scikit-learn."""
+    values = [numbers.parse(label, ".") for label in labels]
+    if None in values:
+        return sorted(labels)
+    return [label for _, label in sorted(zip(values, labels, strict=True))]
+
+
+def _refuse_other_than_numbers(data: Data, column: Typed, places: Places) -> None:
+    if column.fault:
+        raise PlanError([column.fault])
+    if column.kind != "number":
+        cells = Distinct.of_values(column.values)
+        row = cells.rows_of(filter(None, cells.cells))[0]
+        message = (
+            f'A regression target must hold numbers, but column "{data.target}" has '
+            f"{quoted(cells.cell_at(row))} on {places(row)}."
+        )
+        fix = "Name another column, or set data.task: classification."
+        raise PlanError([error("data.target_type", "data.target", message, fix)])
+
+
+def _missing_rows(data: Data, present: NDArray[np.bool_], places: Places) -> tuple[Finding, ...]:
+    rows, field = np.flatnonzero(~present), "data.missing_target"
+    if not len(rows):
+        return ()
+    if data.missing_target == "drop" and present.any():
+        message = f"Left out for having no target: {places.several(rows)}, of {len(present):,}."
+        return (warning("data.rows_dropped", field, message),)
+    marked = ", or holds a marker of data.missing," if data.missing else ""
+    message = f'The target "{data.target}" is empty{marked} on {places.several(rows)}.'
+    fix = f"Fill it in, or set {field}: drop to leave such rows out."
+    raise PlanError([error("data.target_missing", field, message, fix)])
+
+
+def _labels(data: Data, column: Typed, places: Places) -> Distinct:
+    if column.fault and column.fault.code == "data.column_type":
+        raise PlanError([column.fault])
+    labels = Distinct.of_values(column.values)
+    labels = labels.respelled([label.strip() for label in labels.cells])
+    written = [label for label in labels.cells if label]
+    renamed = {}
+    for old, new in data.relabel.items():
+        if (found := find_label(old, written)) is None:
+            raise PlanError([_unknown_label(f"data.relabel.{old}", old, data, written)])
+        renamed[found] = new
+    # A label that `relabel` maps to itself is declared to be a class of its own.
+    meant = {old for old, new in renamed.items() if old == new}
+    if column.fault and set(column.likely_missing) - set(renamed):
+        if data.target not in data.categorical:
+            raise PlanError([column.fault])
+    labels = labels.respelled([renamed.get(label, label) for label in labels.cells])
+    if pair := cell_faults.lookalikes(label for label in labels.cells if label not in meant):
+        common, rare = sorted(pair, key=lambda label: -len(labels.rows_of([label])))
+        message = (
+            f'The target "{data.target}" has {cell_faults.describe_pair(labels, pair, places)}.'
+        )
+        fix = (
+            f"If they are one class, set data.relabel: {{{quoted(rare)}: {quoted(common)}}}. "
+            f"If they are two, map {quoted(rare)} to itself there."
+        )
+        raise PlanError([error("data.similar_labels", "data.relabel", message, fix)])
+    if len(rows := labels.rows_of([data.target])) == 1 and data.target not in meant:
+        message = f'The target holds its own name "{data.target}" on {places(rows[0])}.'
+        fix = "Delete the repeated header. If it is a class, map it to itself under data.relabel."
+        raise PlanError([error("data.header", "data.file", message, fix)])
+    return labels
+
+
+def _classes(data: Data, labels: Distinct, column: Typed) -> tuple[str, ...]:
+    classes = in_order([label for label in labels.cells if label])
+    name, field = data.target, "data.positive"
+    if len(classes) < 2:
+        message = f'The target "{name}" has one class only, {quoted(classes[0])}.'
+        raise PlanError([error("data.one_class", "data.target", message, "Name another column.")])
+    if len(classes) > max(20, len(labels.codes) // 2):
+        message = f'The target "{name}" has {len(classes):,} values in {len(labels.codes):,} rows.'
+        fix = "Set data.task: regression." if column.kind == "number" else "Name another column."
+        raise PlanError([error("data.target_type", "data.task", message, fix)])
+    if len(classes) > 2:
+        if data.positive is None:
+            return tuple(classes)
+        message = (
+            f'{field} is for two classes, but the target "{name}" has {len(classes)}: '
+            f"{_tally(labels, classes)}."
+        )
+        fix = f"Remove {field}, or merge labels with data.relabel, or list some under data.missing."
+        raise PlanError([error("data.positive", field, message, fix)])
+    if data.positive is None:
+        message = f'The target "{name}" has two classes: {_tally(labels, classes)}.'
+        raise PlanError(
+            [error("data.positive", field, message, f"Set {field} to the one of interest.")]
+        )
+    if (positive := find_label(data.positive, classes)) is None:
+        raise PlanError([_unknown_label(field, data.positive, data, classes)])
+    return (classes[1 - classes.index(positive)], positive)
+
+
+def _tally(labels: Distinct, classes: Sequence[str]) -> str:
+    counts = dict(zip(labels.cells, labels.counts().tolist(), strict=True))
+    shown = [
+        f"{quoted(label)} ({counts[label]:,} row{'s' * (counts[label] != 1)})"
+        for label in classes[:_MOST_SHOWN]
+    ]
+    return ", ".join(shown) + (", ..." if len(classes) > _MOST_SHOWN else "")
+
+
+def _unknown_label(field: str, label: str, data: Data, known: Sequence[str]) -> Finding:
+    message = f'The target "{data.target}" has no label "{label}".'
+    return error("name.label", field, message, suggest(label, known))

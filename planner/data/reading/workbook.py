@@ -1,0 +1,147 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from planner.core.errors import PlanError
+from planner.core.findings import error, note, suggest
+from planner.data.reading.grid import (
+    Column,
+    Grid,
+    Places,
+    Request,
+    pack_any,
+    spell_number,
+    unreadable,
+)
+from planner.data.reading.header import (
+    HEAD_ROWS,
+    Header,
+    Row,
+    confirm_header,
+    filled,
+    find_header,
+    fold,
+    no_rows,
+)
+from planner.data.reading.workbook_parts import Parts, inspect_parts
+
+_FIELD = "data.read.sheet"
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    rows: list[tuple[int, list[Any]]]
+    """Those that are not empty, with their numbers."""
+    head: list[Row]
+    header: Header | None
+
+    def merit(self) -> tuple[int, bool]:
+        if self.header is None:
+            return (-1, False)
+        return (self.header.matches, filled(self.header.names) > 1 and len(self.rows) > 1)
+
+
+def read_workbook(path: Path, request: Request) -> Grid:
+    parts = inspect_parts(path)
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        names = _sheet_names(book, request)
+        sheet = _choose(book, names, parts, request)
+    except CalamineError as problem:
+        raise unreadable(f"The data file cannot be read as a workbook: {problem}.") from None
+    header, findings = confirm_header(sheet.header, sheet.head, request, "row")
+    if len(names) > 1:
+        message = f'Of {len(names)} worksheets, "{sheet.name}" is read.'
+        findings.append(note("data.sheet_chosen", _FIELD, message, f"{_FIELD} decides this."))
+    body = [row for row in sheet.rows if row[0] > header.line]
+    body = body[: max(len(body) - (request.read.skip_footer or 0), 0)]
+    if not body:
+        raise no_rows()
+    cells = list(zip(*(row for _, row in body), strict=True))
+    if request.columns:
+        cells = _named_by_plan(cells, len(request.columns))
+    columns = [_column(name, column) for name, column in zip(header.names, cells, strict=True)]
+    reading: dict[str, Any] = {"format": "workbook", "sheet": sheet.name}
+    if header.line:
+        reading["header_row"] = header.line
+    places = Places(np.array([number for number, _ in body], dtype=np.int64))
+    return Grid(columns, places, reading, findings)
+
+
+def _sheet_names(book: CalamineWorkbook, request: Request) -> list[str]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    wanted = request.read.sheet
+    if wanted is None:
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    if found := [sheet.name for sheet in sheets if fold(sheet.name) == fold(wanted)]:
+        return found[:1]
+    fix = suggest(wanted, [sheet.name for sheet in sheets])
+    raise PlanError([error("name.sheet", _FIELD, f'There is no worksheet "{wanted}".', fix)])
+
+
+def _choose(book: CalamineWorkbook, names: list[str], parts: Parts, request: Request) -> _Sheet:
+    best: _Sheet | None = None
+    rivals: list[str] = []
+    for name in names:
+        sheet = _load(book, name, parts, request)
+        if not sheet.rows:
+            continue
+        if best is None or sheet.merit() > best.merit():
+            best, rivals = sheet, [name]
+        elif sheet.merit() == best.merit():
+            rivals.append(name)
+    if best is None:
+        raise no_rows()
+    if len(rivals) > 1:
+        listed = ", ".join(f'"{name}"' for name in rivals)
+        message = f"The worksheets {listed} fit the plan equally well."
+        raise PlanError([error("data.sheet", _FIELD, message, f"Set {_FIELD} to one of them.")])
+    return best
+
+
+def _load(book: CalamineWorkbook, name: str, parts: Parts, request: Request) -> _Sheet:
+    errors = parts.error_cells(name)
+    table: list[list[Any]] = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    for (row, column), text in errors.items():
+        if row < len(table) and column < len(table[row]):
+            table[row][column] = text
+    rows = [(n, row) for n, row in enumerate(table, 1) if any(_spell(c).strip() for c in row)]
+    first = rows[: HEAD_ROWS + (request.read.header_row or 0)]
+    head = [(number, [_spell(cell) for cell in row]) for number, row in first]
+    return _Sheet(name, rows, head, find_header(head, request))
+
+
+def _named_by_plan(cells: list[tuple[Any, ...]], count: int) -> list[tuple[Any, ...]]:
+    if len(cells) != count:
+        cells = [column for column in cells if any(cell != "" for cell in column)]
+    if len(cells) != count:
+        message = f"The worksheet has {len(cells)} columns, but data.columns names {count}."
+        raise PlanError([error("data.row_width", "data.columns", message, "Name each column.")])
+    return cells
+
+
+def _spell(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, int | float):
+        return spell_number(cell)
+    return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else str(cell)
+
+
+def _column(name: str, cells: Sequence[Any]) -> Column:
+    stored = np.array([cell if type(cell) in (int, float) else np.nan for cell in cells], float)
+    count = np.count_nonzero(~np.isnan(stored))
+    if count and count + cells.count("") == len(cells):
+        return Column(name, numbers=stored)
+    return Column(name, pack_any(map(_spell, cells)), stored if count else None)

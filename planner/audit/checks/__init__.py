@@ -1,0 +1,1 @@
+"""Advice on a design, while it is still free to change."""

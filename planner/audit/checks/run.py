@@ -1,0 +1,49 @@
+"""Every check of a design. None scores a model on evaluation rows or imports a student's code."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from planner.audit.checks import fairness
+from planner.audit.checks.subject import Design, Subject
+from planner.core.descriptions import ModelRecord
+from planner.core.findings import Finding
+from planner.core.folds import Folds
+from planner.core.predictions import Cases
+from planner.data.dataset import Dataset
+from planner.plan.schema import Plan
+
+
+@dataclass(frozen=True)
+class Check:
+    look: Callable[[Any], Iterable[Finding]]
+    needs: Literal["plan", "data", "clock"] = "data"
+    """What needs the clock also needs the data, and never enters a lock."""
+
+
+CHECKS = (
+    Check(fairness.budgets, "plan"),
+    Check(fairness.same_model, "plan"),
+)
+
+
+def run_checks(
+    plan: Plan,
+    dataset: Dataset | None,
+    folds: Folds | None,
+    cases: Cases | None,
+    models: dict[str, ModelRecord],
+    *,
+    timed: bool,
+) -> list[Finding]:
+    """The data, folds and cases are None while the data is pending."""
+    subject, at_hand = Design(plan, models), {"plan"}
+    if dataset is not None and folds is not None and cases is not None:
+        subject = Subject(plan, models, dataset, folds, cases)
+        at_hand |= {"data", "clock"} if timed else {"data"}
+    found: list[Finding] = []
+    for check in CHECKS:
+        refused = any(finding.severity == "error" for finding in found)
+        if check.needs in at_hand and not (refused and check.needs == "clock"):
+            found += check.look(subject)
+    return found

@@ -1,0 +1,105 @@
+"""What a check looks at."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.analysis.metrics import BoundMetric, resolve
+from planner.core.descriptions import ModelRecord
+from planner.core.folds import TEST, TRAIN, Folds, Rows
+from planner.core.predictions import Cases
+from planner.data.dataset import Dataset
+from planner.plan.roster import roster
+from planner.plan.schema import Plan
+
+SAMPLE_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """All that is known without the data."""
+
+    plan: Plan
+    models: Mapping[str, ModelRecord]
+
+
+@dataclass(frozen=True, eq=False)
+class Subject(Design):
+    dataset: Dataset
+    folds: Folds
+    cases: Cases
+
+    @cached_property
+    def rows(self) -> Rows:
+        return self.folds.used_rows
+
+    @cached_property
+    def tested(self) -> Rows:
+        return self.folds.tested_rows
+
+    @cached_property
+    def sample(self) -> Rows:
+        """Used rows in the file's order, with enough of each rare class to speak of it."""
+        strata = self.dataset.target[self.rows] if self.dataset.classes else None
+        return self.rows[sample_of(len(self.rows), SAMPLE_ROWS, strata)]
+
+    @cached_property
+    def features(self) -> tuple[str, ...]:
+        """Those that some model is given."""
+        seen: set[str] = set()
+        for entrant in roster(self.plan):
+            if entrant.model is not None:
+                seen.update(entrant.features(self.dataset.features))
+        return tuple(name for name in self.dataset.features if name in seen)
+
+    @cached_property
+    def primary(self) -> BoundMetric:
+        return resolve(self.plan.metric.primary, self.plan.metric, self.dataset.classes)
+
+    @cached_property
+    def class_counts(self) -> NDArray[np.intp]:
+        classes = self.dataset.classes
+        return np.bincount(self.dataset.target[self.rows], minlength=len(classes))
+
+    @property
+    def shuffled(self) -> bool:
+        return self.plan.splits.scheme != "time"
+
+    @property
+    def features_field(self) -> str:
+        return "data.features" if self.plan.data.features else "data.exclude"
+
+    def leave_out(self) -> str:
+        """How this plan takes a column from its models."""
+        listed = self.plan.data.features
+        return "remove it from data.features" if listed else "list it under data.exclude"
+
+    def column(self, name: str, rows: Rows) -> NDArray[Any]:
+        cells: NDArray[Any] = self.dataset.table[name].to_numpy()[rows]
+        return cells
+
+    def crossing(self, codes: NDArray[np.intp]) -> tuple[int, int]:
+        """Test rows whose code also occurs in their training part, and all, in the first repeat."""
+        shared = tested = 0
+        for fold in self.folds.outer:
+            if fold.repeat == 0:
+                known = np.zeros(int(codes.max()) + 1, dtype=bool)
+                known[codes[fold.split.roles == TRAIN]] = True
+                own = known[codes[fold.split.roles == TEST]]
+                shared, tested = shared + int(own.sum()), tested + len(own)
+        return shared, tested
+
+
+def sample_of(count: int, most: int, strata: NDArray[np.intp] | None = None) -> Rows:
+    """Ascending positions. The seed is fixed, so no other seed makes a warning go away."""
+    if count <= most:
+        return np.arange(count)
+    chance: Any = most / count
+    if strata is not None:
+        sizes = np.bincount(strata)
+        chance = np.maximum(chance, most / 10 / len(sizes) / np.maximum(sizes, 1))[strata]
+    return np.flatnonzero(np.random.RandomState(0).random_sample(count) < chance)

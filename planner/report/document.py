@@ -85,6 +85,11 @@ class Table:
         return max(self.lengths) > 48
 
     @property
+    def short(self) -> bool:
+        """Small enough to keep on one page."""
+        return len(self.rows) <= 25 and sum(len(str(c)) for row in self.rows for c in row) < 1200
+
+    @property
     def shares(self) -> list[float]:
         """Of the page's width, for formats that cannot size columns themselves."""
         wanted = [min(length, 48) + 3.0 for length in self.lengths]
@@ -130,6 +135,10 @@ class Section:
     blocks: tuple[Block, ...]
     tag: str = ""
     """How far this section counts."""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} ({self.tag})" if self.tag else self.title
 
 
 @dataclass(frozen=True)

@@ -91,4 +91,7 @@ def _draw(rows: Rows, kinds: NDArray[Any], size: int, seed: int) -> Rows:
 
 def raw_values(column: Sequence[object], rows: Sequence[int]) -> list[object]:
     """None where a value is missing."""
-    return [None if value != value else value for value in (column[row] for row in rows)]
+    from pandas import isna
+
+    values = (column[row] for row in rows)
+    return [None if isna(v) else v.item() if isinstance(v, np.number) else v for v in values]

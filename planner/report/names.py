@@ -1,5 +1,6 @@
 """What a plan's metric and test are called, before there is a verdict to say so."""
 
+from planner.analysis.methods import METHODS
 from planner.analysis.metrics import resolve
 from planner.core.errors import PlanError
 from planner.plan.schema import Plan
@@ -14,4 +15,5 @@ def metric_name(plan: Plan, name: str | None = None) -> str:
 
 
 def planned_test(plan: Plan) -> str:
-    return words(plan.test.method or "")
+    name = plan.test.method or ""
+    return METHODS[name].label if name in METHODS else words(name)

@@ -70,7 +70,7 @@ def _keeping_sides(values: list[float], limits: Iterable[float], decimals: int) 
 
 
 def _side(value: float, limit: float) -> int:
-    return (value > limit) - (value < limit)
+    return int(value > limit) - int(value < limit)
 
 
 @dataclass(frozen=True)

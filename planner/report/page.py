@@ -1,6 +1,5 @@
 """The one page that a supervisor reads before signing, from the lock alone."""
 
-from planner.core.deviations import spell
 from planner.core.digests import short
 from planner.record.dossier import Approval
 from planner.record.lock import Lock, Revision
@@ -12,11 +11,9 @@ from planner.report.document import (
     Document,
     Mark,
     Paragraph,
-    Table,
     Tone,
     fact,
     facts,
-    text_columns,
 )
 from planner.report.plan_facts import check_findings, exposure, people, plan_facts
 from planner.report.text import listing, words

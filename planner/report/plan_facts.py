@@ -118,7 +118,9 @@ def _splits(lock: Lock) -> Fact:
     plan, folds = lock.plan, lock.content.folds
     sentences = [f"{capital(plan_words.design(plan))}; seed {plan.seed}."]
     if folds and folds.test_sizes:
-        sizes = " to ".join(f"{n:,}" for n in sorted({min(folds.test_sizes), max(folds.test_sizes)}))
+        sizes = " to ".join(
+            f"{n:,}" for n in sorted({min(folds.test_sizes), max(folds.test_sizes)})
+        )
         each = "Each" if len(folds.test_sizes) > 1 else "The"
         sentences.append(f"{each} test part holds {sizes} of {counted(folds.rows, 'row')}.")
     return fact("Splits", " ".join([*sentences, *plan_words.split_rules(lock)]))

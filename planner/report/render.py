@@ -1,11 +1,33 @@
 """What the rest of the package calls: the report and the one page, as text or as files."""
 
+from collections.abc import Callable
+from pathlib import Path
+
+from planner.core.errors import InputError
+from planner.core.files import write_atomically
+from planner.core.findings import suggest
 from planner.record.dossier import Approval, Dossier
 from planner.record.lock import Lock
+from planner.report.document import Document
+from planner.report.error_sample import RawColumns
+from planner.report.formats.assets import Assets
 from planner.report.formats.html import to_fragment, to_html
+from planner.report.formats.latex import to_latex
+from planner.report.formats.latex_thesis import add_thesis_files
+from planner.report.formats.markdown import to_markdown
+from planner.report.formats.pdf import to_pdf
 from planner.report.formats.terminal import to_text
+from planner.report.formats.word import to_word
 from planner.report.page import page_document
 from planner.report.view import report_document, summary_document
+
+FORMATS: dict[str, Callable[[Document, Assets], bytes]] = {
+    "html": lambda document, _: to_html(document).encode(),
+    "md": lambda document, assets: to_markdown(document, assets).encode(),
+    "tex": lambda document, assets: to_latex(document, assets).encode(),
+    "docx": to_word,
+    "pdf": lambda document, _: to_pdf(document),
+}
 
 
 def render_html(dossier: Dossier, *, figures: bool = True) -> str:
@@ -26,3 +48,27 @@ def page_text(lock: Lock, approval: Approval | None) -> str:
 
 def page_html(lock: Lock, approval: Approval | None) -> str:
     return to_html(page_document(lock, approval))
+
+
+def write_report(
+    dossier: Dossier, format: str, out: Path, columns: RawColumns | None = None
+) -> list[Path]:
+    """The main file first. With `columns`, the report shows the sampled errors' raw rows."""
+    document, assets = report_document(dossier, columns=columns), Assets.beside(out)
+    if format == "tex":
+        add_thesis_files(dossier, document, assets)
+    return _write(document, format, out, assets)
+
+
+def write_page(lock: Lock, approval: Approval | None, format: str, out: Path) -> list[Path]:
+    return _write(page_document(lock, approval), format, out, Assets.beside(out))
+
+
+def _write(document: Document, format: str, out: Path, assets: Assets) -> list[Path]:
+    if format not in FORMATS:
+        raise InputError(f'"{format}" is no format.\n{suggest(format, FORMATS)}')
+    assets.draw(document)
+    content = FORMATS[format](document, assets)
+    others = assets.write(out.parent)
+    write_atomically(out, content)
+    return [out, *others]

@@ -26,6 +26,17 @@ def by_direction(text: str) -> Iterator[tuple[str, bool]]:
             yield run, position % 2 == 1
 
 
+def reads_right_to_left(text: str) -> bool:
+    """By its first letter."""
+    letter = next((character for character in text if character.isalpha()), "")
+    return _RTL_RUN.match(letter) is not None
+
+
+def keeping_order(text: object) -> str:
+    """For formats with no way to set a run apart: a left-to-right mark ends each such run."""
+    return "".join(run + "\u200e" * rtl for run, rtl in by_direction(clean(text)))
+
+
 def listing(items: Iterable[str], most: int = 200) -> str:
     names = list(items)
     if len(names) > most:

@@ -40,7 +40,9 @@ def report_document(
             "analysis",
             *_analysis_heading(dossier),
             [
-                Section("The draft" if draft else _plan_title(dossier), (plan_facts(dossier.lock),)),
+                Section(
+                    "The draft" if draft else _plan_title(dossier), (plan_facts(dossier.lock),)
+                ),
                 data_section(dossier),
                 scores.scores_section(dossier),
                 scores.criterion_section(dossier),
@@ -55,7 +57,9 @@ def report_document(
             "Exploratory diagnostics",
             "These describe the models and suggest questions. They test nothing.",
             [
-                Section("Predictions", diagnostic_figures(dossier) if figures else (), "exploratory"),
+                Section(
+                    "Predictions", diagnostic_figures(dossier) if figures else (), "exploratory"
+                ),
                 Section("Mean ranks", rank_figure(dossier), "exploratory"),
                 error_review_section(dossier, columns),
             ],

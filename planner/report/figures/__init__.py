@@ -1,1 +1,1 @@
-"""Figures. Only `canvas` and `fonts` import matplotlib."""
+"""Figures. Only `canvas` imports matplotlib."""

@@ -4,17 +4,19 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
+from planner.report import fonts
 from planner.report.document import Panel
 from planner.report.figures.style import INK, MUTED
-
-Kind = Literal["svg", "pdf", "png"]
+from planner.report.text import listing
 
 _STYLE: dict[str, Any] = {
     "font.size": 8.5,
@@ -48,17 +50,43 @@ _SETTINGS_IN_USE = threading.Lock()
 
 
 def svg(panel: Panel) -> str:
-    text = images(panel, ["svg"])["svg"].decode()
+    with _drawn(panel) as figure:
+        text = _saved(figure, "svg").decode()
     named = re.sub(r"(?<=<text style=\")([^\"]*?)'DejaVu Sans'", rf"\1{_SVG_FONTS}", text)
     return named[named.index("<svg") :]
 
 
-def images(
-    panel: Panel, kinds: Iterable[Kind], fallback_fonts: Iterable[str] = ()
-) -> dict[str, bytes]:
+def printable(panel: Panel) -> dict[str, bytes]:
+    """As PDF and PNG. These hold their own glyphs, so the fonts must be on this machine."""
+    with _drawn(panel) as figure:
+        labels = "".join(label.get_text() for label in figure.findobj(Text))
+        paths = fonts.fallback_fonts(labels, "the PDF and PNG figures")
+        _warn_of_unshaped(labels)
+        if not paths:
+            return {kind: _saved(figure, kind) for kind in ("pdf", "png")}
+    with _drawn(panel, map(fonts.registered_family, paths)) as figure:
+        return {kind: _saved(figure, kind) for kind in ("pdf", "png")}
+
+
+def _warn_of_unshaped(labels: str) -> None:
+    scripts = {fonts.script_of(c).name for c in labels} - {"Latin", "CJK", "symbols"}
+    if scripts and matplotlib.__version_info__ < (3, 11):
+        warnings.warn(
+            f"This matplotlib cannot join or order {listing(sorted(scripts))} letters in the PDF "
+            'and PNG figures. Upgrade it with: pip install "matplotlib>=3.11"',
+            UserWarning,
+            stacklevel=2,
+        )
+
+
+@contextmanager
+def _drawn(panel: Panel, fallbacks: Iterable[str] = ()) -> Iterator[Figure]:
     # A user's own matplotlibrc must not reach the report, so start from the defaults.
-    settings = {k: v for k, v in dict.items(matplotlib.rcParamsDefault) if k != "backend"}
-    settings |= _STYLE | {"font.family": ["DejaVu Sans", *fallback_fonts]}
+    settings: dict[Any, Any] = dict(dict.items(matplotlib.rcParamsDefault)) | _STYLE
+    settings["font.family"] = families = ["DejaVu Sans", *fallbacks]
+    if len(families) > 1:  # Embedding TrueType would garble a fallback with PostScript outlines.
+        settings["pdf.fonttype"] = 3
+    del settings["backend"]
     with _SETTINGS_IN_USE, matplotlib.rc_context(settings), warnings.catch_warnings():
         # `fonts` reports a missing script once, and names the font to install.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -67,9 +95,10 @@ def images(
         panel.draw(figure.add_subplot())
         figure.tight_layout(pad=0.6)
         figure.set_layout_engine(None)  # Or saving would lay it out a second time.
-        found = {}
-        for kind in kinds:
-            buffer = io.BytesIO()
-            figure.savefig(buffer, format=kind, dpi=200, metadata=_NO_DATE[kind])
-            found[str(kind)] = buffer.getvalue()
-        return found
+        yield figure
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=200, metadata=_NO_DATE[kind])
+    return buffer.getvalue()

@@ -85,7 +85,9 @@ def _roc(axes: "Axes", series: list[_Series]) -> None:
     for line in series:
         curve = rates(line.positive, line.scores)
         x, y, _ = operating_point(line.positive, line.flagged)
-        lines.append(_curve(axes, line, np.r_[0, curve.false_positive], np.r_[0, curve.recall], x, y))
+        lines.append(
+            _curve(axes, line, np.r_[0, curve.false_positive], np.r_[0, curve.recall], x, y)
+        )
     _unit_square(axes, "False-positive rate", "Recall (true-positive rate)", lines, series)
 
 

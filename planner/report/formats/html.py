@@ -42,7 +42,9 @@ def _environment() -> Environment:
 
 def _text(text: Text) -> Markup:
     runs = by_direction(clean(text))
-    inner = Markup().join(Markup("<bdi>%s</bdi>") % run if rtl else escape(run) for run, rtl in runs)
+    inner = Markup().join(
+        Markup("<bdi>%s</bdi>") % run if rtl else escape(run) for run, rtl in runs
+    )
     if not isinstance(text, Mark):
         return inner
     if text.style in ("strong", "code"):

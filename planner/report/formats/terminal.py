@@ -23,7 +23,9 @@ _LABEL = 18
 def to_text(document: Document) -> str:
     """The opening only: the terminal shows the one page and the summary."""
     heading = [*_wrap(document.kicker), *_wrap(document.title), *_wrap(document.byline)]
-    return "\n".join([*heading, "", *_blocks(document.opening, "", "\n"), "", clean(document.footer)])
+    return "\n".join(
+        [*heading, "", *_blocks(document.opening, "", "\n"), "", clean(document.footer)]
+    )
 
 
 def _blocks(blocks: Iterable[Block], indent: str, gap: str = "") -> list[str]:
@@ -42,10 +44,15 @@ def _block(block: Block, indent: str) -> list[str]:
             return [line for f in block.items for line in _labelled(f.label, f.lines, indent)]
         case Box():
             flag = "! " if block.tone in ("caution", "alert") else ""
-            title = _wrap(f"Verdict: {block.title}" if block.headline else block.title, indent, flag)
+            title = _wrap(
+                f"Verdict: {block.title}" if block.headline else block.title, indent, flag
+            )
             return title + (_blocks(block.blocks, indent + "  ") if block.blocks else [])
         case Table():
-            return [*_wrap(block.caption, indent), *_table(block, indent + "  " * bool(block.caption))]
+            return [
+                *_wrap(block.caption, indent),
+                *_table(block, indent + "  " * bool(block.caption)),
+            ]
     return []
 
 

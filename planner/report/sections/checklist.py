@@ -115,7 +115,9 @@ def _missing(dossier: Dossier) -> str:
     if record is None:
         return "Not on record."
     gaps = [column.name for column in record.columns if any(column.missing)]
-    return f"Values of {listing(gaps, 30)}; see the table of missing values." if gaps else "Nothing."
+    return (
+        f"Values of {listing(gaps, 30)}; see the table of missing values." if gaps else "Nothing."
+    )
 
 
 def _outside(dossier: Dossier) -> list[str]:

@@ -49,7 +49,9 @@ def _classes(dossier: Dossier) -> Table:
         for n, name in enumerate(classes)
     )
     columns = text_columns("Class") + number_columns("Rows", "Share", "Test rows", "Test share")
-    return Table("classes", f"Rows in each class of {dossier.lock.plan.data.target}.", columns, rows)
+    return Table(
+        "classes", f"Rows in each class of {dossier.lock.plan.data.target}.", columns, rows
+    )
 
 
 def _target(dossier: Dossier) -> Table:

@@ -65,7 +65,10 @@ def _tally(dossier: Dossier, tally: ErrorTally) -> list[Block]:
 
 def _relabelled(dossier: Dossier, tally: ErrorTally) -> Table:
     plan, verdict = dossier.lock.plan, dossier.verdict
-    metric, scale = resolve(verdict.metric, plan.metric, dossier.cases.classes), Scale.of(plan, verdict)
+    metric, scale = (
+        resolve(verdict.metric, plan.metric, dossier.cases.classes),
+        Scale.of(plan, verdict),
+    )
     truth = dossier.cases.truth.copy()
     truth[list(tally.wrong_labels)] = list(tally.wrong_labels.values())
     rows = []
@@ -103,4 +106,6 @@ def _rows(dossier: Dossier, columns: RawColumns) -> Table:
 
 
 def _shown(value: object) -> str:
-    return "missing" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+    return (
+        "missing" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+    )

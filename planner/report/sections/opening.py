@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from planner.core.deviations import Deviation, spell
+from planner.core.deviations import Deviation
 from planner.record.dossier import Attempt, Dossier
 from planner.report.changes import changes_table
 from planner.report.document import (
@@ -12,12 +12,10 @@ from planner.report.document import (
     Facts,
     Mark,
     Paragraph,
-    Table,
     Tone,
     aside,
     fact,
     facts,
-    text_columns,
 )
 from planner.report.numbers import Scale, level, p_statement
 from planner.report.prose import VERDICT_WORDS, result_sentence, verdict_word
@@ -110,15 +108,10 @@ def _superseded(dossier: Dossier) -> list[Box]:
         for later in dossier.attempts
         if later.run > dossier.run
     ]
-    newest = max(
-        dossier.newest_version,
-        *(attempt.version for attempt in dossier.attempts),
-        *(deviation.version or 0 for deviation in dossier.deviations),
-        dossier.lock.version,
-    )
+    newest = sum(entry.event == "locked" for entry in dossier.history)
     if newest > dossier.lock.version:
         lines.append(
-            f"The plan has since been amended to version {newest}. "
+            f"The newest lock is version {newest}. "
             f"The results here belong to version {dossier.lock.version}."
         )
     title = f"The study has moved on since run {dossier.run}, which this report shows"

@@ -102,13 +102,18 @@ def environment_section(dossier: Dossier) -> Section:
                 Mark(commit, "code") if commit else None,
                 "with uncommitted changes" if environment.git_dirty else None,
             ),
-            fact("Data file", Mark(data.bytes_digest, "code") if data and data.bytes_digest else ""),
+            fact(
+                "Data file", Mark(data.bytes_digest, "code") if data and data.bytes_digest else ""
+            ),
         )
     ]
     if not is_draft(dossier):
         plan = shlex.quote(dossier.plan_file)
         code = " --run-code" if dossier.lock.content.code else ""
-        commands = (f"planner verify {plan} --head {dossier.head}", f"planner reproduce {plan}{code}")
+        commands = (
+            f"planner verify {plan} --head {dossier.head}",
+            f"planner reproduce {plan}{code}",
+        )
         blocks += [
             Paragraph("From the study's folder, check the record, then refit it from the lock:"),
             Commands(commands),

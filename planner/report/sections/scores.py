@@ -184,4 +184,6 @@ def _secondary_tables(
 def _spread(metric: SecondaryMetric, scores: Scores | None) -> str:
     decimals = decimals_for(s.mean for key, s in metric.models.items() if key != "trivial")
     mean = fixed(scores.mean if scores else None, decimals)
-    return mean if scores is None or scores.std is None else f"{mean} ± {fixed(scores.std, decimals)}"
+    return (
+        mean if scores is None or scores.std is None else f"{mean} ± {fixed(scores.std, decimals)}"
+    )

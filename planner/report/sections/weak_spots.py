@@ -22,7 +22,9 @@ def slices_section(dossier: Dossier) -> Section | None:
         blocks.append(_slice_scores(dossier, f"slice-scores-{number}", name, parts))
         blocks.append(_slice_gains(dossier, f"slice-gains-{number}", name, parts))
     judged = dossier.lock.plan.success.max_slice_drop is not None
-    return Section("Slices", (*slice_figure(dossier), *blocks), "primary" if judged else "secondary")
+    return Section(
+        "Slices", (*slice_figure(dossier), *blocks), "primary" if judged else "secondary"
+    )
 
 
 def _label(dossier: Dossier, part: SliceResult) -> str:

@@ -1,0 +1,86 @@
+"""Files for a thesis to input, so that it never retypes a number."""
+
+import re
+import unicodedata
+
+from planner.core.digests import short
+from planner.record.dossier import Dossier
+from planner.report.document import Document, Table
+from planner.report.formats.assets import Assets, plain_name
+from planner.report.formats.latex import environment, tabular
+from planner.report.formats.latex_text import FONT_SWITCH, fonts_needed, latex
+from planner.report.numbers import Scale, level, p_statement, p_value, stated
+from planner.report.prose import name_of_test, result_sentence
+from planner.report.sections.methods import methods_paragraph
+from planner.report.text import words
+
+_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+def add_thesis_files(dossier: Dossier, document: Document, assets: Assets) -> None:
+    def add(name: str, needs: str, source: str) -> None:
+        switch = FONT_SWITCH if fonts_needed(source) else ""
+        needs += " Needs xelatex and fontspec." if switch else ""
+        heading = f"% Written by evalplan from run {dossier.run} of lock {dossier.lock.id}.\n"
+        assets.add(name, f"{heading}%{needs}\n{switch}{source}\n".encode())
+
+    prefix = macro_prefix(dossier.study)
+    macros = (rf"\newcommand{{\{prefix}{k}}}{{{latex(v)}}}" for k, v in _values(dossier).items())
+    add("macros.tex", " Input it in the preamble.", "\n".join(macros))
+    for block in document.blocks():
+        if isinstance(block, Table) and block.caption:
+            source = _table(block, f"tab:{plain_name(dossier.study)}-{block.key}")
+            add(f"table-{block.key}.tex", " Needs array, booktabs and longtable.", source)
+
+
+def macro_prefix(study: str) -> str:
+    """`sms-spam` gives `smsSpam`, so one thesis can hold several studies. TeX allows only letters."""
+    unaccented = unicodedata.normalize("NFKD", study).encode("ascii", "ignore").decode()
+    pieces = re.findall("[A-Za-z]+|[0-9]", unaccented) or ["study"]
+    first, *rest = (_DIGITS[int(piece)] if piece.isdigit() else piece for piece in pieces)
+    name = first.lower() + "".join(piece.capitalize() for piece in rest)
+    return f"study{name.capitalize()}" if name.startswith("end") else name  # LaTeX reserves \end.
+
+
+def _values(dossier: Dossier) -> dict[str, str]:
+    plan, verdict = dossier.lock.plan, dossier.verdict
+    scale, comparison = Scale.of(plan, verdict), verdict.comparison
+    gain, low, high = scale.gains(comparison.gain, comparison.interval)
+    values = {
+        "Question": plan.question,
+        "Verdict": words(verdict.verdict),
+        "Status": dossier.status,
+        "Deviations": str(len(dossier.deviations)),
+        "Fingerprint": short(dossier.lock.id),
+        "Lock": dossier.lock.id,
+        "Head": dossier.head,
+        "Metric": verdict.metric_label,
+        "Rows": f"{verdict.rows:,}",
+        "Folds": str(len(verdict.models["candidate"].folds)),
+        "Test": name_of_test(comparison),
+        "Alpha": stated(plan.test.alpha),
+        "Level": level(comparison.level),
+        "Gain": gain,
+        "GainLow": low,
+        "GainHigh": high,
+        "Interval": scale.effect(comparison.gain, comparison.interval)[1],
+        "P": p_value(comparison.p, plan.test.alpha),
+        "PStatement": p_statement(comparison.p, plan.test.alpha),
+        "Methods": methods_paragraph(dossier),
+        "Result": result_sentence(plan, verdict),
+    }
+    limits = {"MinGain": plan.success.min_gain, "Margin": plan.success.margin}
+    values |= {name: stated(limit) for name, limit in limits.items() if limit is not None}
+    for key in ("candidate", "strong", "trivial"):
+        model, role = verdict.models[key], key.capitalize()
+        values[f"{role}Name"] = model.name
+        values[f"{role}Mean"], values[f"{role}SD"] = scale.score(model.mean), scale.score(model.std)
+    return values
+
+
+def _table(table: Table, label: str) -> str:
+    caption = rf"\caption{{{latex(table.caption)}}}\label{{{label}}}"
+    note = rf"\par\smallskip{{\footnotesize {latex(table.note)}\par}}" if table.note else ""
+    if table.short:
+        return environment("table", r"\centering\small", caption, tabular(table), note)
+    return "\n".join([r"{\small", tabular(table, long=True, caption=caption), "}", note])

@@ -1,0 +1,181 @@
+"""A Word file in Word's own styles, so that pasted parts take on a thesis's look."""
+
+import io
+from collections.abc import Iterable
+from typing import Any
+
+from planner.core.errors import MissingExtraError
+from planner.report.document import (
+    Block,
+    Box,
+    Bullets,
+    Commands,
+    Document,
+    Facts,
+    Figure,
+    Mark,
+    Paragraph,
+    Table,
+    Text,
+)
+from planner.report.formats.assets import Assets
+from planner.report.text import by_direction, clean
+
+_POINT = 12_700  # Word's unit of length is the EMU.
+_INCH = 72 * _POINT
+_MARGIN = round(0.9 * _INCH)
+_A4 = (7_560_000, 10_692_000)
+_TEXT_WIDTH = _A4[0] - 2 * _MARGIN
+_COLOURS = {
+    "good": "17663F",
+    "neutral": "34445C",
+    "caution": "8A5300",
+    "alert": "A32020",
+    "muted": "5B6472",
+}
+
+
+def to_word(document: Document, assets: Assets) -> bytes:
+    try:
+        import docx
+    except ImportError:
+        raise MissingExtraError("Writing a Word file", "docx") from None
+    file = docx.Document()
+    _set_up(file, document)
+    writer = _Writer(file, document.captions(), assets)
+    writer.paragraph(Mark(document.kicker, "muted"))
+    writer.paragraph(document.title, "Title")
+    writer.paragraph(Mark(document.byline, "muted"))
+    writer.blocks(document.opening)
+    for part in document.parts:
+        writer.paragraph(part.title, "Heading 1")
+        writer.paragraph(Mark(part.note, "muted"))
+        for section in part.sections:
+            writer.paragraph(section.heading, "Heading 2")
+            writer.blocks(section.blocks)
+    buffer = io.BytesIO()
+    file.save(buffer)
+    return buffer.getvalue()
+
+
+def _set_up(file: Any, document: Document) -> None:
+    page, properties = file.sections[0], file.core_properties
+    page.page_width, page.page_height = _A4
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
+    page.footer.paragraphs[0].text = clean(document.footer)
+    properties.title, properties.author, properties.comments = clean(document.title)[:255], "", ""
+    cells = file.styles.add_style("Table Text", file.styles["Normal"].type)
+    cells.base_style = file.styles["Normal"]
+    cells.paragraph_format.space_before = cells.paragraph_format.space_after = 2 * _POINT
+    cells.paragraph_format.line_spacing = 1
+    file.styles["Normal"].paragraph_format.space_after = 6 * _POINT
+    file.styles["Caption"].paragraph_format.space_before = 10 * _POINT
+    for style, points in {"Normal": 10.5, "Title": 18, "Table Text": 9, "Footer": 7}.items():
+        file.styles[style].font.size = round(points * _POINT)
+
+
+class _Writer:
+    def __init__(self, file: Any, captions: dict[str, str], assets: Assets) -> None:
+        self.file, self.captions, self.assets = file, captions, assets
+        self.cell_style = file.styles["Table Text"].style_id
+
+    def paragraph(self, text: Text, style: str | None = None, *, sticky: bool = False) -> None:
+        if str(text):
+            paragraph = self.file.add_paragraph(style=style)
+            paragraph.paragraph_format.keep_with_next = sticky or None
+            _add(paragraph, text)
+
+    def blocks(self, blocks: Iterable[Block]) -> None:
+        for block in blocks:
+            match block:
+                case Paragraph():
+                    paragraph = self.file.add_paragraph()
+                    if block.lead:
+                        paragraph.add_run(f"{block.lead} ").bold = True
+                    _add(paragraph, block.text)
+                case Bullets():
+                    for item in block.items:
+                        self.paragraph(item, "List Bullet")
+                case Commands():
+                    for line in block.lines:
+                        self.paragraph(Mark(line, "code"))
+                case Facts():
+                    self.facts(block)
+                case Table():
+                    self.table(block)
+                case Figure():
+                    self.figure(block)
+                case Box():
+                    style = "Heading 1" if block.headline else "Heading 3"
+                    self.paragraph(Mark(block.title, block.tone), style)
+                    self.blocks(block.blocks)
+
+    def facts(self, block: Facts) -> None:
+        """Hanging paragraphs: Word would merge a table of them with a table just above."""
+        indent = round(1.5 * _INCH)
+        for fact in block.items:
+            paragraph = self.file.add_paragraph()
+            paragraph.paragraph_format.left_indent = indent
+            paragraph.paragraph_format.first_line_indent = -indent
+            _add(paragraph, Mark(fact.label, "muted"))
+            for number, line in enumerate(fact.lines):
+                paragraph.add_run("\n" if number else "\t")
+                _add(paragraph, line)
+
+    def table(self, block: Table) -> None:
+        self.paragraph(self.captions.get(block.key, ""), "Caption", sticky=True)
+        table = self.file.add_table(0, len(block.columns))
+        table.autofit = False
+        for column, share in zip(table.columns, block.shares, strict=True):
+            column.width = round(share * _TEXT_WIDTH)
+        heading = [Mark(column.title, "strong") for column in block.columns]
+        for number, texts in enumerate([heading, *block.rows]):
+            row, last = table.add_row(), number == len(block.rows)
+            if number == 0:
+                _element(row._tr.get_or_add_trPr(), "tblHeader")
+            for cell, column, text in zip(row.cells, block.columns, texts, strict=True):
+                paragraph = cell.paragraphs[0]
+                paragraph._p.style = self.cell_style  # By name, each cell would search all styles.
+                paragraph.alignment = 2 if column.numeric else None
+                paragraph.paragraph_format.keep_with_next = (block.short and not last) or None
+                _add(paragraph, text)
+                if number == 0 or last:
+                    borders = _element(cell._tc.get_or_add_tcPr(), "tcBorders")
+                    for edge in ("top", "bottom") if number == 0 else ("bottom",):
+                        _element(borders, edge, val="single", sz="6")
+        self.paragraph(Mark(block.note, "muted"), "Table Text")
+
+    def figure(self, block: Figure) -> None:
+        paragraph = self.file.add_paragraph()
+        paragraph.alignment, paragraph.paragraph_format.keep_with_next = 1, True
+        for panel in block.panels:
+            image = io.BytesIO(self.assets.files[self.assets.figure(panel, "png")])
+            picture = paragraph.add_run().add_picture(image, round(0.96 * panel.size[0] * _INCH))
+            picture._inline.docPr.set("descr", clean(panel.alt))
+        self.paragraph(self.captions[block.key], "Caption")
+
+
+def _add(paragraph: Any, text: Text) -> None:
+    from docx.shared import RGBColor
+
+    style = text.style if isinstance(text, Mark) else None
+    for words, right_to_left in by_direction(clean(text)):
+        run = paragraph.add_run(words)
+        if right_to_left:
+            run.font.rtl = True
+        if style in _COLOURS:
+            run.font.color.rgb = RGBColor.from_string(_COLOURS[style])
+        if style == "code":
+            run.font.name, run.font.size = "Consolas", 8 * _POINT
+        elif style not in (None, "muted"):
+            run.bold = True
+
+
+def _element(parent: Any, name: str, **values: str) -> Any:
+    """For what python-docx has no property."""
+    from docx.oxml import OxmlElement
+    from docx.oxml.ns import qn
+
+    child = OxmlElement(f"w:{name}", {qn(f"w:{key}"): value for key, value in values.items()})
+    parent.append(child)
+    return child

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from sklearn.linear_model import Ridge
 from sklearn.utils import get_tags
 
 from planner.catalogue.adapters import Dense
@@ -13,6 +14,7 @@ from planner.catalogue.table import STEPS, TRIVIAL
 from planner.catalogue.value_rules import value_findings
 from tests.support import ROOT
 
+SPARSE_IS_TAGGED = get_tags(Ridge()).input_tags.sparse  # not yet in scikit-learn 1.6.0
 ODD_VALUES = [None, True, -1, 1.5, "None", "", [], [[1], "a"], {}, {"a": {"b": 1}}, {None: None}]
 
 
@@ -26,7 +28,7 @@ def test_entry(name, task):
     *adapters, estimator = parts(Operation(name, {}), problem)
     seeds = {v for k, v in estimator.get_params().items() if k.endswith("random_state")}
     assert seeds <= {7}
-    if entry.kind in ("imputer", "transformer", "predictor") and name != "calibrated":
+    if SPARSE_IS_TAGGED and entry.kind in ("imputer", "transformer", "predictor"):
         expanded = any(isinstance(adapter, Dense) for adapter in adapters)
         assert expanded or get_tags(estimator).input_tags.sparse
     if entry.kind == "predictor" and task == "classification":

@@ -48,7 +48,8 @@ def plain(study, setting, split):
     pipeline = build_pipeline(
         study.plan, roster(study.plan)[0], setting, dataset.kinds, dataset.features, dataset.classes
     )
-    train, test = study.features.iloc[split.train], study.features.iloc[split.test]
+    # A copy is in column order in every pandas, and the order shows in the last bit of a sum.
+    train, test = (study.features.iloc[rows].copy() for rows in (split.train, split.test))
     scores = None
     with warnings.catch_warnings(action="ignore"):
         pipeline.fit(train, dataset.target[split.train])

@@ -92,11 +92,14 @@ class Table:
     @property
     def shares(self) -> list[float]:
         """Of the page's width, for formats that cannot size columns themselves."""
-        wanted = [min(length, 48) + 3.0 for length in self.lengths]
-        long = sum(width for width in wanted if width > 24)
+        wanted = []
+        for n, length in enumerate(self.lengths):
+            usual = sum(len(str(row[n])) for row in self.rows) / max(len(self.rows), 1)
+            wanted.append((length if length <= 24 else min(max(usual, 24), 90)) + 4.0)
+        long = sum(width for width in wanted if width >= 28)
         if long and sum(wanted) > 96:
             squeeze = max(96 - (sum(wanted) - long), 24) / long
-            wanted = [max(width * squeeze, 14) if width > 24 else width for width in wanted]
+            wanted = [max(width * squeeze, 18) if width >= 28 else width for width in wanted]
         return [width / sum(wanted) for width in wanted]
 
 

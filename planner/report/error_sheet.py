@@ -200,7 +200,8 @@ def _entries(path: Path, sheets: dict[str, Cells]) -> Iterator[tuple[int, str, s
                     yield line, row_id, category, correct
             return
     raise InputError(
-        f'{path} has no sheet with the columns "{_ROW}" and "{_CATEGORY}".\nPut those headings back.'
+        f'{path} has no sheet with the columns "{_ROW}" and "{_CATEGORY}".\n'
+        "Put those headings back."
     )
 
 

@@ -35,7 +35,7 @@ def stated(value: float) -> str:
 
 def percent(share: float) -> str:
     """Never 0% for some, nor 100% for nearly all."""
-    value = 100 * share
+    value = 100 * float(share)
     return fixed(value, _keeping_sides([value], (0, 100), 1)) + "%"
 
 
@@ -80,6 +80,8 @@ class Scale:
     decimals: int
     limits: tuple[float, ...]
     alpha: float
+    gain_decimals: int
+    """What the planned comparison needs, so that the gains beside it line up."""
 
     @classmethod
     def of(cls, plan: Plan, verdict: Verdict) -> Self:
@@ -87,7 +89,10 @@ class Scale:
         limits = [0.0, rule.min_gain, rule.margin, rule.margin and -rule.margin]
         limits.append(rule.max_slice_drop and -rule.max_slice_drop)
         means = [verdict.models[key].mean for key in ("candidate", "strong")]
-        return cls(decimals_for(means), tuple(x for x in limits if x is not None), plan.test.alpha)
+        decimals, known = decimals_for(means), tuple(x for x in limits if x is not None)
+        main = (verdict.comparison.gain, *(verdict.comparison.interval or ()))
+        needed = _keeping_sides([value for value in main if value is not None], known, decimals)
+        return cls(decimals, known, plan.test.alpha, min(needed, decimals + 1))
 
     def score(self, value: float | None) -> str:
         return fixed(value, self.decimals)
@@ -103,7 +108,8 @@ class Scale:
     def gains(self, gain: float | None, interval: Interval | None) -> tuple[str, str, str]:
         """The estimate and its two bounds, to the same number of decimals."""
         values = (gain, *(interval or (None, None)))
-        places = _keeping_sides([v for v in values if v is not None], self.limits, self.decimals)
+        defined = [value for value in values if value is not None]
+        places = _keeping_sides(defined, self.limits, self.gain_decimals)
         estimate, low, high = (fixed(value, places, signed=True) for value in values)
         return estimate, low, high
 

@@ -80,7 +80,8 @@ def slice_figure(dossier: Dossier) -> tuple[Figure, ...]:
     drop = plan.success.max_slice_drop
     caption = (
         f"The gain over {verdict.models['strong'].name} in each slice (dot) with its unadjusted "
-        f"{level(1 - plan.test.alpha)} interval (bar). Right of the solid line favours the candidate"
+        f"{level(1 - plan.test.alpha)} interval (bar). "
+        "Right of the solid line favours the candidate"
         + (f"; dashes mark the allowed drop of {stated(drop)}." if drop else ".")
         + ("" if all(row.decides for row in rows) else " Hollow dots are exempt.")
     )

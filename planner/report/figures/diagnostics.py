@@ -69,7 +69,8 @@ def _curve_figure(dossier: Dossier, models: dict[str, FoldPrediction]) -> list[F
     caption = (
         f"ROC and precision-recall curves {subject}, on pooled out-of-fold scores. Markers show "
         "the operating points of the decisions really made; since folds may differ in threshold, "
-        f"they can lie off the curve. Dots show chance: the diagonal, and the prevalence{prevalence}."
+        "they can lie off the curve. Dotted lines show chance: the diagonal, and the "
+        f"prevalence{prevalence}."
     )
     size = (SQUARE[0], SQUARE[1] + 0.17 * len(series))
     panels = (

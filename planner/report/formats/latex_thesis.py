@@ -34,7 +34,7 @@ def add_thesis_files(dossier: Dossier, document: Document, assets: Assets) -> No
 
 
 def macro_prefix(study: str) -> str:
-    """`sms-spam` gives `smsSpam`, so one thesis can hold several studies. TeX allows only letters."""
+    """`sms-spam` gives `smsSpam`, so a thesis can hold several studies. TeX allows no digit."""
     unaccented = unicodedata.normalize("NFKD", study).encode("ascii", "ignore").decode()
     pieces = re.findall("[A-Za-z]+|[0-9]", unaccented) or ["study"]
     first, *rest = (_DIGITS[int(piece)] if piece.isdigit() else piece for piece in pieces)

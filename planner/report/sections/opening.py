@@ -18,7 +18,7 @@ from planner.report.document import (
     facts,
 )
 from planner.report.numbers import Scale, level, p_statement
-from planner.report.prose import VERDICT_WORDS, result_sentence, verdict_word
+from planner.report.prose import VERDICT_WORDS, name_of_test, result_sentence, verdict_word
 from planner.report.text import capital, counted, listing, words
 
 _STATUS_TONES: dict[str, Tone] = {
@@ -65,9 +65,18 @@ def _verdict(dossier: Dossier) -> Box:
     title = VERDICT_WORDS[verdict.verdict] + ("" if counts else f" ({dossier.status})")
     # A negative result is a finding, so it gets no colour of alarm.
     tone: Tone = "good" if verdict.verdict == "supported" and counts else "neutral"
-    caveats = dict.fromkeys(filter(None, (verdict.comparison.note, *verdict.notes)))
+    caveats = [*dict.fromkeys(filter(None, (verdict.comparison.note, *verdict.notes)))]
+    if (corrected := verdict.corrected_comparison) and corrected.interval:
+        scale = Scale.of(dossier.lock.plan, verdict)
+        caveats.insert(
+            0,
+            f"The {name_of_test(corrected)}, which decides nothing here, gives a "
+            f"{level(corrected.level)} interval of {scale.cells(corrected)[1]} "
+            f"({p_statement(corrected.p, scale.alpha)}).",
+        )
     sentence = Paragraph(result_sentence(dossier.lock.plan, verdict))
-    return Box(title, tone, (sentence, *map(aside, caveats)), headline=True)
+    blocks = (sentence, aside(" ".join(caveats))) if caveats else (sentence,)
+    return Box(title, tone, blocks, headline=True)
 
 
 def _standing(dossier: Dossier) -> Facts:

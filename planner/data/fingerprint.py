@@ -107,12 +107,11 @@ def _value_changes(locked: DataRecord, now: DataRecord) -> Iterator[Deviation]:
         yield Deviation("data.row_order", planned, actual, "major")
     elif changed:
         yield Deviation("data.values", planned, f"changed in {_listed(changed)} ({mark})", "major")
-    # Equal values reach a model differently as numbers and as categories.
+    # Equal values reach a model differently as numbers, as categories and as text.
     retyped = [
         (old, new)
         for old, new in pairs
-        if old.name in locked.features and old.digest == new.digest
-        if (old.kind == "number") != (new.kind == "number")
+        if old.name in locked.features and old.digest == new.digest and old.kind != new.kind
     ]
     if retyped:
         before, after = (_listed(f"{p[n].name}: {p[n].kind}" for p in retyped) for n in (0, 1))

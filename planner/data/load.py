@@ -88,7 +88,7 @@ def load_dataset(plan: Plan, folder: Path, locked: DataRecord | None = None) -> 
     typed = type_columns(grid, named.columns, read, data.missing, measured=measured)
     findings = [*grid.findings, *_unnamed_findings(plan, named)]
     findings += [advice for name in features if (advice := typed[name].advice)]
-    errors += [fault for name in measured if (fault := typed[name].fault)]
+    errors += _column_errors(plan, features, measured, typed)
 
     def attempt(step: Callable[..., Result], *arguments: Any) -> Result | None:
         try:
@@ -138,6 +138,21 @@ def _measured(plan: Plan, features: Sequence[str]) -> list[str]:
     names += [plan.splits.order_by] if plan.splits.order_by else []
     names += [data.target] if data.task == "regression" else []
     return list(dict.fromkeys(names))
+
+
+def _column_errors(
+    plan: Plan, features: Sequence[str], measured: Sequence[str], typed: Mapping[str, Typed]
+) -> Iterator[Finding]:
+    """The faults that matter for what the plan does with each column."""
+    strict = set(measured)
+    group = plan.splits.group
+    if group and group.column in typed and group.column not in plan.data.categorical:
+        # Else every `NA` among numeric ids would be one group.
+        strict |= {group.column} if typed[group.column].likely_missing else set()
+    for name in usage.used_columns(plan, features):
+        fault = typed[name].fault if name in typed else None
+        if fault and (name in strict or fault.code == "data.column_type"):
+            yield fault
 
 
 def _frame(typed: Mapping[str, Typed]) -> pd.DataFrame:

@@ -74,6 +74,15 @@ def two_way_date(name: str, cells: Distinct, cell: str, places: Places) -> Findi
     return error("data.date_order", field, message, f"Set {field} to day_first or month_first.")
 
 
+def short_year(name: str, cells: Distinct, cell: str, places: Places) -> Finding:
+    message = (
+        f'In column "{name}", the two-digit year of {_where(cells, cell, places)} may be of '
+        "another century, or stand first."
+    )
+    fix = "Write years with four digits. If only its place is in doubt, set data.read.date_order."
+    return error("data.short_year", "data.read.date_order", message, fix)
+
+
 def merged_ids(name: str, cells: Distinct, pair: tuple[str, str], places: Places) -> Finding:
     first, second = (_where(cells, cell, places) for cell in pair)
     message = f'In column "{name}", {first} and {second} would become the same number.'

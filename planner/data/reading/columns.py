@@ -75,9 +75,9 @@ class Typist:
         real = [cell for cell in cells.cells if cell and not cell_faults.looks_missing(cell)]
         sample = real[:: len(real) // _SAMPLE + 1]
         # A sample spares a column of plain text the cost of parsing every cell.
-        if any(numbers.parse(c, ".") is not None or numbers.looks_numeric(c) for c in sample):
-            if typed := self._as_numbers(column, cells, ids):
-                return typed
+        numeric = any(numbers.parse(c, ".") is not None or numbers.looks_numeric(c) for c in sample)
+        if numeric and (typed := self._as_numbers(column, cells, ids)):
+            return typed
         if any(map(dates.looks_like_date, sample)) and (typed := self._as_dates(column, cells)):
             return typed
         units = Counter(map(numbers.unit_of, sample))
@@ -113,19 +113,25 @@ class Typist:
         markers = [numbers.parse(m, ".") or numbers.parse(m, ",") for m in self.missing]
         if coded := [marker for marker in markers if marker is not None]:
             values = np.where(np.isin(values, coded), np.nan, values)
+        long = bool((np.abs(values) >= 1e15).any())
         if column.packed is None:
-            return Typed("number", values)
+            return _text(_in_full(values)) if ids and long else Typed("number", values)
         if self.decimal is None and (cell := numbers.two_way_cell(column, self.separator)):
             self.decimal_in_doubt = True
             cells = _trimmed(self._written(column))
             return _text(cells, cell_faults.two_way_number(column.name, cells, cell, self.places))
+        whole = not (np.nan_to_num(values) % 1).any()
+        if not whole and not ids:
+            return Typed("number", values)
         text = END + column.packed
         padded = _ZERO_PADDED.search(text)
-        if not padded and not ((np.abs(values) >= 1e15).any() and _LONG_WHOLE.search(text)):
+        codes = padded or (long and _LONG_WHOLE.search(text))
+        if not codes and whole:
             return Typed("number", values)
         cells = _trimmed(self._written(column))
         if ids:
-            return _text(cells)
+            kept = codes or _fractions_merge(cells, values)
+            return _text(cells) if kept else Typed("number", values)
         if pair := _merged_pair(cells):
             return _text(cells, cell_faults.merged_ids(column.name, cells, pair, self.places))
         advice = padded and cell_faults.leading_zeros(column.name, cells, padded[1], self.places)
@@ -144,6 +150,8 @@ class Typist:
             return self._with_strays(column, cells, cells.rows_of(words), "date")
         if order is None and (cell := next(filter(dates.reads_two_ways, cells.cells), None)):
             return _text(cells, cell_faults.two_way_date(column.name, cells, cell, self.places))
+        if cell := dates.doubtful_year(cells.cells, parsed, ordered=self.date_order is not None):
+            return _text(cells, cell_faults.short_year(column.name, cells, cell, self.places))
         self.date_order = order
         return Typed("date", np.array(parsed, dtype="datetime64[us]")[cells.codes])
 
@@ -171,11 +179,23 @@ def _words(cells: Distinct, rows: NDArray[np.intp]) -> list[str]:
 def _is_prose(cells: Distinct, sample: list[str]) -> bool:
     """Varied cells of several words, or long ones in a script that has no spaces."""
     wordy = sum(len(c.split()) > 2 or (len(c) > 12 and max(c) > "\u2e80") for c in sample)
+    if 2 * wordy <= len(sample):
+        return False
     present = len(cells.codes) - len(cells.rows_of([""]))
-    varied = len(cells.cells) > 1000 or (
-        len(cells.cells) > _FEW_LEVELS and 4 * len(cells.cells) > present
-    )
-    return varied and 2 * wordy > len(sample)
+    levels = len(cells.cells)
+    return levels > 1000 or (levels > _FEW_LEVELS and 4 * levels > present)
+
+
+def _in_full(values: NDArray[np.float64]) -> Distinct:
+    """Stored numbers as text, with every digit of the whole ones."""
+    spelled = [f"{v:.0f}" if abs(v) >= 1e15 else spell_number(v) for v in values.tolist()]
+    return Distinct.of(spelled)
+
+
+def _fractions_merge(cells: Distinct, values: NDArray[np.float64]) -> bool:
+    """Whether codes such as 2.1 and 2.10 would become one number. 2 and 2.0 may."""
+    fractions = np.nan_to_num(values) % 1 != 0
+    return len(np.unique(cells.codes[fractions])) > len(np.unique(values[fractions]))
 
 
 def _merged_pair(cells: Distinct) -> tuple[str, str] | None:

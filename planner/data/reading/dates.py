@@ -1,7 +1,7 @@
 """Dates as people write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -38,6 +38,7 @@ _ONE_ORDER = [
         rf"{_NAME}[- ](?P<year>\d{{4}})",
     )
 ]
+_LONG_YEAR = re.compile(r"\d{4}")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 
 
@@ -91,6 +92,25 @@ def proven_order(cells: Iterable[str]) -> Order | None:
 def reads_two_ways(cell: str) -> bool:
     found = _EITHER_ORDER.fullmatch(cell)
     return found is not None and int(found["a"]) != int(found["b"])
+
+
+def doubtful_year(
+    cells: Sequence[str], moments: Sequence[datetime | None], *, ordered: bool
+) -> str | None:
+    """A date whose two-digit year may be of another century or, unless `ordered`, come first."""
+    pairs = zip(cells, moments, strict=True)
+    short = {cell: moment for cell, moment in pairs if moment and not _LONG_YEAR.search(cell)}
+    if not short:
+        return None
+    latest, earliest = max(short, key=short.__getitem__), min(short.values())
+    if short[latest].year >= 2050 and earliest.year < 2000:
+        return latest
+    if ordered or not all(map(_EITHER_ORDER.fullmatch, short)):
+        return None
+    # 24-01-31 may be 2024-01-31. That is the likelier reading if it puts the dates closer together.
+    others = [moment for cell in short if (moment := parse(f"20{cell}", "day_first"))]
+    closer = len(others) == len(short) and max(others) - min(others) < short[latest] - earliest
+    return next(iter(short)) if closer else None
 
 
 def spell_dates(moments: NDArray[np.datetime64]) -> list[str]:

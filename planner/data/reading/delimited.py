@@ -25,7 +25,7 @@ def read_delimited(path: Path, request: Request) -> Grid:
     read = request.read
     check_unpacked_size(path)
     with open_text(path, read.encoding) as file:
-        lines = list(itertools.islice(file, HEAD_ROWS + (read.header_row or 0)))
+        lines = list(itertools.islice(file, min(HEAD_ROWS + (read.header_row or 0), 10**6)))
     if lines and 4 * lines[0].count("\0") > len(lines[0]):
         raise wrong_encoding(read.encoding)
     layout = settle_layout(lines, request)
@@ -76,9 +76,9 @@ def _read_body(
         rows = layout.dialect.rows(
             itertools.islice(file, start - 1, None), start=start, strict=strict
         )
-        body = _without_last(
-            itertools.islice(rows, header.line > 0, None), request.read.skip_footer
-        )
+        body: Iterator[Row] = itertools.islice(rows, header.line > 0, None)
+        if request.read.skip_footer:
+            body = _without_last(body, request.read.skip_footer)
         while block := list(itertools.islice(body, max(_BLOCK_CELLS // width, 50))):
             for line, cells in block:
                 lines.append(line)
@@ -98,11 +98,11 @@ def _read_body(
     return Grid(packed, places, _reading(request, layout.dialect, header)), misfit
 
 
-def _without_last(rows: Iterable[Row], count: int | None) -> Iterator[Row]:
+def _without_last(rows: Iterable[Row], count: int) -> Iterator[Row]:
     held: deque[Row] = deque()
     for row in rows:
         held.append(row)
-        if len(held) > (count or 0):
+        if len(held) > count:
             yield held.popleft()
 
 

@@ -27,15 +27,19 @@ class Distinct:
     def of_values(cls, values: NDArray[Any]) -> Self:
         """Numbers and dates get their one spelling."""
         if values.dtype == object:
-            return cls.of([cell if isinstance(cell, str) else "" for cell in values.tolist()])
+            raw = cls.of(values.tolist())
+            return raw.respelled([cell if isinstance(cell, str) else "" for cell in raw.cells])
         kinds, codes = np.unique(values, return_inverse=True)
         if values.dtype.kind == "M":
             spelled = ["" if text == "NaT" else text for text in spell_dates(kinds)]
         else:
             spelled = [spell_number(number) for number in kinds.tolist()]
-        return cls(spelled, codes).respelled(spelled)
+        merged = cls.of(spelled)
+        return cls(merged.cells, merged.codes[codes])
 
     def respelled(self, cells: Sequence[str]) -> Self:
+        if cells == self.cells:
+            return self
         merged = self.of(cells)
         return type(self)(merged.cells, merged.codes[self.codes])
 

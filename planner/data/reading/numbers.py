@@ -59,9 +59,10 @@ def looks_numeric(cell: str) -> bool:
 
 def parse_plain(packed: str, mark: Mark, blanks: Collection[str]) -> NDArray[np.float64] | None:
     """The quick way, for a column of nothing but plain finite numbers and blanks."""
-    if "_" in packed or (mark == "," and "." in packed and "." not in blanks):
+    if "_" in packed or (mark == "," and "." in packed):
         return None
     if mark == ",":
+        blanks = {blank.replace(",", ".") for blank in blanks}
         packed = packed.replace(",", ".")
     cells = packed.split(END)[:-1]
     gaps = 0
@@ -83,16 +84,21 @@ def proven_mark(columns: Iterable[Column]) -> Mark | None:
         text = _written_cells(column)
         if "." not in text and "," not in text:
             continue
-        sample = [
-            cell for cell in text.lstrip()[:_SAMPLE].split(END) if any(map(str.isdigit, cell))
-        ]
-        words = [cell for cell in text.lstrip()[:_SAMPLE].split(END) if len(cell) > 7]
+        first = text.lstrip()[:_SAMPLE].split(END)
+        sample = [cell for cell in first if any(map(str.isdigit, cell))]
+        words = [cell for cell in first if len(cell) > 7]
         if 2 * sum(map(looks_numeric, sample)) >= len(sample) and _mostly_numeric(words, sample):
-            for mark, proof in _PROOF.items():
-                votes[mark] += bool(proof.search(END + text))
+            for mark in _proven_in(END + text):
+                votes[mark] += 1
     if not any(votes.values()):
         return None
     return "," if votes[","] > votes["."] else "."
+
+
+def _proven_in(text: str) -> list[str]:
+    """A mark that is absent can still be proven, by 1.234.567. That is looked for last."""
+    present = [mark for mark in _PROOF if mark in text and _PROOF[mark].search(text)]
+    return present or [mark for mark in _PROOF if mark not in text and _PROOF[mark].search(text)]
 
 
 def _mostly_numeric(long_cells: list[str], with_digits: list[str]) -> bool:

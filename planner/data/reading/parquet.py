@@ -24,7 +24,7 @@ def read_parquet(path: Path, request: Request) -> Grid:
         limits.check_cells(sum(chunk.num_values for chunk in chunks))
         limits.check_bytes(sum(chunk.total_uncompressed_size for chunk in chunks))
         # As dictionaries, repeated texts can be measured before they are spelled out.
-        with pq.ParquetFile(path, read_dictionary=schema.names) as file:
+        with pq.ParquetFile(path, read_dictionary=range(facts.num_columns)) as file:
             table = file.read()
         limits.check_bytes(sum(map(_spelled_out_size, table.columns)))
         columns = [_column(*pair) for pair in zip(schema, table.columns, strict=True)]

@@ -10,6 +10,8 @@ from planner.data.reading.grid import Grid
 from planner.data.reading.numbers import looks_numeric
 
 _FIELD = "data.read.quoting"
+_OWN = "\r"
+"""Stands for a row's own cells, before and after the one that spans lines."""
 
 
 def undecided(problem: str) -> Finding:
@@ -48,12 +50,13 @@ def refuse_swallowed_rows(grid: Grid, dialect: Dialect) -> None:
     for position, column in enumerate(grid.columns):
         if not suspects:
             return
-        seen = set(column.cells())
+        seen = {*column.cells(), _OWN}
+        numeric = looks_numeric(column.last_cell())
         suspects = [
             (row, holder, inner)
             for row, holder, inner in suspects
             if position == holder
-            or all(cells[position] in seen or looks_numeric(cells[position]) for cells in inner)
+            or all(c[position] in seen or (numeric and looks_numeric(c[position])) for c in inner)
         ]
     if suspects:
         row, _, inner = min(suspects)
@@ -67,9 +70,8 @@ def _rows_inside_cells(grid: Grid, dialect: Dialect) -> list[tuple[int, int, lis
         for row, cell in enumerate(column.cells() if "\n" in (column.packed or "") else ()):
             if "\n" not in cell or dialect.character not in cell:
                 continue
-            # Zeros stand for the row's own cells before and after this one.
             whole = dialect.character.join(
-                ["0"] * position + [cell] + ["0"] * (width - position - 1)
+                [_OWN] * position + [cell] + [_OWN] * (width - position - 1)
             )
             inner = [line.split(dialect.character) for line in whole.split("\n")]
             if all(len(cells) == width for cells in inner):

@@ -66,7 +66,7 @@ def type_columns(
     typed |= {name: typist.type(columns[name], ids=True) for name in others}
     for name, column in typed.items():
         # A later column may have proved the order.
-        if typist.date_order and column.fault and column.fault.code == "data.date_order":
+        if typist.date_order and column.fault and column.fault.field == "data.read.date_order":
             typed[name] = typist.type(columns[name])
     if grid.reading["format"] not in ("builtin", "generated") and not typist.decimal_in_doubt:
         grid.reading["decimal"] = decimal or "."

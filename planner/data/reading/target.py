@@ -98,16 +98,12 @@ def _labels(data: Data, column: Typed, places: Places) -> Distinct:
     labels = Distinct.of_values(column.values)
     labels = labels.respelled([label.strip() for label in labels.cells])
     written = [label for label in labels.cells if label]
-    renamed = {}
-    for old, new in data.relabel.items():
-        if (found := find_label(old, written)) is None:
-            raise PlanError([_unknown_label(f"data.relabel.{old}", old, data, written)])
-        renamed[found] = new
+    renamed = _renamed(data, written)
     # A label that `relabel` maps to itself is declared to be a class of its own.
     meant = {old for old, new in renamed.items() if old == new}
-    if column.fault and set(column.likely_missing) - set(renamed):
-        if data.target not in data.categorical:
-            raise PlanError([column.fault])
+    unexplained = set(column.likely_missing) - set(renamed)
+    if column.fault and unexplained and data.target not in data.categorical:
+        raise PlanError([column.fault])
     labels = labels.respelled([renamed.get(label, label) for label in labels.cells])
     if pair := cell_faults.lookalikes(label for label in labels.cells if label not in meant):
         common, rare = sorted(pair, key=lambda label: -len(labels.rows_of([label])))
@@ -124,6 +120,19 @@ def _labels(data: Data, column: Typed, places: Places) -> Distinct:
         fix = "Delete the repeated header. If it is a class, map it to itself under data.relabel."
         raise PlanError([error("data.header", "data.file", message, fix)])
     return labels
+
+
+def _renamed(data: Data, written: Sequence[str]) -> dict[str, str]:
+    found = {old: find_label(old, written) for old in data.relabel}
+    renamed = {label: data.relabel[old] for old, label in found.items() if label is not None}
+    unknown = [(f"data.relabel.{old}", old) for old, label in found.items() if label is None]
+    known = dict.fromkeys([*written, *data.relabel.values()])
+    # Checked here too, so that no other fault of the target hides it.
+    if data.positive and not any(find_label(data.positive, [label]) for label in known):
+        unknown += [("data.positive", data.positive)] if written else []
+    if unknown:
+        raise PlanError(_unknown_label(field, label, data, written) for field, label in unknown)
+    return renamed
 
 
 def _classes(data: Data, labels: Distinct, column: Typed) -> tuple[str, ...]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from planner.plan.messages import section_in
+from planner.plan.model_schema import Step
 from planner.plan.schema import Plan
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -33,3 +35,14 @@ def plan_values(**sections):
 
 def make_plan(**sections):
     return Plan.model_validate(plan_values(**sections))
+
+
+def schema_fields(section=Plan, prefix=""):
+    """Every key of the schema as a dotted path, read from the schema itself."""
+    for name, field in section.model_fields.items():
+        inner = section_in(field.annotation)
+        if inner in (None, Step) or name == "threshold":
+            yield prefix + name
+        else:
+            index = {"others": ".0", "ablations": ".0", "slices": ".band"}.get(name, "")
+            yield from schema_fields(inner, f"{prefix}{name}{index}.")

@@ -1,0 +1,62 @@
+"""The look-up pages stay complete, and their links lead somewhere."""
+
+import ast
+import re
+
+import pytest
+from typer.main import get_command
+
+from planner import Study
+from planner.cli import app
+from planner.plan.schema import Floor
+from tests.support import ROOT, schema_fields
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_every_plan_key_is_listed_and_no_other():
+    keys = {*schema_fields(), *schema_fields(Floor, "selection.threshold.")}
+    for spelled, written in [
+        (r"^(candidate|baselines\.strong|baselines\.others\.0)\.", "MODEL."),
+        (r"^ablations\.0\.", "ablations.N."),
+        (r"^slices\.band\.", "slices.NAME."),
+    ]:
+        keys = {re.sub(spelled, written, key) for key in keys}
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", page("plan.md"), re.MULTILINE))
+    assert set(re.findall(r"`(.*?)`", first_cells)) == keys
+
+
+def finding_codes():
+    for source in (ROOT / "planner").rglob("*.py"):
+        for node in ast.walk(ast.parse(source.read_text(encoding="utf-8"))):
+            name = getattr(getattr(node, "func", None), "id", None)
+            if name in ("error", "warning", "note", "Finding") and source.name != "findings.py":
+                assert isinstance(node.args[0], ast.Constant), f"{source}:{node.lineno}"
+                yield node.args[0].value
+
+
+def test_every_finding_code_is_listed_and_no_other():
+    listed = re.findall(r"^\| `([a-z_]+\.[a-z_0-9]+)` \|", page("findings.md"), re.MULTILINE)
+    assert sorted(listed) == sorted(set(finding_codes()))
+
+
+def test_every_command_and_method_is_listed():
+    text = page("commands.md")
+    for command in get_command(app).commands:
+        assert re.search(rf"^\| `{command}\b", text, re.MULTILINE)
+    for method in vars(Study):
+        assert method.startswith("_") or re.search(rf"`(Study\.)?{method}`", text)
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -1,0 +1,100 @@
+import hashlib
+import re
+
+import pytest
+
+from planner import InputError, Study
+from planner.plan import yaml_text
+from tests.workflow.studies import OWN_CODE, Bench
+
+
+def test_the_id_is_the_hash_of_the_stored_bytes_and_holds_no_time_or_path(bench, tmp_path):
+    locked = bench.study.lock()
+    assert locked.lock == "sha256:" + hashlib.sha256(locked.path.read_bytes()).hexdigest()
+    elsewhere = Bench.create(tmp_path / "elsewhere", name="other")
+    reordered = yaml_text.dump(dict(reversed(elsewhere.values().items())))
+    elsewhere.plan.write_text("# a comment\n" + reordered, newline="\r\n")
+    assert elsewhere.study.lock().lock == locked.lock
+    assert str(tmp_path) not in locked.path.read_text(encoding="utf-8")
+
+
+def test_runs_lie_beside_the_plans_folder_or_else_beside_the_plan(bench, monkeypatch):
+    loose = bench.plan.parent.rename(bench.top / "work")
+    monkeypatch.chdir(loose)
+    Study("study.yaml").lock()
+    assert (loose / "runs" / "study" / "ledger.jsonl").exists()
+    monkeypatch.chdir(bench.top)
+    assert Study("work/study").run().report == loose / "runs" / "study" / "run-1" / "report.html"
+    assert Study("work/study.v1.lock.yaml").status().stage == "finished"
+
+
+def test_unknown_keys_columns_labels_steps_and_parameters_show_together(bench):
+    bench.set("sucess", {"min_gain": 0.01})
+    bench.set("data.positive", "yess")
+    bench.set("slices.by site", {"column": "sight"})
+    bench.set("metric.primary", "acuracy")
+    bench.set("candidate.steps", ["tabular", {"logistic_regression": {"max_itre": 5}}])
+    bench.set("baselines.strong.steps", ["tabular", "random_forrest"])
+    before = bench.snapshot()
+    with pytest.raises(InputError) as caught:
+        bench.study.lock()
+    meant = set(re.findall(r'Did you mean "(\w+)"', str(caught.value)))
+    assert meant == {"success", "yes", "site", "accuracy", "max_iter", "random_forest"}
+    lines = bench.plan.read_text().splitlines()
+    for finding in caught.value.findings:
+        typed = lines[int(finding.place.rpartition(":")[2]) - 1]
+        assert re.search("sucess|yess|sight|acuracy|max_itre|random_forrest", typed)
+    assert bench.snapshot() == before
+    assert not bench.record.parent.exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        (None, "pending: true"),
+        ("def build(:", "not Python"),
+        ("def biuld(): ...", 'Did you mean "biuld"'),
+    ],
+)
+def test_faults_in_code_are_found_without_running_it(tmp_path, source, said):
+    bench = Bench.create(tmp_path, **OWN_CODE)
+    bench.code.write_text(source) if source else bench.code.unlink()
+    with pytest.raises(InputError, match=said):
+        bench.study.lock()
+
+
+def test_local_modules_are_archived_and_the_archive_is_what_runs(tmp_path):
+    bench = Bench.create(tmp_path, **OWN_CODE)
+    package = bench.code.parent / "lab"
+    package.mkdir()
+    (package / "__init__.py").write_text("")
+    (package / "make.py").write_text("from .choice import Model\n")
+    (package / "choice.py").write_text("from sklearn.naive_bayes import GaussianNB as Model\n")
+    (package / "unused.py").write_text("")
+    bench.code.write_text(
+        "import yaml\ndef build():\n    from lab import make\n    return make.Model()"
+    )
+    lock = yaml_text.load(bench.study.lock().path.read_bytes(), "lock").value
+    assert list(lock["code"]) == ["lab/__init__.py", "lab/choice.py", "lab/make.py", "models.py"]
+    assert "pyyaml" in lock["environment"]
+    bench.study.run()
+    (package / "choice.py").write_text("raise RuntimeError")
+    assert bench.study.reproduce(run_code=True).outcome == "identical"
+
+
+def test_a_warning_enters_the_lock_with_the_authors_reason(bench):
+    bench.set("test.method", "paired_t")
+    bench.set("accept", {"test.uncorrected": "The course requires it."})
+    (warning,) = [f for f in bench.study.lock().findings if f.code == "test.uncorrected"]
+    assert warning.reason == "The course requires it."
+    assert "The course requires it." in " ".join(bench.study.show().text.split())
+    assert "The course requires it." in bench.study.run().report.read_text(encoding="utf-8")
+
+
+def test_no_output_overwrites_the_study(bench):
+    bench.study.lock()
+    bench.study.run()
+    for own in (bench.plan, bench.data, bench.ledger, bench.lock_file(), bench.lock_file(7)):
+        with pytest.raises(InputError, match="never overwritten"):
+            bench.study.report(out=own)
+    bench.study.verify()

@@ -37,7 +37,7 @@ _SCALARS = {
 _MOST_DIGITS = 400
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.CSafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
 
@@ -88,7 +88,7 @@ def load(text: bytes, source: str, limits: Limits = PLAN_LIMITS) -> Document:
         reader.scan(text)
         root = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as problem:
-        raise PlanError([_syntax_finding(problem, source)]) from None
+        raise PlanError([_syntax_finding(problem, text, source)]) from None
     except yaml.reader.ReaderError as problem:
         line = text[: problem.position].count(b"\n") + 1
         message = f"This is not UTF-8 text: {problem.reason}."
@@ -99,19 +99,25 @@ def load(text: bytes, source: str, limits: Limits = PLAN_LIMITS) -> Document:
     return reader.document
 
 
-def _syntax_finding(problem: yaml.MarkedYAMLError, source: str) -> Finding:
-    said = problem.problem or ""
-    fix = "Check the indentation and the brackets."
-    if "'\\t'" in said:
-        fix = "Indent with spaces, not tabs."
-    elif "mapping values" in said:
-        fix = "Put text that holds a colon in quotation marks, and check the indentation."
-    elif "escape" in said:
-        fix = "Use single quotation marks around text that holds a backslash."
+# The first that matches the lines at fault, or the parser's own words, gives the fix.
+_SYNTAX_FIXES = {
+    r"(?m)^ *\t": "Indent with spaces, not tabs.",
+    "\u00a0": "Retype the no-break spaces that came with pasted text.",
+    r"(?m)^```": "Remove the lines of backticks around the plan.",
+    "mapping values": "Put text that holds a colon in quotation marks, and check the indentation.",
+    "escape": "Use single quotation marks around text that holds a backslash.",
+    "": "Check the indentation and the brackets.",
+}
+
+
+def _syntax_finding(problem: yaml.MarkedYAMLError, text: bytes, source: str) -> Finding:
+    line = problem.problem_mark.line + 1 if problem.problem_mark else 1
+    nearby = b"\n".join(text.splitlines()[max(line - 2, 0) : line]).decode(errors="replace")
+    clues = f"{nearby}\n{problem.problem}"
+    fix = next(fix for clue, fix in _SYNTAX_FIXES.items() if re.search(clue, clues))
     began = problem.context_mark
     context = f" ({problem.context}, from line {began.line + 1})" if began else ""
-    line = problem.problem_mark.line + 1 if problem.problem_mark else 1
-    message = f"This is not valid YAML: {said}{context}."
+    message = f"This is not valid YAML: {problem.problem}{context}."
     return Finding("plan.syntax", "error", message, fix, place=f"{source}:{line}")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from planner.audit.checks.cost import MOST_FITS
 from planner.audit.checks.subject import Design
 from planner.catalogue.describe import without_defaults
 from planner.core.findings import Finding, note, warning
@@ -23,6 +24,8 @@ def budgets(design: Design) -> Iterator[Finding]:
         yield note("fairness.budget_unknown", field, message, fix)
         return
     ours, theirs = design.models["candidate"].budget, design.models["strong"].budget
+    if max(ours, theirs) > MOST_FITS:
+        return  # The limit on fits refuses it.
     if ours > 1 and theirs == 1:
         message = (
             f"The candidate tries {ours:,} settings and the strong baseline is not tuned, "

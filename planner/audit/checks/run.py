@@ -4,7 +4,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from planner.audit.checks import fairness
+from planner.audit.checks import (
+    combinations,
+    cost,
+    dependence,
+    fairness,
+    feasibility,
+    giveaways,
+    metric_fit,
+    power,
+    repeats,
+    slice_sizes,
+    timing,
+)
 from planner.audit.checks.subject import Design, Subject
 from planner.core.descriptions import ModelRecord
 from planner.core.findings import Finding
@@ -22,8 +34,29 @@ class Check:
 
 
 CHECKS = (
+    Check(metric_fit.rare_classes),
+    Check(metric_fit.mape_near_zero),
+    Check(metric_fit.top_k),
+    Check(repeats.duplicates),
+    Check(repeats.near_duplicates),
+    Check(giveaways.single_features),
+    Check(combinations.linear_combination),
+    Check(giveaways.identifiers),
+    Check(giveaways.filled_for_one_class),
+    Check(dependence.shared_ids),
+    Check(dependence.group_column),
+    Check(dependence.dates),
+    Check(dependence.row_order),
     Check(fairness.budgets, "plan"),
     Check(fairness.same_model, "plan"),
+    Check(feasibility.thin_folds),
+    Check(feasibility.missing_values),
+    Check(feasibility.declarations, "plan"),
+    Check(slice_sizes.sizes),
+    Check(slice_sizes.clause_by_luck),
+    Check(power.detectable_gain),
+    Check(cost.fits, "plan"),
+    Check(timing.duration, "clock"),
 )
 
 

@@ -1,6 +1,6 @@
 """What a check looks at."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,14 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.analysis.metrics import BoundMetric, resolve
+from planner.analysis.words import listed
+from planner.catalogue.table import STEPS
 from planner.core.descriptions import ModelRecord
 from planner.core.folds import TEST, TRAIN, Folds, Rows
 from planner.core.predictions import Cases
 from planner.data.dataset import Dataset
-from planner.plan.roster import roster
+from planner.data.twins import twins
+from planner.plan.roster import roster, stated_models
 from planner.plan.schema import Plan
 
 SAMPLE_ROWS = 20_000
+_SAMPLE_CELLS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,29 @@ class Subject(Design):
     def sample(self) -> Rows:
         """Used rows in the file's order, with enough of each rare class to speak of it."""
         strata = self.dataset.target[self.rows] if self.dataset.classes else None
-        return self.rows[sample_of(len(self.rows), SAMPLE_ROWS, strata)]
+        most = min(SAMPLE_ROWS, max(500, _SAMPLE_CELLS // len(self.dataset.features)))
+        return self.rows[sample_of(len(self.rows), most, strata)]
+
+    @cached_property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Every column of the file, with every row."""
+        return {str(name): cells.to_numpy() for name, cells in self.dataset.table.items()}
+
+    @cached_property
+    def twins(self) -> NDArray[np.intp]:
+        return twins(self.dataset)
+
+    @cached_property
+    def texts(self) -> tuple[str, ...]:
+        """Features that hold prose, or that a step reads as if they did."""
+        kinds = self.dataset.kinds
+        texts = {name for name in self.features if kinds[name] == "text"}
+        unaimed = not texts
+        for entrant, model in stated_models(self.plan):
+            for step in model.steps or ():
+                if STEPS[step.name].kind == "text" and (step.columns or unaimed):
+                    texts.update(step.columns or entrant.features(self.features))
+        return tuple(name for name in self.features if name in texts and kinds[name] != "number")
 
     @cached_property
     def features(self) -> tuple[str, ...]:
@@ -73,14 +99,11 @@ class Subject(Design):
     def features_field(self) -> str:
         return "data.features" if self.plan.data.features else "data.exclude"
 
-    def leave_out(self) -> str:
+    def leave_out(self, what: str = "it") -> str:
         """How this plan takes a column from its models."""
-        listed = self.plan.data.features
-        return "remove it from data.features" if listed else "list it under data.exclude"
-
-    def column(self, name: str, rows: Rows) -> NDArray[Any]:
-        cells: NDArray[Any] = self.dataset.table[name].to_numpy()[rows]
-        return cells
+        if self.plan.data.features:
+            return f"remove {what} from data.features"
+        return f"list {what} under data.exclude"
 
     def crossing(self, codes: NDArray[np.intp]) -> tuple[int, int]:
         """Test rows whose code also occurs in their training part, and all, in the first repeat."""
@@ -103,3 +126,13 @@ def sample_of(count: int, most: int, strata: NDArray[np.intp] | None = None) -> 
         sizes = np.bincount(strata)
         chance = np.maximum(chance, most / 10 / len(sizes) / np.maximum(sizes, 1))[strata]
     return np.flatnonzero(np.random.RandomState(0).random_sample(count) < chance)
+
+
+def named(names: Iterable[str]) -> str:
+    return listed([f'"{name}"' for name in names])
+
+
+def share(value: float) -> str:
+    """Whole percent, but never rounded to none or all."""
+    digits = next((n for n in range(6) if 2 <= value * 10 ** (n + 2) <= 10 ** (n + 2) - 1), 0)
+    return f"{value:.{digits}%}"

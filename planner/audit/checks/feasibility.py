@@ -1,0 +1,60 @@
+"""Whether the rows suffice for the folds, and suit the models."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from planner.audit.checks.subject import Design, Subject
+from planner.catalogue.rules import missing_value_findings
+from planner.core.findings import Finding, note, warning
+from planner.core.folds import TEST
+from planner.data.fold_faults import counted
+
+FEWEST_ROWS = 5
+FEWEST_GROUPS = 3
+
+
+def thin_folds(subject: Subject) -> Iterator[Finding]:
+    dataset, holdout = subject.dataset, len(subject.folds.outer) == 1
+    width = len(dataset.classes) or 1
+    classes = dataset.target if dataset.classes else np.zeros(len(dataset.target), dtype=np.intp)
+    pairs = None
+    if dataset.groups is not None:
+        kinds, pairs = np.unique(dataset.groups * width + classes, return_inverse=True)
+    rows, groups = [], []
+    for fold in subject.folds.outer:
+        tested = fold.split.roles == TEST
+        rows.append(np.bincount(classes[tested], minlength=width))
+        if pairs is not None:
+            held = kinds[np.flatnonzero(np.bincount(pairs[tested]))]
+            groups.append(np.bincount(held % width, minlength=width))
+    for counts, noun, least in ((rows, "row", FEWEST_ROWS), (groups, "group", FEWEST_GROUPS)):
+        if counts and (fewest := np.min(counts, axis=0)).min() < least:
+            of = f' of class "{dataset.classes[fewest.argmin()]}"' if dataset.classes else ""
+            message = (
+                f"{'The' if holdout else 'A'} test part has only "
+                f"{counted(int(fewest.min()), noun)}{of}, so one {noun} can swing its score."
+            )
+            fix = "Raise splits.test_size" if holdout else "Use fewer folds"
+            fix += ", or merge classes with data.relabel." if width > 2 else ", or get more data."
+            yield warning("splits.thin_folds", "splits", message, fix)
+            return
+
+
+def missing_values(subject: Subject) -> list[Finding]:
+    dataset = subject.dataset
+    # Development rows count too, since `explore` fits the same steps on them.
+    gaps = [name for name in subject.features if pd.isna(subject.columns[name]).any()]
+    return missing_value_findings(subject.plan, dataset.kinds, dataset.features, gaps)
+
+
+def declarations(design: Design) -> Iterator[Finding]:
+    data = design.plan.data
+    if data.prior_exposure:
+        message = f"The author states this prior exposure to the data: {data.prior_exposure}"
+        fix = "Judge whether that could have shaped the plan."
+        yield note("data.prior_exposure", "data.prior_exposure", message, fix)
+    if not isinstance(design, Subject):
+        message = "The data is pending, so leakage, fold sizes, slices and power are unchecked."
+        yield note("data.pending", "data.pending", message, "`planner bind` checks them.")

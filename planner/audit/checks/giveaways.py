@@ -1,0 +1,164 @@
+"""Features that hold the answer, each by itself."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from planner.analysis.words import listed
+from planner.audit.checks.identity import is_identifier
+from planner.audit.checks.subject import Subject, named
+from planner.core.findings import Finding, warning
+
+CORRELATION = 0.93
+NEARLY_ALL = 0.99
+_FEWEST_ROWS = 20
+_MOST_LEVELS = 50
+
+
+def identifiers(subject: Subject) -> Iterator[Finding]:
+    kinds, ordering = subject.dataset.kinds, subject.plan.splits.order_by
+    names = [
+        name
+        for name in subject.features
+        if name not in (*subject.texts, ordering)
+        and is_identifier(name, kinds[name], subject.columns[name])
+    ]
+    if names:
+        look = "looks" if len(names) == 1 else "each look"
+        message = (
+            f"Among the features, {named(names)} {look} like an id or a row number. "
+            "A model can use one to look up a row, and it says nothing about a new one."
+        )
+        fix = f"Unless it is a measurement, {subject.leave_out()}."
+        yield warning("leakage.identifier", subject.features_field, message, fix)
+
+
+def single_features(subject: Subject) -> Iterator[Finding]:
+    rows = subject.sample
+    columns = {name: subject.columns[name][rows] for name in subject.features}
+    found = telling_columns(columns, subject.dataset.target[rows])
+    if found:
+        each = listed([f'"{name}" ({how})' for name, how in found.items()])
+        message = f"One feature alone all but gives away the target: {each}."
+        fix = f"If it is not known when the prediction is made, {subject.leave_out()}."
+        yield warning("leakage.feature", subject.features_field, message, fix)
+
+
+def filled_for_one_class(subject: Subject) -> Iterator[Finding]:
+    classes = subject.dataset.classes
+    if not classes:
+        return
+    target, found = subject.dataset.target[subject.sample], []
+    totals = np.bincount(target, minlength=len(classes))
+    for name in subject.features:
+        empty = pd.isna(subject.columns[name][subject.sample])
+        for state, marked in (("filled", ~empty), ("empty", empty)) if empty.any() else ():
+            counts = np.bincount(target[marked], minlength=len(classes))
+            code = int(counts.argmax())
+            elsewhere = counts.sum() - counts[code]
+            by_chance = counts.sum() * (1 - totals[code] / len(target))
+            # A few gaps in one class are common, and give little away.
+            telling = state == "filled" or 2 * counts[code] > totals[code]
+            if telling and by_chance >= 10 and elsewhere <= 0.03 * by_chance:
+                only = "almost only" if elsewhere else "only"
+                found.append(f'"{name}" is {state} {only} for class "{classes[code]}"')
+                break
+    if found:
+        message = f"{listed(found)}, so whether a cell is empty gives away the target."
+        fix = f"If it is recorded after the outcome, {subject.leave_out()}."
+        yield warning("leakage.filled_for_one_class", subject.features_field, message, fix)
+
+
+def telling_columns(columns: dict[str, NDArray[Any]], target: NDArray[Any]) -> dict[str, str]:
+    """Each column that gives away the target, with the evidence. Floats make a regression."""
+    # Equal values must not keep the order of a file that is sorted by its target.
+    order = np.random.RandomState(0).permutation(len(target))
+    target, found = target[order], {}
+    for name, cells in columns.items():
+        cells = cells[order]
+        present = ~pd.isna(cells)
+        if present.sum() >= max(_FEWEST_ROWS, len(target) / 2):
+            look = _tells_value if target.dtype.kind == "f" else _tells_class
+            if how := look(cells[present], target[present], len(columns)):
+                found[name] = how
+    return found
+
+
+def ranks(values: NDArray[Any]) -> NDArray[np.float64]:
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    middles: NDArray[np.float64] = np.cumsum(counts) - (counts - 1) / 2
+    return middles[inverse]
+
+
+def separation(values: NDArray[Any], positive: NDArray[np.bool_]) -> float:
+    """ROC-AUC, in whichever direction is higher."""
+    count = int(positive.sum())
+    area = (ranks(values)[positive].mean() - (count + 1) / 2) / (len(values) - count)
+    return float(max(area, 1 - area))
+
+
+def standardised(values: NDArray[Any]) -> NDArray[np.float64]:
+    """Missing and constant values become 0. Scaling first keeps huge values from overflowing."""
+    present = ~np.isnan(values)
+    result, known = np.zeros(len(values)), values[present]
+    if len(known) and known.min() < known.max():
+        known = known / np.abs(known).max()
+        result[present] = (known - known.mean()) / known.std()
+    return result
+
+
+def _tells_value(cells: NDArray[Any], target: NDArray[Any], _: int) -> str | None:
+    target = standardised(target)
+    if not target.any():
+        return None
+    if cells.dtype.kind == "f":
+        linear = float(np.mean(standardised(cells) * target))
+        if abs(linear) >= CORRELATION / 2:
+            ranked = float(np.mean(standardised(ranks(cells)) * standardised(ranks(target))))
+            # One outlier in both columns makes a high correlation, but no high rank correlation.
+            if abs(linear) >= CORRELATION and abs(ranked) >= 0.5:
+                return f"r = {linear:.2f}"
+            if abs(ranked) >= NEARLY_ALL:
+                return f"rank correlation {ranked:.2f}"
+    if (codes := _levels(cells)) is None:
+        return None
+    sizes = np.bincount(codes)
+    within = len(target) - (np.bincount(codes, target) ** 2 / sizes).sum()
+    explained = 1 - within / (len(target) - len(sizes))
+    return f"it explains {explained:.0%} of the variance" if explained >= 0.95 else None
+
+
+def _tells_class(cells: NDArray[Any], target: NDArray[Any], tried: int) -> str | None:
+    totals = np.bincount(target)
+    rows, most = len(target), int(totals.max())
+    arrangements = math.lgamma(rows + 1) - math.lgamma(most + 1) - math.lgamma(rows - most + 1)
+    if arrangements < math.log(1e5 * tried):
+        return None  # Among so few rows, some column separates the classes by luck.
+    if cells.dtype.kind == "f":
+        if len(totals) == 2 and (area := separation(cells, target == 1)) >= NEARLY_ALL:
+            return f"ROC-AUC {area:.3f}"
+        if len(totals) > 2:
+            changes = np.count_nonzero(np.diff(target[np.argsort(cells, kind="stable")]))
+            needed = np.count_nonzero(totals) - 1
+            if changes - needed <= 0.02 * (rows - (totals**2).sum() / rows):
+                return "sorting by it sorts the classes"
+    if (codes := _levels(cells)) is None:
+        return None
+    pairs, counts = np.unique(codes * len(totals) + target, return_counts=True)
+    level, code = np.divmod(pairs, len(totals))
+    # Each row is judged by the other rows of its value, so a value seen once tells nothing.
+    wins = 2 * (counts - 1) > np.bincount(codes)[level] - 1
+    right = np.bincount(code, counts * wins, len(totals))
+    recall = (right[totals > 0] / totals[totals > 0]).mean()
+    return "its value fixes the class" if recall >= 0.97 else None
+
+
+def _levels(cells: NDArray[Any]) -> NDArray[np.intp] | None:
+    """Codes, where the column has few enough values to look the target up by them."""
+    codes, distinct = pd.factorize(cells)
+    most = min(len(cells) // 4, _MOST_LEVELS if cells.dtype.kind == "f" else len(cells))
+    return np.asarray(codes) if len(distinct) <= most else None

@@ -1,0 +1,99 @@
+"""Whether the metrics suit this target."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from planner.analysis.metrics import parse
+from planner.audit.checks.subject import Subject, share
+from planner.core.findings import Finding, error, warning
+from planner.core.folds import TEST
+from planner.data.fold_faults import counted
+
+RARE = 0.4
+"""A class is rare below this part of an even share: 20% of two classes."""
+
+_PRIMARY, _SECONDARY = "metric.primary", "metric.secondary"
+_SEE_FALSE_ALARMS = {
+    *("average_precision", "precision", "f1", "fbeta", "mcc"),
+    *("precision_at_k", "partial_auc", "expected_cost"),
+}
+
+
+def rare_classes(subject: Subject) -> Iterator[Finding]:
+    classes, metric = subject.dataset.classes, subject.primary
+    if not classes:
+        return
+    shares = subject.class_counts / subject.class_counts.sum()
+    if shares.min() >= RARE / len(classes):
+        return
+    rare = f'Class "{classes[shares.argmin()]}" is {share(shares.min())} of the rows'
+    common, most = classes[shares.argmax()], float(shares.max())
+    # Averaged over rows, these three are accuracy.
+    by_rows = metric.options.average == "micro" and metric.family in ("f1", "precision", "recall")
+    besides = {parse(name)[0] for name in subject.plan.metric.secondary}
+    if metric.family == "accuracy" or by_rows:
+        message = (
+            f'{rare}, so {metric.label} hardly sees it. A dummy that always answers "{common}" '
+            f"scores {_score(most)}."
+        )
+        better = "f1, average_precision" if len(classes) == 2 else "f1_macro"
+        fix = f"Use {better} or balanced_accuracy."
+        yield warning("metric.accuracy_on_rare", _PRIMARY, message, fix)
+    elif metric.family == "roc_auc" and len(classes) == 2 and not besides & _SEE_FALSE_ALARMS:
+        message = (
+            f"{rare}, so ROC-AUC can be high while most of its alarms are false. A dummy scores "
+            f"0.5, and {_score(float(shares.min()))} in average precision."
+        )
+        fix = "Use average_precision, or add it to metric.secondary."
+        yield warning("metric.roc_auc_on_rare", _PRIMARY, message, fix)
+    elif metric.family == "f1" and len(classes) == 2 and metric.options.focus == shares.argmax():
+        message = (
+            f"{rare}, and {metric.label} is about the other. A dummy that always answers "
+            f'"{common}" scores {_score(2 * most / (1 + most))}.'
+        )
+        fix = "Make the rare class data.positive, or use balanced_accuracy."
+        yield warning("metric.common_positive", _PRIMARY, message, fix)
+
+
+def mape_near_zero(subject: Subject) -> Iterator[Finding]:
+    metric = subject.plan.metric
+    if "mape" not in (metric.primary, *metric.secondary):
+        return
+    field, fix = _PRIMARY if metric.primary == "mape" else _SECONDARY, "Use mae or rmse."
+    sizes = np.abs(subject.dataset.target[subject.tested])
+    if zeros := int((sizes == 0).sum()):
+        message = f"The target is 0 on {counted(zeros, 'test row')}, where MAPE is undefined."
+        yield _undefined(field, message, fix)
+        return
+    small, weights = sizes < np.median(sizes) / 10, sizes.min() / sizes
+    if (weight := weights[small].sum() / weights.sum()) >= 0.3:
+        message = (
+            f"MAPE divides by the target, which is below a tenth of its median on "
+            f"{share(small.mean())} of the rows. They carry {share(weight)} of its weight."
+        )
+        yield warning("metric.mape_near_zero", field, message, fix)
+
+
+def top_k(subject: Subject) -> Iterator[Finding]:
+    metric = subject.plan.metric
+    primary = metric.primary.endswith("_at_k")
+    if metric.k is None or not (primary or any(n.endswith("_at_k") for n in metric.secondary)):
+        return
+    splits = [(fold.split, "test part") for fold in subject.folds.outer]
+    if primary and any(model.budget > 1 for model in subject.models.values()):
+        splits += [(s, "inner test part") for fold in subject.folds.outer for s in fold.inner]
+    rows, part = min((int(np.count_nonzero(s.roles == TEST)), part) for s, part in splits)
+    if metric.k > rows:
+        message = f"metric.k is {metric.k:,}, but the smallest {part} has {counted(rows, 'row')}."
+        yield _undefined(_PRIMARY if primary else _SECONDARY, message, f"Use at most {rows:,}.")
+
+
+def _undefined(field: str, message: str, fix: str) -> Finding:
+    if field == _PRIMARY:
+        return error("metric.undefined_on_data", field, message, fix)
+    return warning("metric.secondary_undefined", field, message, fix)
+
+
+def _score(value: float) -> str:
+    return f"{value:.2f}" if 0.01 <= value <= 0.99 else f"{value:.4f}"

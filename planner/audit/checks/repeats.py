@@ -1,0 +1,101 @@
+"""Test rows that a model has already met, word for word or nearly."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from planner.audit.checks.subject import SAMPLE_ROWS, Subject, sample_of, share
+from planner.core.findings import Finding, note, warning
+from planner.core.folds import Rows
+from planner.data.fold_faults import counted
+from planner.data.twins import first_equal
+
+NEAR = 0.6
+"""The share of their word pairs that two near-duplicates have in common."""
+
+_PROBES = 1_000
+_BATCH = 100
+_OPENING = 600
+_FEWEST_PAIRS = 4
+# Scripts without spaces count each character as a word.
+_WORD = re.compile(r"[\u2e80-\u9fff]|\w+")
+
+
+def duplicates(subject: Subject) -> Iterator[Finding]:
+    if subject.plan.data.duplicates != "keep":
+        return
+    copies = len(subject.rows) - int(np.count_nonzero(np.bincount(subject.twins[subject.rows])))
+    if not copies:
+        return
+    shared, tested = subject.crossing(subject.twins)
+    columns = [*(subject.columns[n] for n in subject.dataset.features), subject.dataset.target]
+    if not shared or not (subject.texts or beyond_chance(copies, columns, subject.rows)):
+        return
+    message = (
+        f"The data has {counted(copies, 'row')} equal to an earlier one in every feature and "
+        f"the target, so {shared:,} of {tested:,} test rows ({share(shared / tested)}) have a "
+        "twin in training. That rewards a model for memorising."
+    )
+    fix = "Set data.duplicates to same_fold, or to drop."
+    if shared >= 0.01 * tested:
+        yield warning("leakage.duplicates", "data.duplicates", message, fix)
+    else:
+        yield note("leakage.few_duplicates", "data.duplicates", message, fix)
+
+
+def beyond_chance(copies: int, columns: Sequence[NDArray[Any]], rows: Rows) -> bool:
+    """A few coarse features make different cases look equal. Shuffled columns show how often."""
+    random = np.random.RandomState(0)
+    order = random.permutation(rows)
+    shuffled = (cells[np.roll(order, random.randint(len(rows)))] for cells in columns)
+    return copies > 3 * int((first_equal(shuffled, len(rows)) != np.arange(len(rows))).sum())
+
+
+def near_duplicates(subject: Subject) -> Iterator[Finding]:
+    split = subject.folds.outer[-1].split
+    for name in subject.texts:
+        train, test = split.train, split.test
+        known, probes = (
+            train[sample_of(len(train), SAMPLE_ROWS)],
+            test[sample_of(len(test), _PROBES)],
+        )
+        pairs = _word_pairs(subject.columns[name][np.concatenate([probes, known])])
+        near = _has_neighbour(pairs[: len(probes)], pairs[len(probes) :])
+        count = int((near & ~np.isin(subject.twins[probes], subject.twins[train])).sum())
+        if count >= max(5, 0.02 * len(probes)):
+            extent = "At least" if len(known) < len(train) else "About"
+            message = (
+                f'{extent} {share(count / len(probes))} of test rows have a "{name}" that nearly '
+                "repeats one in training, besides exact duplicates."
+            )
+            fix = "Give each template or source an id in the data, and make that splits.group."
+            yield warning("leakage.near_duplicates", "splits", message, fix)
+
+
+def _word_pairs(texts: Sequence[Any] | NDArray[Any]) -> Any:
+    """One row for each text, marking the pairs of neighbouring words in its opening."""
+    numbered: dict[tuple[str, str], int] = {}
+    columns: list[int] = []
+    ends = [0]
+    for text in texts:
+        found = _WORD.findall(text[:_OPENING].casefold()) if isinstance(text, str) else []
+        if len(found) > _FEWEST_PAIRS:
+            columns += {numbered.setdefault(pair, len(numbered)) for pair in pairwise(found)}
+        ends.append(len(columns))
+    marks = np.ones(len(columns), dtype=np.int32)
+    return csr_array((marks, np.array(columns, int), ends), (len(texts), len(numbered) + 1))
+
+
+def _has_neighbour(probes: Any, known: Any) -> NDArray[np.bool_]:
+    own, theirs, by_pair = np.diff(probes.indptr), np.diff(known.indptr), known.T.tocsr()
+    near = np.zeros(len(own), dtype=bool)
+    for start in range(0, len(own), _BATCH):
+        common = (probes[start : start + _BATCH] @ by_pair).tocoo()
+        probe = common.row + start
+        near[probe[common.data >= NEAR * (own[probe] + theirs[common.col] - common.data)]] = True
+    return near

@@ -1,0 +1,114 @@
+"""Whether each slice has the rows to say anything."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+
+from planner.analysis.metrics import BoundMetric
+from planner.analysis.slices import metric_for_slice
+from planner.analysis.words import listed, planned
+from planner.audit.checks.noise import noise
+from planner.audit.checks.subject import Subject, named
+from planner.core.findings import Finding, note, warning
+from planner.core.predictions import Slicing
+from planner.data.fold_faults import counted
+
+FEWEST_ROWS = 30
+FEWEST_POSITIVES = 10
+TOO_LIKELY = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    label: str
+    truth: NDArray[Any]
+    present: tuple[int, ...]
+    metric: BoundMetric | None
+    exempt: bool
+
+
+def sizes(subject: Subject) -> Iterator[Finding]:
+    classes, label = subject.dataset.classes, subject.primary.label
+    judged = subject.plan.success.max_slice_drop is not None
+    for slicing in subject.cases.slicings:
+        field, where = f"slices.{slicing.name}", f'In the slices "{slicing.name}",'
+        parts = [part for part in _parts(subject, slicing) if not part.exempt]
+        fix = "Slice more coarsely, or exempt small slices with success.min_slice_cases."
+        if lost := [part for part in parts if part.metric is None]:
+            each = [f'"{p.label}" ({_content(p, classes)})' for p in lost]
+            message = f"{where} {label} cannot score {listed(each)}."
+            if judged:
+                message += " That leaves the slice clause unresolved: no result can be supported."
+            yield warning("slices.unscorable", field, message, fix)
+        scored = [part for part in parts if part.metric is not None]
+        if pure := [part for part in scored if len(part.present) == 1]:
+            each = [f'"{p.label}" holds {_content(p, classes)}' for p in pure]
+            message = f"{where} {listed(each)}, so a score there says nothing of other classes."
+            fix_pure = "Slice so that each part holds every class, or say why not under accept."
+            yield warning("slices.one_class", field, message, fix_pure)
+        if small := [f'"{p.label}" ({size})' for p in scored if (size := _shortage(p))]:
+            message = f"{where} a score on {listed(small)} is mostly luck."
+            yield warning("slices.small", field, message, fix)
+
+
+def clause_by_luck(subject: Subject) -> Iterator[Finding]:
+    plan, success = subject.plan, subject.plan.success
+    if success.max_slice_drop is None or success.slices_judged_by == "harm_shown":
+        return
+    noises = [
+        noise(part.metric, part.truth, 1 / (plan.splits.folds or 1))
+        for slicing in subject.cases.slicings
+        for part in _parts(subject, slicing)
+        if part.metric is not None and not part.exempt
+    ]
+    if not (noises := [each for each in noises if 0 < each.error < math.inf]):
+        return
+    gain = success.min_gain or 0.0
+    reach = ndtri(1 - plan.test.alpha / 2) if success.slices_judged_by == "lower_bound" else 0.0
+    room = gain + success.max_slice_drop
+    chance = 1 - math.prod(float(ndtr(room / each.error - reach)) for each in noises)
+    truly = f"{planned(gain)} better" if gain else "as good as the baseline"
+    often = "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"about {chance:.0%}"
+    message = (
+        f"A candidate that is truly {truly} on every slice misses the slice clause by luck "
+        f"{often} of the time, if {max(noises, key=lambda each: each.error).assumption}."
+    )
+    if chance < TOO_LIKELY:
+        yield note("slices.luck", "success.max_slice_drop", message)
+    else:
+        fix = "Use success.slices_judged_by: harm_shown, fewer slices, or a larger max_slice_drop."
+        yield warning("slices.fails_by_luck", "success.max_slice_drop", message, fix)
+
+
+def _parts(subject: Subject, slicing: Slicing) -> Iterator[_Part]:
+    plan, classes = subject.plan, subject.dataset.classes
+    codes, truths = slicing.codes[subject.tested], subject.dataset.target[subject.tested]
+    for code, label in enumerate(slicing.labels):
+        truth = truths[codes == code]
+        present = tuple(np.flatnonzero(np.bincount(truth)).tolist()) if classes else ()
+        metric = None
+        if len(truth):
+            metric = metric_for_slice(subject.primary, plan.metric, classes, present)
+        exempt = (0 if metric is None else len(truth)) < (plan.success.min_slice_cases or 0)
+        yield _Part(label, truth, present, metric, exempt)
+
+
+def _content(part: _Part, classes: tuple[str, ...]) -> str:
+    held = named(classes[code] for code in part.present)
+    return f"only {held}" if len(part.truth) else "no test rows"
+
+
+def _shortage(part: _Part) -> str | None:
+    assert part.metric is not None
+    if len(part.truth) < FEWEST_ROWS:
+        return counted(len(part.truth), "row")
+    focus = part.metric.options.focus
+    if focus is None or part.metric.definition.divides_by == "negatives":
+        return None
+    positives = int((part.truth == focus).sum())
+    return counted(positives, "positive") if positives < FEWEST_POSITIVES else None

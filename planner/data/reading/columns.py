@@ -105,7 +105,9 @@ class Typist:
         foreign = [
             w for w in words if not (cell_faults.looks_missing(w) or numbers.looks_numeric(w))
         ]
-        if 2 * len(cells.rows_of(foreign)) > np.count_nonzero(~blank):
+        # Many numbers beside a word or two, such as "not measured", however often that stands.
+        varied = len(foreign) <= 2 and len(cells.cells) - len(words) > _FEW_LEVELS
+        if not varied and 2 * len(cells.rows_of(foreign)) > np.count_nonzero(~blank):
             return None
         return self._with_strays(column, cells, strays, "number")
 

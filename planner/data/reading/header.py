@@ -79,7 +79,8 @@ def confirm_header(
     above = [row for row in head if row[0] < header.line]
     if not above or request.read.header_row is not None:
         return header, []
-    if len(header.names) > 1 and filled(above[-1][1]) >= filled(header.names):
+    nearest = above[-1][1]
+    if 1 < filled(header.names) <= filled(nearest) and not nearest[0].startswith("#"):
         message = (
             f"The column names seem to be on {unit} {header.line}, "
             f"but {unit} {above[-1][0]} above it is as full as a row of data."

@@ -19,16 +19,17 @@ def read_parquet(path: Path, request: Request) -> Grid:
     try:
         with pq.ParquetFile(path) as file:
             facts, schema = file.metadata, file.schema_arrow
+        # Not the facts of single columns: where those are damaged, pyarrow aborts the process.
         groups = [facts.row_group(n) for n in range(facts.num_row_groups)]
-        chunks = [group.column(n) for group in groups for n in range(facts.num_columns)]
-        limits.check_cells(sum(chunk.num_values for chunk in chunks))
-        limits.check_bytes(sum(chunk.total_uncompressed_size for chunk in chunks))
+        limits.check_cells(sum(group.num_rows for group in groups) * facts.num_columns)
+        limits.check_bytes(sum(group.total_byte_size for group in groups))
         # As dictionaries, repeated texts can be measured before they are spelled out.
         with pq.ParquetFile(path, read_dictionary=range(facts.num_columns)) as file:
             table = file.read()
+        table.validate(full=True)
         limits.check_bytes(sum(map(_spelled_out_size, table.columns)))
         columns = [_column(*pair) for pair in zip(schema, table.columns, strict=True)]
-    except pa.ArrowException as problem:
+    except (pa.ArrowException, ValueError) as problem:
         raise unreadable(f"The data file cannot be read as Parquet: {problem}") from None
     return stored_grid(columns, table.num_rows, {"format": "parquet"}, request)
 
@@ -54,7 +55,7 @@ def _column(field: Any, cells: Any) -> Column:
     kind = cells.type
     if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind):
         return Column(name, "", unusable=f"values of the type {field.type}")
-    if pa.types.is_float32(kind) or pa.types.is_decimal(kind):
+    if pa.types.is_float32(kind) or (pa.types.is_decimal(kind) and kind.scale):
         # Through its shortest spelling, a 32-bit 0.1 is the 0.1 that a CSV of it holds.
         cells = cells.cast(pa.string()).cast(pa.float64())
     if pa.types.is_floating(cells.type) or pa.types.is_integer(kind):
@@ -64,4 +65,6 @@ def _column(field: Any, cells: Any) -> Column:
     if pa.types.is_timestamp(kind):
         cells = cells.cast(pa.timestamp("us"), safe=False)
     texts = pc.fill_null(cells.cast(pa.large_string()), "").to_pylist()
+    if pa.types.is_time(kind):
+        texts = [text.rstrip("0").rstrip(".") if "." in text else text for text in texts]
     return Column(name, pack_any(texts), nominal=pa.types.is_dictionary(field.type))

@@ -58,10 +58,12 @@ def type_columns(
     quantities = set(measured)
     others = [name for name in columns if name not in quantities]
     decimal = read.decimal or numbers.proven_mark(columns[name] for name in measured)
-    decimal = decimal or numbers.proven_mark(columns[name] for name in others)
-    typist = Typist(
-        grid.places, tuple(missing), decimal, read.date_order, grid.reading.get("separator")
-    )
+    separator = grid.reading.get("separator")
+    if decimal is None:
+        hinted = numbers.proven_mark(columns[name] for name in others)
+        # Between commas, the "1,5" of a column that is no quantity is more likely a list.
+        decimal = None if hinted == separator else hinted
+    typist = Typist(grid.places, tuple(missing), decimal, read.date_order, separator)
     typed = {name: typist.type(columns[name]) for name in measured}
     typed |= {name: typist.type(columns[name], ids=True) for name in others}
     for name, column in typed.items():

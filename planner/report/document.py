@@ -73,7 +73,7 @@ class Table:
         return [
             max(
                 len(column.title) // 2 + 1,
-                *map(len, column.title.split()),
+                *(len(word) + 2 * word.isupper() for word in column.title.split()),
                 *(len(str(row[n])) for row in self.rows),
             )
             for n, column in enumerate(self.columns)

@@ -9,7 +9,7 @@ from pathlib import Path
 from unicodedata import category
 
 import matplotlib
-from fontTools.unicodedata import script_extension, script_name
+from fontTools.unicodedata import script_extension, script_name  # type: ignore[import-untyped]
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 

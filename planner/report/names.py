@@ -14,6 +14,11 @@ def metric_name(plan: Plan, name: str | None = None) -> str:
         return name or plan.metric.primary
 
 
+def mention(name: str) -> str:
+    """A model in the middle of a sentence, where one that has no name goes by its role."""
+    return f"the {name.lower()}" if name in ("Candidate", "Strong baseline") else name
+
+
 def planned_test(plan: Plan) -> str:
     name = plan.test.method or ""
     return METHODS[name].label if name in METHODS else words(name)

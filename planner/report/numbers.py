@@ -1,6 +1,7 @@
 """Numbers as every format prints them. Rounding never moves one across a limit."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -31,6 +32,11 @@ def fixed(value: float | None, decimals: int, *, signed: bool = False) -> str:
 def stated(value: float) -> str:
     """A number from the plan, with all its digits and no more."""
     return f"{value:.12g}".replace("-", "−", value < 0)
+
+
+def with_minus_signs(text: str) -> str:
+    """For the verdict's own sentences. What they quote is a user's, and stays as it is."""
+    return re.sub(r'("[^"]*")|(?<= )-(?=\d)', lambda match: match[1] or "−", text)
 
 
 def percent(share: float) -> str:

@@ -30,7 +30,7 @@ def page_document(lock: Lock, approval: Approval | None) -> Document:
     blocks: list[Block] = [
         facts(
             fact("Fingerprint", Mark(short(lock.id), "code")),
-            fact("Approval", approval and approval.description),
+            fact("Approval", approval.description if approval else None),
         )
     ]
     if content.revision:

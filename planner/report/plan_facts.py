@@ -55,8 +55,9 @@ def check_findings(lock: Lock) -> list[Block]:
 
 def exposure(lock: Lock) -> tuple[str, ...]:
     return tuple(
-        f"The study {seen.study} had already {seen.how} {seen.rows:,} of the evaluation rows "
-        "when this lock was written."
+        ("This study" if seen.own else f'The study "{seen.study}"')
+        + f" had already {seen.how} {seen.rows:,} of the evaluation rows when this lock "
+        "was written."
         for seen in lock.content.exposure
     )
 

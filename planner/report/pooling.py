@@ -19,6 +19,11 @@ def pooled(dossier: Dossier, model: str) -> FoldPrediction:
     )
 
 
+def pooled_name(dossier: Dossier) -> str:
+    folded = len(dossier.predictions["candidate"]) > 1
+    return "pooled out-of-fold predictions" if folded else "predictions on the test part"
+
+
 def tested_rows(dossier: Dossier) -> Rows:
     tested = np.zeros(len(dossier.cases.truth), dtype=np.bool_)
     for fold in dossier.predictions["candidate"]:

@@ -2,8 +2,9 @@
 
 from planner.core.verdict import Comparison, Outcome, Verdict
 from planner.plan.schema import Plan
+from planner.report.names import mention
 from planner.report.numbers import Scale, level, p_statement, stated
-from planner.report.text import clean, words
+from planner.report.text import capital, clean, words
 
 VERDICT_WORDS = {
     "supported": "Supported",
@@ -46,7 +47,7 @@ _OBSTACLES: dict[tuple[str, Outcome], str] = {
 
 def result_sentence(plan: Plan, verdict: Verdict) -> str:
     """The finding, the effect with its interval, test and p, and what follows."""
-    outcomes = {clause.name: clause.outcome for clause in verdict.clauses}
+    outcomes: dict[str, Outcome] = {clause.name: clause.outcome for clause in verdict.clauses}
     drop = stated(plan.success.max_slice_drop or 0)
     obstacles = [
         text.format(drop=drop)
@@ -54,6 +55,8 @@ def result_sentence(plan: Plan, verdict: Verdict) -> str:
         if outcomes.get(name) == outcome
     ]
     sentence = f"{_finding(plan, verdict, outcomes['strong'])}: {_evidence(plan, verdict)}"
+    if sentence.startswith("the candidate "):
+        sentence = capital(sentence)
     if obstacles:
         sentence += ", but " if outcomes["strong"] == "met" else ", and "
         sentence += " and ".join(obstacles)
@@ -81,8 +84,8 @@ def _finding(plan: Plan, verdict: Verdict, outcome: Outcome) -> str:
         elif low > 0:
             template = "{ours} did better than {theirs}, but was not shown to do so{minimum}"
     return template.format(
-        ours=verdict.models["candidate"].name,
-        theirs=verdict.models["strong"].name,
+        ours=mention(verdict.models["candidate"].name),
+        theirs=mention(verdict.models["strong"].name),
         minimum=f" by the required {stated(rule.min_gain)}" if rule.min_gain else "",
         margin=stated(rule.margin or 0),
         direction="better" if (comparison.gain or 0) > 0 else "worse",

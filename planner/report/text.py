@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from planner.analysis.words import listed
+
 # Control characters, overrides of the writing direction, and what XML cannot hold.
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -38,10 +40,7 @@ def keeping_order(text: object) -> str:
 
 
 def listing(items: Iterable[str], most: int = 200) -> str:
-    names = list(items)
-    if len(names) > most:
-        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return listed(list(items), most)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -35,7 +35,7 @@ def report_document(
     dossier: Dossier, *, figures: bool = True, columns: RawColumns | None = None
 ) -> Document:
     draft = is_draft(dossier)
-    contents = [
+    contents: list[tuple[str, str, str, list[Section | None]]] = [
         (
             "analysis",
             *_analysis_heading(dossier),

@@ -11,6 +11,7 @@ from planner.core.verdict import Interval, Verdict
 from planner.record.dossier import Dossier
 from planner.report.document import Figure, Panel
 from planner.report.figures.style import BLUE, INK, LOOKS, MUTED, NAME_LENGTH, RULE, WIDE
+from planner.report.names import mention
 from planner.report.numbers import Scale, level, stated
 from planner.report.prose import name_of_test
 from planner.report.text import capital, shorten, words
@@ -48,8 +49,9 @@ def gain_figure(dossier: Dossier) -> tuple[Figure, ...]:
         limits = [-margin, margin] if rule.claim == "equivalence" else [-margin]
         legend = f"margin {'±' if len(limits) > 1 else '−'}{stated(margin)}"
     caption = (
-        f"The gain in {verdict.metric_label} over {verdict.models['strong'].name} (dot) with its "
-        f"{level(main.level)} interval (bar). Right of the solid line favours the candidate"
+        f"The gain in {verdict.metric_label} over {mention(verdict.models['strong'].name)} (dot) "
+        f"with its {level(main.level)} interval (bar). "
+        "Right of the solid line favours the candidate"
         + (f"; dashes mark the {legend}." if limits else ".")
     )
     gain, interval = Scale.of(plan, verdict).effect(main.gain, main.interval)
@@ -70,7 +72,11 @@ def slice_figure(dossier: Dossier) -> tuple[Figure, ...]:
     rows = [
         _Estimate(
             shorten(f"{part.slicing}: {part.label}", NAME_LENGTH)
-            + (f" ({words(part.metric)})" if part.metric != verdict.metric else ""),
+            + (
+                f" ({words(part.metric.partition(':')[0])})"
+                if part.metric != verdict.metric
+                else ""
+            ),
             part.gain,
             part.interval,
             part.outcome != "exempt",
@@ -79,8 +85,8 @@ def slice_figure(dossier: Dossier) -> tuple[Figure, ...]:
     ]
     drop = plan.success.max_slice_drop
     caption = (
-        f"The gain over {verdict.models['strong'].name} in each slice (dot) with its unadjusted "
-        f"{level(1 - plan.test.alpha)} interval (bar). "
+        f"The gain over {mention(verdict.models['strong'].name)} in each slice (dot) "
+        f"with its unadjusted {level(1 - plan.test.alpha)} interval (bar). "
         "Right of the solid line favours the candidate"
         + (f"; dashes mark the allowed drop of {stated(drop)}." if drop else ".")
         + ("" if all(row.decides for row in rows) else " Hollow dots are exempt.")
@@ -147,7 +153,7 @@ def _pairs(axes: "Axes", verdict: Verdict) -> None:
     # The square is the larger, so that it still shows behind a dot with the same score.
     sizes = {"strong": 7, "candidate": 5.5} if len(folds) <= 30 else {"strong": 4, "candidate": 3}
     marks = [
-        axes.plot(folds, scores[key], **LOOKS[key] | {"linestyle": ""}, markersize=size)[0]
+        axes.plot(folds, scores[key], LOOKS[key]["marker"], color=LOOKS[key]["color"], ms=size)[0]
         for key, size in sizes.items()
     ]
     axes.set(xlabel="Fold", ylabel=capital(shorten(verdict.metric_label, NAME_LENGTH)))

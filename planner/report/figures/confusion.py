@@ -11,6 +11,7 @@ from planner.record.dossier import Dossier
 from planner.report.document import Figure, Panel
 from planner.report.figures.style import INK, NAME_LENGTH, SQUARE
 from planner.report.numbers import percent
+from planner.report.pooling import pooled_name
 from planner.report.text import shorten
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def confusion_figure(dossier: Dossier, models: dict[str, FoldPrediction]) -> Fig
         panels.append(Panel(f"confusion-{key}", f"{name}: {counts.tolist()}", size, draw))
     rates = "Percentages and shading give" if roomy else "Shading gives"
     caption = (
-        "Confusion matrices of the pooled out-of-fold predictions. Rows are actual classes and "
+        f"Confusion matrices of the {pooled_name(dossier)}. Rows are actual classes and "
         f"columns predicted ones. {rates} each count's share of its row.{caption}"
     )
     return Figure("confusion", caption, tuple(panels))

@@ -14,7 +14,7 @@ from planner.report.figures.curves import Flags, Floats, operating_point, rates,
 from planner.report.figures.residuals import residual_figure
 from planner.report.figures.style import CLASS_LOOKS, LOOKS, NAME_LENGTH, REFERENCE, SQUARE
 from planner.report.numbers import percent
-from planner.report.pooling import pooled
+from planner.report.pooling import pooled, pooled_name
 from planner.report.text import shorten
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _curve_figure(dossier: Dossier, models: dict[str, FoldPrediction]) -> list[F
     truth = dossier.cases.truth[ours.rows]
     series = []
     if len(classes) == 2:
-        subject = f"for {classes[1]}"
+        subject = f'for the class "{classes[1]}"'
         series = [
             _Series(dossier.verdict.models[key].name, LOOKS[key], truth == 1, scores, flags == 1)
             for key, model in models.items()
@@ -66,11 +66,12 @@ def _curve_figure(dossier: Dossier, models: dict[str, FoldPrediction]) -> list[F
     if not series:
         return []
     prevalence = f" ({percent(series[0].positive.mean())})" if len(classes) == 2 else "s"
+    one_threshold = len(classes) == 2 and len(dossier.predictions["candidate"]) == 1
+    off_curve = "" if one_threshold else ", which need not lie on the curve"
     caption = (
-        f"ROC and precision-recall curves {subject}, on pooled out-of-fold scores. Markers show "
-        "the operating points of the decisions really made; since folds may differ in threshold, "
-        "they can lie off the curve. Dotted lines show chance: the diagonal, and the "
-        f"prevalence{prevalence}."
+        f"ROC and precision-recall curves {subject}, from {pooled_name(dossier)}. Markers show "
+        f"the operating points of the decisions really made{off_curve}. Dotted lines show "
+        f"chance: the diagonal, and the prevalence{prevalence}."
     )
     size = (SQUARE[0], SQUARE[1] + 0.17 * len(series))
     panels = (
@@ -131,7 +132,7 @@ def _reliability_figure(dossier: Dossier, models: dict[str, FoldPrediction]) -> 
         series.append(_Series(dossier.verdict.models[key].name, LOOKS[key], event, chances, event))
     if not series:
         return []
-    subject = classes[1] if len(classes) == 2 else "the likeliest class"
+    subject = f'the class "{classes[1]}"' if len(classes) == 2 else "the likeliest class"
     caption = (
         f"Reliability diagram for the probability of {subject}, in ten bins of equal width. "
         "A calibrated model follows the diagonal. Larger markers hold more predictions."

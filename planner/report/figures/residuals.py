@@ -22,7 +22,7 @@ _WORST = 20
 def residual_figure(dossier: Dossier, model: FoldPrediction) -> Figure:
     actual, predicted = dossier.cases.truth[model.rows], model.predicted
     caption = (
-        f"Out-of-fold predictions of {dossier.verdict.models['candidate'].name}: predicted "
+        f"Test predictions of {dossier.verdict.models['candidate'].name}: predicted "
         "against actual, and residuals (actual minus predicted). The lines mark no error."
     )
     if len(actual) > _MOST_POINTS:

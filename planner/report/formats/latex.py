@@ -31,7 +31,9 @@ def to_latex(document: Document, assets: Assets) -> str:
     pieces = ["" if document.parts else r"\small", _command("reporttitle", *heading)]
     pieces += show(document.opening)
     for part in document.parts:
-        pieces += [_command("section*", latex(part.title)), latex(part.note)]
+        pieces += [_command("section*", latex(part.title))]
+        if part.note:
+            pieces.append(_command("partnote", latex(part.note)))
         for section in part.sections:
             pieces += [_command("subsection*", latex(section.heading)), *show(section.blocks)]
     pieces.append(_command("reportfooter", latex(document.footer)))

@@ -28,7 +28,7 @@ def checklist_section(dossier: Dossier) -> Section:
         "A reviewer's checklist.",
         text_columns("Question", "Answer", "REFORMS"),
         tuple(rows),
-        "The last column gives the item of the REFORMS checklist that the answer covers.",
+        "The last column gives the item of the REFORMS checklist that the answer covers in full.",
     )
     return Section("Reviewer's checklist", (table,))
 
@@ -39,15 +39,18 @@ def _design(dossier: Dossier) -> list[tuple[str, str, str]]:
     models = " ".join(stop(f"{e.name}: {plan_words.recipe(plan, e)}") for e in entrants)
     searches = [f"{e.name}: {plan_words.search(lock, e)}" for e, _ in stated_models(plan)]
     baselines = (
-        f"{e.name} as the {plan_words.ROLES[e.role]}"
+        f"{e.name} ({plan_words.ROLES[e.role]})"
         for e in entrants
         if e.role not in ("candidate", "ablation")
     )
     splits = [f"{capital(plan_words.design(plan))}; seed {plan.seed}."]
-    choice = [
-        "The lock names the models, and all of them are reported.",
-        *plan_words.selection(plan),
-    ]
+    choice = ["Every model that this lock names is reported.", *plan_words.selection(plan)]
+    if lock.version > 1 or any(entry.event == "explored" for entry in dossier.history):
+        choice.append("Earlier drafts or locks may have named others; see History.")
+    # An item's number claims a full answer, which the record lacks for a model it cannot read.
+    readable = not any(model.external or model.code for _, model in stated_models(plan))
+    if not readable:
+        models += " For the author: describe what the record cannot see."
     return [
         (
             "What was measured, and on what?",
@@ -57,11 +60,11 @@ def _design(dossier: Dossier) -> list[tuple[str, str, str]]:
         ),
         ("How many rows, and of which classes?", _sample(dossier), "3e"),
         ("What is missing, by class?", _missing(dossier), "3f"),
-        ("Which models were trained?", models, "5a"),
+        ("Which models were trained?", models, "5a" * readable),
         ("Against which baselines?", f"{listing(baselines)}.", ""),
         ("How were the rows split?", " ".join(splits + plan_words.split_rules(lock)), "5c"),
-        ("How was the reported model selected?", " ".join(choice), "5d"),
-        ("How were settings tuned?", " ".join(searches), "5e"),
+        ("How was the reported model selected?", " ".join(choice), "5d" * readable),
+        ("How were settings tuned?", " ".join(searches), "5e" * readable),
         ("Were both models tuned equally?", budgets(dossier), ""),
         ("Did test rows stay untouched?", _untouched(dossier), ""),
     ]
@@ -79,23 +82,23 @@ def _evidence(dossier: Dossier) -> list[tuple[str, str, str]]:
             "How uncertain is the result?",
             f"The gain is {gain}, and its {level(comparison.level)} interval is {interval} "
             f"({name_of_test(comparison)}).",
-            "7b",
+            "7b" if comparison.interval else "",
         ),
         ("Does the metric fit?", f"The author's reason: {stop(plan.metric.why)}{doubt}", ""),
         (
             "On what hardware and software?",
             f"{hardware(environment)}; {environment.platform}; {versions(environment.versions)}.",
-            "2c",
+            "" if outside else "2c",
         ),
         (
             "How is it run?",
             "Install these versions, and use the commands under Environment and rerun.",
-            "2d",
+            "" if outside else "2d",
         ),
         (
             "Does one command reproduce it?",
             f"planner reproduce refits from the lock and compares the results.{outside}",
-            "2e",
+            "" if outside else "2e",
         ),
     ]
 
@@ -105,7 +108,10 @@ def _sample(dossier: Dossier) -> str:
     used = f"This run used {counted(dossier.verdict.rows, 'row')}"
     if record is None:
         return f"{used}."
-    counts = (f"{n:,} {name}" for name, n in zip(record.classes, record.class_counts, strict=True))
+    counts = (
+        f'{n:,} of class "{name}"'
+        for name, n in zip(record.classes, record.class_counts, strict=True)
+    )
     classes = f" The data holds {listing(counts, 30)}." if record.classes else ""
     return f"{used} of {record.rows:,}.{classes}"
 

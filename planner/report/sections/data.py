@@ -21,11 +21,11 @@ _MOST_CLASS_COLUMNS = 5
 
 def data_section(dossier: Dossier) -> Section:
     record, tested = dossier.lock.content.data, tested_rows(dossier)
+    rows, used = len(dossier.cases.truth), dossier.verdict.rows
+    share = "all of them" if used == rows else f"{used:,}"
+    scored = f"tested on {len(tested):,}" if len(tested) < used else "tested on each in turn"
     blocks: list[Block] = [
-        Paragraph(
-            f"The data has {counted(len(dossier.cases.truth), 'row')}. This run used "
-            f"{dossier.verdict.rows:,}, of which {len(tested):,} were scored as test rows."
-        ),
+        Paragraph(f"The data has {counted(rows, 'row')}. This run used {share}, and {scored}."),
         _classes(dossier) if dossier.cases.classes else _target(dossier),
     ]
     if record:

@@ -5,10 +5,11 @@ from planner.plan.roster import roster
 from planner.record.dossier import Dossier
 from planner.report import plan_words
 from planner.report.document import Paragraph, Section
+from planner.report.names import mention
 from planner.report.numbers import stated
 from planner.report.prose import name_of_test, result_sentence
 from planner.report.sections.opening import is_draft
-from planner.report.text import clean, counted, listing, stop
+from planner.report.text import clean, counted, listing, stop, words
 
 
 def methods_section(dossier: Dossier) -> Section:
@@ -25,9 +26,11 @@ def methods_paragraph(dossier: Dossier) -> str:
     libraries = dossier.environment.versions
     tools = [f"{n} {libraries[n]}" for n in ("evalplan", "scikit-learn") if n in libraries]
     sentences = [
-        f"We compare {candidate.name} with a strong baseline, {strong.name}, and a trivial one "
-        f"({plan_words.recipe(plan, roster(plan)[2])}) on {counted(verdict.rows, 'row')} of "
+        f"We compare {mention(candidate.name)} with {mention(strong.name)} and with a trivial "
+        f"baseline ({words(plan.baselines.trivial)}) on {counted(verdict.rows, 'row')} of "
         f"{plan_words.data_name(plan)}, predicting {plan.data.target}.",
+        stop(f"The candidate is: {plan_words.recipe(plan, candidate)}"),
+        stop(f"The strong baseline is: {plan_words.recipe(plan, strong)}"),
         f"We use {plan_words.design(plan)} (seed {plan.seed}), with the same test rows for "
         "every model.",
         *plan_words.split_rules(lock),
@@ -49,7 +52,7 @@ def budgets(dossier: Dossier) -> str:
         model, record = entrant.model, dossier.lock.content.models.get(entrant.key)
         opaque = model is not None and (model.external or (model.code and not model.tune))
         size = counted(record.budget, "setting") if record and not opaque else "not on record"
-        parts.append(f"{size} for {entrant.name}")
+        parts.append(f"{size} for {mention(entrant.name)}")
     return f"The search budget is {listing(parts)}."
 
 

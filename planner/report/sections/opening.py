@@ -17,8 +17,9 @@ from planner.report.document import (
     fact,
     facts,
 )
-from planner.report.numbers import Scale, level, p_statement
+from planner.report.numbers import Scale, level, p_statement, with_minus_signs
 from planner.report.prose import VERDICT_WORDS, name_of_test, result_sentence, verdict_word
+from planner.report.sections.scores import CLAUSES
 from planner.report.text import capital, counted, listing, words
 
 _STATUS_TONES: dict[str, Tone] = {
@@ -135,14 +136,16 @@ def _first_verdict(dossier: Dossier) -> list[Box]:
     first = next((attempt for attempt in dossier.attempts if attempt.verdict), None)
     if first is None or first.verdict is None or first.run >= dossier.run:
         return []
-    verdict, comparison = first.verdict, first.verdict.comparison
-    scale = Scale.of(dossier.lock.plan, verdict)
-    gain, interval = scale.effect(comparison.gain, comparison.interval)
-    text = (
-        f"Run {first.run}, under lock version {first.version}, found a gain in "
-        f"{verdict.metric_label} of {gain} ({level(comparison.level)} interval {interval}; "
-        f"{p_statement(comparison.p, scale.alpha)})."
-    )
+    verdict = first.verdict
+    # In its own clauses' words: only they were rounded against the limits of that plan.
+    found = [with_minus_signs(c.detail) for c in verdict.clauses if c.name == "strong"]
+    found += [
+        f"{CLAUSES[clause.name]}: {clause.outcome}."
+        for clause in verdict.clauses
+        if clause.name != "strong" and clause.outcome != "met"
+    ]
+    run = f"Run {first.run}, under lock version {first.version}, judged {verdict.metric_label}."
+    text = " ".join([run, *found])
     tone: Tone = "neutral" if verdict.verdict == dossier.verdict.verdict else "caution"
     return [Box(f"First verdict: {words(verdict.verdict)}", tone, (Paragraph(text),))]
 

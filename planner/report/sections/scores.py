@@ -1,8 +1,9 @@
 """Every model's scores, from the trivial baseline up, and the clauses that they decide."""
 
+import re
 from collections.abc import Sequence
 
-from planner.core.verdict import Comparison, Scores, SecondaryMetric, Verdict
+from planner.core.verdict import Clause, Comparison, Scores, SecondaryMetric, Verdict
 from planner.record.dossier import Dossier
 from planner.report.document import (
     Block,
@@ -15,15 +16,24 @@ from planner.report.document import (
     text_columns,
 )
 from planner.report.figures.comparisons import gain_figure, paired_figure
-from planner.report.numbers import Scale, decimals_for, fixed, level, percent
+from planner.report.numbers import (
+    Scale,
+    decimals_for,
+    fixed,
+    level,
+    p_statement,
+    percent,
+    with_minus_signs,
+)
 from planner.report.plan_words import ROLES
 from planner.report.prose import name_of_test
 from planner.report.text import capital, counted, listing
 
 MOST_FOLD_ROWS = 100
 _MODELS_ACROSS = 5
+_NUMBER = r"[+-]?\d+(\.\d+)?(e[+-]\d+)?"
 _ORDER = ("trivial", "strong", "candidate", "baseline", "ablation")
-_CLAUSES = {"trivial": "Trivial baseline", "strong": "Strong baseline", "slices": "Slices"}
+CLAUSES = {"trivial": "Trivial baseline", "strong": "Strong baseline", "slices": "Slices"}
 
 
 def in_order(verdict: Verdict) -> list[str]:
@@ -86,13 +96,17 @@ def _fold_tables(dossier: Dossier) -> list[Block]:
 
 
 def criterion_section(dossier: Dossier) -> Section:
-    blocks = (clauses_table(dossier), _comparisons(dossier), *gain_figure(dossier))
+    blocks: tuple[Block, ...] = (
+        clauses_table(dossier),
+        _comparisons(dossier),
+        *gain_figure(dossier),
+    )
     return Section("The success criterion", blocks, "primary")
 
 
 def clauses_table(dossier: Dossier) -> Table:
     rows = tuple(
-        (_CLAUSES[clause.name], outcome_mark(clause.outcome), clause.rule, clause.detail)
+        (CLAUSES[clause.name], outcome_mark(clause.outcome), *_wording(dossier, clause))
         for clause in dossier.verdict.clauses
     )
     return Table(
@@ -102,6 +116,19 @@ def clauses_table(dossier: Dossier) -> Table:
         rows,
         "A clause has failed only where its interval rules it out. Supported needs all to be met.",
     )
+
+
+def _wording(dossier: Dossier, clause: Clause) -> tuple[str, str]:
+    """The clause's own words, with its numbers as the rest of the report prints them."""
+    verdict, scale = dossier.verdict, Scale.of(dossier.lock.plan, dossier.verdict)
+    detail = clause.detail
+    if clause.name != "slices":
+        found = verdict.comparison if clause.name == "strong" else verdict.trivial_comparison
+        gain, interval = scale.effect(found.gain, found.interval)
+        detail = re.sub(rf"(?<=^The gain is ){_NUMBER}", gain, detail)
+        detail = re.sub(rf"(?<=% interval ){_NUMBER} to {_NUMBER}", interval, detail)
+        detail = re.sub(rf"\bp [=<] {_NUMBER}", p_statement(found.p, scale.alpha), detail)
+    return with_minus_signs(clause.rule), with_minus_signs(detail)
 
 
 def _comparisons(dossier: Dossier) -> Table:

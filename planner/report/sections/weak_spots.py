@@ -6,10 +6,12 @@ from planner.core.verdict import SliceResult
 from planner.record.dossier import Dossier
 from planner.report.document import Block, Section, Table, Text, number_columns, text_columns
 from planner.report.figures.comparisons import slice_figure
+from planner.report.names import metric_name
 from planner.report.numbers import Scale, level, p_value
 from planner.report.plan_words import ROLES
+from planner.report.pooling import pooled_name
 from planner.report.sections.scores import comparison_notes, interval_title, outcome_mark
-from planner.report.text import capital, listing, stop, words
+from planner.report.text import capital, listing, stop
 
 
 def slices_section(dossier: Dossier) -> Section | None:
@@ -29,7 +31,7 @@ def slices_section(dossier: Dossier) -> Section | None:
 
 def _label(dossier: Dossier, part: SliceResult) -> str:
     other = part.metric != dossier.verdict.metric
-    return f"{part.label} ({words(part.metric)})" if other else part.label
+    return f"{part.label} ({metric_name(dossier.lock.plan, part.metric)})" if other else part.label
 
 
 def _slice_scores(dossier: Dossier, key: str, name: str, parts: list[SliceResult]) -> Table:
@@ -46,7 +48,7 @@ def _slice_scores(dossier: Dossier, key: str, name: str, parts: list[SliceResult
     )
     return Table(
         key,
-        f"{capital(verdict.metric_label)} by {name}, on pooled out-of-fold predictions.",
+        f"{capital(verdict.metric_label)} by {name}, from {pooled_name(dossier)}.",
         text_columns("Slice") + number_columns(*counts, *(verdict.models[m].name for m in models)),
         rows,
     )

@@ -85,7 +85,7 @@ def dates(subject: Subject) -> Iterator[Finding]:
         fix = f'To predict later rows, use splits: {{scheme: time, order_by: "{name}"}}.'
         if len(distinct) > _BLOCKS and 2 * shared > tested:
             message = (
-                f'{share(shared / tested)} of test rows share their "{name}" with a training '
+                f'Of the test rows, {share(shared / tested)} share their "{name}" with a training '
                 "row, and shuffled folds let a model learn from the future."
             )
             fix += " To keep each date together, make it splits.group."
@@ -104,7 +104,7 @@ def row_order(subject: Subject) -> Iterator[Finding]:
     if dataset.groups is not None:
         # Neighbouring rows of one group are alike without any drift.
         rows = rows[np.unique(first_of_each(dataset.groups[rows]))]
-    if change := drift(dataset.target[rows], dataset.classes):
+    if (change := drift(dataset.target[rows], dataset.classes)) and not any(dates(subject)):
         message = (
             f"Down the file, {change}. If the rows are in time order, "
             "shuffled folds let a model learn from the future."

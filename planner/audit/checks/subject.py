@@ -134,5 +134,8 @@ def named(names: Iterable[str]) -> str:
 
 def share(value: float) -> str:
     """Whole percent, but never rounded to none or all."""
-    digits = next((n for n in range(6) if 2 <= value * 10 ** (n + 2) <= 10 ** (n + 2) - 1), 0)
-    return f"{value:.{digits}%}"
+    if 0.99 < value < 1:
+        return "over 99%"
+    if 0 < value < 0.01:
+        return f"{100 * value:.1g}%" if value > 0.0001 else "under 0.01%"
+    return f"{value:.0%}"

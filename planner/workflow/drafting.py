@@ -1,0 +1,87 @@
+"""The commented draft that `init` writes."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from planner.core.errors import InputError
+from planner.core.files import bundled
+from planner.plan.data_schema import Read
+
+_UNSET = Read()
+_PLAIN = re.compile(r"(?:[^\W\d]|\.\./)[\w./-]*(?: [\w./-]+)*")
+_NO_TEXT = ("true", "false", "null")
+
+
+def draft_text(data: Path | None, target: str | None, plan_path: Path, read: Read = _UNSET) -> str:
+    """The blank template where there is no data."""
+    values: dict[str, Any] = {"choices": None, "read": read.model_dump(exclude_defaults=True)}
+    if data is not None:
+        if not target:
+            raise InputError("init has to know what to predict.\nName it with --target COLUMN.")
+        values = _fitted(data, target, plan_path, read)
+    templates = Environment(
+        loader=FileSystemLoader(bundled("templates")),
+        undefined=StrictUndefined,
+        finalize=_flow,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["verbatim"] = _Verbatim
+    return templates.get_template("draft.yaml.j2").render(values)
+
+
+def _fitted(data: Path, target: str, plan_path: Path, read: Read) -> dict[str, Any]:
+    from planner.workflow.draft_choices import REPEATS, SEED, choose
+    from planner.workflow.draft_table import open_table
+
+    opened = open_table(data, target.strip(), read)
+    choices = choose(opened)
+    if not choices.dataset.features:
+        reasons = "".join(f'\n  "{name}" {why}' for name, why in choices.excluded.items())
+        raise InputError(f"No column of {data.name} is left to be a feature.{reasons}")
+    return {
+        "choices": choices,
+        "opened": opened,
+        "file": _relative(data, plan_path),
+        "read": opened.read.model_dump(exclude_defaults=True),
+        "guessed_quoting": opened.read.quoting != read.quoting,
+        "seed": SEED,
+        "repeats": REPEATS,
+    }
+
+
+def _relative(data: Path, plan_path: Path) -> str:
+    try:
+        path = os.path.relpath(data.parent.resolve() / data.name, plan_path.parent.resolve())
+    except ValueError:
+        message = f"{data} and {plan_path} are on different drives, so no relative path joins them."
+        raise InputError(f"{message}\nWrite the plan beside the data with --out.") from None
+    return ("./" if path.startswith("~") else "") + Path(path).as_posix()
+
+
+class _Verbatim(str):
+    """Our own words, which need no quotation marks."""
+
+
+def _flow(value: Any) -> _Verbatim:
+    """One line of YAML. All that the template prints passes here, so a name stays text."""
+    if isinstance(value, _Verbatim):
+        return value
+    if isinstance(value, dict):
+        return _Verbatim("{" + ", ".join(f"{_flow(k)}: {_flow(v)}" for k, v in value.items()) + "}")
+    if isinstance(value, list | tuple):
+        return _Verbatim(f"[{', '.join(map(_flow, value))}]")
+    if not isinstance(value, str) or (_PLAIN.fullmatch(value) and value.lower() not in _NO_TEXT):
+        return _Verbatim(value)
+    return _Verbatim('"' + "".join(map(_escaped, value)) + '"')
+
+
+def _escaped(character: str) -> str:
+    if character in '"\\':
+        return "\\" + character
+    return character if character.isprintable() else f"\\U{ord(character):08x}"

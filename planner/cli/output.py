@@ -114,13 +114,17 @@ def _bar() -> Iterator["Progress"]:
 @contextmanager
 def _lines() -> Iterator["Progress"]:
     """For a log file, where a redrawn bar would be noise."""
-    began = last = time.monotonic()
+    marks: list[tuple[float, int]] = []
 
     def update(done: int, total: int) -> None:
-        nonlocal last
         now = time.monotonic()
-        if done and (done == total or now - last >= _SECONDS_BETWEEN_LINES):
-            last, left = now, (now - began) * (total - done) / done
+        if done == total:
+            say(f"{total:,} of {total:,} fits done", sys.stderr)
+        elif done and not marks:
+            marks.append((now, done))  # starting up and reading the cache say nothing of the pace
+        elif marks and done > marks[0][1] and now - marks[-1][0] >= _SECONDS_BETWEEN_LINES:
+            marks.append((now, done))
+            left = (now - marks[0][0]) * (total - done) / (done - marks[0][1])
             say(f"{done:,} of {total:,} fits done, about {left:.0f} s left", sys.stderr)
 
     yield update

@@ -54,6 +54,7 @@ FAULTS = [
     (["1", "1e999", "2"], "data.not_a_number", "line 3"),
     (["1", "1_000", "2"], "data.not_a_number", "line 3"),
     (["1", "about 3", "2"], "data.not_a_number", "line 3", "data.categorical"),
+    (["below limit"] * 20 + list(map(str, range(15))), "data.not_a_number", "line 2"),
     (["kg", "1", "2"], "data.not_a_number", "units"),
     (["1.5", "2,5", "3.5"], "data.not_a_number", "data.read.decimal"),
     (["1,234", "5"], "data.decimal", "line 2", "data.read.decimal"),
@@ -71,14 +72,14 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize("case", FAULTS, ids=lambda case: " ".join(case[0]))
+@pytest.mark.parametrize("case", FAULTS, ids=lambda case: " ".join(case[0][:3]))
 def test_a_doubtful_feature_is_refused(tmp_path, case):
     cells, *words = case
     said = refusal(tmp_path, with_column(*cells))
     assert [word for word in words if word not in said] == [], said
 
 
-@pytest.mark.parametrize("case", FAULTS, ids=lambda case: " ".join(case[0]))
+@pytest.mark.parametrize("case", FAULTS, ids=lambda case: " ".join(case[0][:3]))
 def test_the_same_fault_in_an_unused_column_is_no_fault(tmp_path, case):
     dataset = load(tmp_path, beside_a_feature(*case[0]), exclude=["x"])
     assert (values(dataset, "f"), codes(dataset)) == (list(range(len(case[0]))), [])
@@ -96,6 +97,11 @@ def test_the_same_fault_in_an_unused_column_is_no_fault(tmp_path, case):
 )
 def test_a_suspicious_feature_gets_a_warning(tmp_path, cells, code):
     assert codes(load(tmp_path, with_column(*cells))) == [code]
+
+
+def test_a_list_in_an_unused_column_does_not_set_the_decimal_mark(tmp_path):
+    text = 'x,z,y\n1.234,"1,5",yes\n2.345,"2,7",no\n'
+    assert values(load(tmp_path, text, exclude=["z"])) == [1.234, 2.345]
 
 
 def test_prose_is_text_and_keeps_its_spaces(tmp_path):

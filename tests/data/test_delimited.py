@@ -54,6 +54,7 @@ SAVED = {
     "exponents": as_text(spell={float: "{:.10E}".format, int: float}),
     "minus sign": CLEAN.replace("-0.25", "−0.25"),
     "title": 'Survey of "y", 2023\n\n' + CLEAN,
+    "comments": "# a, b, c, d, e, f\n" + CLEAN,
     "separator hint": "sep=;\n" + as_text(delimiter=";"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,,,\n"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
@@ -190,6 +191,13 @@ def test_the_setting_decides(tmp_path, content, data, expected):
 )
 def test_an_impossible_setting_is_refused(tmp_path, read, code):
     assert refusal(tmp_path, BODY, read=read).startswith(code)
+
+
+@pytest.mark.parametrize("middle", ["", "\n", " ,\n", '"1",no\n'])
+def test_line_numbers_hold_throughout_a_long_file(tmp_path, middle):
+    text = '"x\n",y\n' + "1,yes\n2,no\n" * 6000 + middle + "3,no\n"
+    assert values(load(tmp_path, text))[11_999:] == [2, *[1] * ('"' in middle), 3]
+    assert f"line {text.count(chr(10)) + 1} has" in refusal(tmp_path, text + "NA,no")
 
 
 def test_stray_marks_under_standard_quoting_are_a_warning(tmp_path):

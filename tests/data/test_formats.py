@@ -1,8 +1,10 @@
 """Workbooks, Parquet and ARFF give what a CSV of the same values gives."""
 
+import datetime
 import io
 import sys
 import zipfile
+from decimal import Decimal
 
 import pytest
 
@@ -103,6 +105,17 @@ def test_stored_floats_are_exact(tmp_path, save):
     numbers = [1 / 3, 1e-300]
     rows = [["x", "y"], *zip(numbers, ("yes", "no"), strict=True)]
     assert values(load(tmp_path, save(rows))) == numbers
+
+
+def test_long_decimal_ids_stay_apart(tmp_path):
+    rows = [["id", "x", "y"], [Decimal(10**19), 1, "yes"], [Decimal(10**19 + 1), 2, "no"]]
+    assert load(tmp_path, as_parquet(rows), {"splits": {"group": "id"}}).groups.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("save", [as_text, as_workbook, as_parquet])
+def test_times_of_day_are_spelled_alike(tmp_path, save):
+    rows = [["x", "y"], [datetime.time(10), "yes"], [datetime.time(1, 30), "no"]]
+    assert values(load(tmp_path, save(rows))) == ["10:00:00", "01:30:00"]
 
 
 def test_sheets_that_fit_alike_need_a_choice(tmp_path):

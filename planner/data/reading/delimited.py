@@ -70,32 +70,50 @@ def _read_body(
     pieces: list[list[str]] = [[] for _ in range(width)]
     lines: list[int] = []
     misfit: Row | None = None
+    dialect, footer = layout.dialect, request.read.skip_footer
+    size = max(_BLOCK_CELLS // width, 50)
+
+    def keep(numbers: Iterable[int], columns: Iterable[Sequence[str]]) -> None:
+        lines.extend(numbers)
+        limits.check_cells(len(lines) * width)
+        for column, part in zip(pieces, columns, strict=True):
+            column.append(pack(part))
+
     with open_text(path, request.read.encoding) as file:
-        # A title may hold any quotation marks, so the rows start at the header.
-        start = max(header.line, 1)
-        rows = layout.dialect.rows(
-            itertools.islice(file, start - 1, None), start=start, strict=strict
-        )
-        body: Iterator[Row] = itertools.islice(rows, header.line > 0, None)
-        if request.read.skip_footer:
-            body = _without_last(body, request.read.skip_footer)
-        while block := list(itertools.islice(body, max(_BLOCK_CELLS // width, 50))):
+        rest, start = _below_header(file, dialect, header, strict=strict)
+        while not footer and (texts := list(itertools.islice(rest, size))):
+            if (plain := dialect.plain_columns(texts, width)) is None:
+                rest = itertools.chain(texts, rest)
+                break
+            keep(range(start, start + len(texts)), plain)
+            start += len(texts)
+        body = dialect.rows(rest, start=start, strict=strict)
+        body = _without_last(body, footer) if footer else body
+        while block := list(itertools.islice(body, size)):
             for line, cells in block:
-                lines.append(line)
                 if len(cells) != width:
                     if misfit is None and (len(cells) < named or filled(cells[width:])):
                         misfit = (line, list(cells))
                     cells[:] = (cells + [""] * width)[:width]
-            limits.check_cells(len(lines) * width)
-            columns = zip(*(cells for _, cells in block), strict=True)
-            for column, part in zip(pieces, columns, strict=True):
-                column.append(pack(part))
+            keep((line for line, _ in block), zip(*(cells for _, cells in block), strict=True))
     packed = []
     for name, column in zip(header.names, pieces, strict=True):
         packed.append(Column(name, "".join(column)))
         column.clear()
     places = Places(np.array(lines, dtype=np.int64), "line")
     return Grid(packed, places, _reading(request, layout.dialect, header)), misfit
+
+
+def _below_header(
+    file: Iterable[str], dialect: Dialect, header: Header, *, strict: bool
+) -> tuple[Iterator[str], int]:
+    """The remaining lines, and the number of the first."""
+    # A title may hold any quotation marks, so it is skipped by lines.
+    rest = itertools.islice(file, max(header.line - 1, 0), None)
+    if not header.line:
+        return rest, 1
+    line, cells = next(dialect.rows(rest, start=header.line, strict=strict), (header.line, [""]))
+    return rest, line + 1 + "".join(cells).count("\n")
 
 
 def _without_last(rows: Iterable[Row], count: int) -> Iterator[Row]:

@@ -51,7 +51,7 @@ class Distinct:
         return np.flatnonzero(np.array([cell in wanted for cell in self.cells])[self.codes])
 
     def cell_at(self, row: int | np.integer[Any]) -> str:
-        return self.cells[self.codes[row]]
+        return self.cells[int(self.codes[row])]
 
     def as_objects(self) -> NDArray[np.object_]:
         objects = np.empty(len(self.cells), dtype=object)

@@ -1,5 +1,6 @@
 """The seeded sample of the candidate's errors that a person reads."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,11 @@ from planner.report.pooling import pooled
 
 RawColumns = Mapping[str, Sequence[object]]
 """The raw features by name, each indexed by row id."""
+
+_WRONG_LABEL = re.compile(
+    r"(wrong(ly)?|incorrect(ly)?|bad|noisy|mis)[ _-]?label(s|l?ed)?"
+    r"|label(l?ing)?[ _-](error|noise|mistake)s?"
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,10 @@ class ErrorSample:
 
 def review_plan(dossier: Dossier) -> ErrorReview:
     return dossier.lock.plan.error_review or ErrorReview()
+
+
+def blames_the_label(category: str) -> bool:
+    return _WRONG_LABEL.fullmatch(category.casefold()) is not None
 
 
 def error_sample(dossier: Dossier) -> ErrorSample:

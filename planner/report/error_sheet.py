@@ -15,17 +15,20 @@ from planner.core.errors import InputError
 from planner.core.files import write_atomically
 from planner.core.findings import suggest
 from planner.record.dossier import Dossier, ErrorTally
-from planner.report.error_sample import Mistake, RawColumns, error_sample, raw_values, review_plan
+from planner.report.error_sample import (
+    Mistake,
+    RawColumns,
+    blames_the_label,
+    error_sample,
+    raw_values,
+    review_plan,
+)
 from planner.report.text import clean, listing
 
 _ROW, _CATEGORY, _CORRECT = "Row id", "Category", "Correct label"
 _ABOUT, _LISTS = "About", "Lists"
 _MOST_COLUMNS = 16_384
 _MOST_PROBLEMS = 10
-_WRONG_LABEL = re.compile(
-    r"(wrong(ly)?|incorrect(ly)?|bad|noisy|mis)[ _-]?label(s|l?ed)?"
-    r"|label(l?ing)?[ _-](error|noise|mistake)s?"
-)
 
 Cells = Sequence[Sequence[object]]
 
@@ -209,7 +212,7 @@ def _right_label(dossier: Dossier, row: int, category: str, correct: str) -> flo
     classes = dossier.cases.classes
     if not correct:
         # With two classes, calling a label wrong says which is right.
-        flips = len(classes) == 2 and _WRONG_LABEL.fullmatch(_key(category))
+        flips = len(classes) == 2 and blames_the_label(category)
         return 1.0 - float(dossier.cases.truth[row]) if flips else None
     if classes:
         return float(classes.index(_choice(correct, classes, "class")))

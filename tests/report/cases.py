@@ -8,9 +8,7 @@ from unittest.mock import patch
 from tests.workflow.studies import SUPERVISED, Bench, table
 
 URDU, CHINESE, ACCENTED = "کیا یہ بہتر ہے", "垃圾短信", "Zoë Łukasz Nguyễn"
-MARKUP = (
-    r"""<b>b</b> &amp; *a* __c__ `d` [e](f) $x^2$ \input{g} #h() 50% ~ | "q" @r -- a<i"""
-)
+MARKUP = r"""<b>b</b> &amp; *a* __c__ `d` [e](f) $x^2$ \input{g} #h() 50% ~ | "q" @r -- a<i"""
 
 _SCRATCH = tempfile.TemporaryDirectory()
 

@@ -72,11 +72,7 @@ def slice_figure(dossier: Dossier) -> tuple[Figure, ...]:
     rows = [
         _Estimate(
             shorten(f"{part.slicing}: {part.label}", NAME_LENGTH)
-            + (
-                f" ({words(part.metric.partition(':')[0])})"
-                if part.metric != verdict.metric
-                else ""
-            ),
+            + f" ({words(part.metric.partition(':')[0])})" * (part.metric != verdict.metric),
             part.gain,
             part.interval,
             part.outcome != "exempt",

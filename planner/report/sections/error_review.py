@@ -8,10 +8,17 @@ from planner.report.document import (
     Paragraph,
     Section,
     Table,
+    aside,
     number_columns,
     text_columns,
 )
-from planner.report.error_sample import RawColumns, error_sample, raw_values, review_plan
+from planner.report.error_sample import (
+    RawColumns,
+    blames_the_label,
+    error_sample,
+    raw_values,
+    review_plan,
+)
 from planner.report.numbers import Scale, percent
 from planner.report.sections.opening import is_draft
 from planner.report.text import capital, counted, shorten
@@ -60,6 +67,9 @@ def _tally(dossier: Dossier, tally: ErrorTally) -> list[Block]:
         blocks.append(Table("error-tally", "The reviewed errors by category.", columns, rows))
     if tally.wrong_labels:
         blocks.append(_relabelled(dossier, tally))
+    blamed = sum(count for name, count in tally.counts.items() if blames_the_label(name))
+    if blamed > len(tally.wrong_labels):
+        blocks.append(aside("A wrong label is corrected only where the sheet gives the right one."))
     return blocks
 
 

@@ -1,0 +1,111 @@
+"""Time and size of a study's HTML report, as run and with 1,000,000 predictions for each model.
+
+    python benchmarks/report_size.py PLAN [--rows N] [--rounds N]
+
+PLAN is run in a temporary copy of its study. Each render is timed in a new process, so it includes
+importing matplotlib. The peer, in a new process too, imports matplotlib and saves as many empty
+figures as SVG: the least that any such report could cost.
+"""
+
+import argparse
+import pickle
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from planner import Study
+from planner.report.view import report_document
+
+MOST_SECONDS, MOST_BYTES, MOST_BYTES_LARGE = 5, 2_000_000, 3_000_000
+
+RENDER = """
+import pickle, sys, time
+dossier = pickle.load(open(sys.argv[1], "rb"))
+began = time.perf_counter()
+from planner.report.render import render_html
+size = len(render_html(dossier).encode())
+print(time.perf_counter() - began, size)
+"""
+PEER = """
+import io, sys, time, numpy
+began = time.perf_counter()
+from matplotlib.figure import Figure
+for _ in range(int(sys.argv[1])):
+    figure = Figure()
+    figure.add_subplot()
+    figure.savefig(io.BytesIO(), format="svg")
+print(time.perf_counter() - began, 0)
+"""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("plan", type=Path)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rounds", type=int, default=3, help="report the median of this many")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        dossier = run_a_copy(options.plan.resolve(), Path(scratch, "study"))
+        peer, _ = timed(PEER, len(report_document(dossier).panels()), options.rounds)
+        print("| Predictions for each model | Render, s | Peer, s | Ratio | Size, kB |")
+        print("|---|---|---|---|---|")
+        results = []
+        for each in (dossier, enlarged(dossier, options.rows)):
+            stored = Path(scratch, "dossier.pickle")
+            stored.write_bytes(pickle.dumps(each))
+            seconds, size = timed(RENDER, stored, options.rounds)
+            count = sum(len(fold.rows) for fold in each.predictions["candidate"])
+            timing = f"{seconds:.2f} | {peer:.2f} | {seconds / peer:.1f}"
+            print(f"| {count:,} | {timing} | {size / 1000:.0f} |")
+            results.append((seconds, size))
+    (seconds, size), (_, large_size) = results
+    met = seconds < MOST_SECONDS and size < MOST_BYTES and large_size < MOST_BYTES_LARGE
+    print(f"\nUnder 5 s and 2 MB as run, and under 3 MB enlarged: {'yes' if met else 'NO'}")
+    return 0 if met else 1
+
+
+def run_a_copy(plan, copy):
+    top = plan.parent.parent if plan.parent.name == "plans" else plan.parent
+    shutil.copytree(top, copy, ignore=shutil.ignore_patterns(".*", "runs", "*.lock.yaml"))
+    study = Study(copy / plan.relative_to(top))
+    study.lock()
+    study.approve(by="The supervisor")
+    return study.run()._dossier
+
+
+def enlarged(dossier, rows):
+    """Resamples each fold's predictions, with noise so that no two are alike. Keeps the verdict."""
+    rng, ours = np.random.default_rng(0), dossier.predictions["candidate"]
+    ids = np.array_split(np.arange(rows), len(ours))
+    picks = [rng.integers(len(f.rows), size=len(new)) for f, new in zip(ours, ids, strict=True)]
+
+    def noisy(values):
+        return values * (1 - 0.01 * rng.random(values.shape))
+
+    def grown(fold, new, pick):
+        predicted = fold.predicted[pick] if dossier.cases.classes else noisy(fold.predicted[pick])
+        scores = None if fold.scores is None else noisy(fold.scores[pick])
+        return replace(fold, rows=new, predicted=predicted, scores=scores)
+
+    sources = np.concatenate([fold.rows[pick] for fold, pick in zip(ours, picks, strict=True)])
+    cases = replace(dossier.cases, truth=dossier.cases.truth[sources], groups=None, slicings=())
+    predictions = {
+        k: tuple(map(grown, folds, ids, picks)) for k, folds in dossier.predictions.items()
+    }
+    return replace(dossier, cases=cases, predictions=predictions)
+
+
+def timed(program, argument, rounds):
+    command = [sys.executable, "-c", program, str(argument)]
+    found = [subprocess.check_output(command, text=True).split() for _ in range(rounds)]
+    return statistics.median(float(seconds) for seconds, _ in found), int(found[0][1])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

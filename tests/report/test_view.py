@@ -1,0 +1,146 @@
+import re
+from dataclasses import replace
+from unittest.mock import patch
+
+import pytest
+
+from planner.core.deviations import Deviation
+from planner.record.dossier import Attempt, HistoryEntry
+from planner.report.document import Table
+from planner.report.render import render_html, summary_html, summary_text
+from planner.report.view import report_document
+from tests.report import cases
+from tests.report.readers import html_text, line
+from tests.workflow.studies import OWN_CODE
+
+
+def whole(dossier):
+    return html_text(render_html(dossier, figures=False))
+
+
+def first_screen(dossier):
+    return html_text(render_html(dossier, figures=False).partition("<nav")[0])
+
+
+def table(dossier, key):
+    blocks = report_document(dossier, figures=False).blocks()
+    return next(block for block in blocks if isinstance(block, Table) and block.key == key)
+
+
+@pytest.mark.parametrize(
+    "view", [first_screen, lambda d: line(summary_text(d)), lambda d: html_text(summary_html(d))]
+)
+def test_the_first_screen(view):
+    dossier = cases.two_classes()
+    text = view(dossier)
+    for expected in (
+        dossier.lock.plan.question,
+        f"a gain of {dossier.verdict.comparison.gain:+.3f} (95% interval",
+        "Status confirmatory",
+        dossier.approval.description,
+        dossier.lock.id,
+        "no deviations recorded",
+    ):
+        assert expected in text
+    assert "First verdict" not in text and "moved on" not in text
+
+
+def test_a_deviation_is_shown_in_full_beside_the_first_verdict():
+    dossier = cases.deviated()
+    text = first_screen(dossier)
+    for expected in (
+        "Not supported (deviated)",
+        "First verdict: supported Run 1, under lock version 1, judged accuracy.",
+        *dossier.status_reasons,
+        "after results existed (lock version 2)",
+        "metric.primary accuracy mcc major",
+        "success.min_gain 0.01 0.9 major",
+        "Reason Accuracy hid the rare class. Category new knowledge",
+        "It raises the bar. Supervisor's decision none yet",
+        "as planned: supported; as changed: not supported",
+    ):
+        assert expected in text
+    assert "no deviations recorded" not in whole(dossier)
+    assert "Confirmatory analysis" not in whole(dossier)
+
+
+def test_present_differences_are_not_passed_off_as_run():
+    differences = (Deviation("seed", 1, 2, "major"),)
+    text = first_screen(replace(cases.two_classes(), open_differences=differences))
+    assert "1 present difference, neither recorded nor run" in text
+    assert "seed 1 2 major" in text
+
+
+def test_later_attempts_and_locks_come_before_the_verdict():
+    dossier = cases.two_classes()
+    later = (Attempt(2, 2, "failed", None, "Out of memory"), Attempt(3, 2, "interrupted"))
+    history = (*dossier.history, HistoryEntry("2030-01-01T00:00:00Z", "locked", "Amended."))
+    moved = replace(dossier, attempts=dossier.attempts + later, history=history)
+    warning, rest = first_screen(moved).split("a gain of", 1)
+    assert "Run 2 came later, under lock version 2: it failed." in warning
+    assert "The newest lock is version 2. The results here belong to version 1." in warning
+    assert "3 attempts: 1 finished, 1 failed and 1 interrupted." in rest
+    assert "Out of memory" in whole(moved)
+
+
+def test_a_real_amendment_after_the_run_is_announced():
+    made = cases.bench()
+    cases.first_run(made)
+    made.set("seed", 2)
+    made.study.amend("Another seed.")
+    assert "The newest lock is version 2" in first_screen(made.study.result()._dossier)
+
+
+@pytest.mark.parametrize("splits", [{"scheme": "kfold"}, {"scheme": "leave_one_out"}])
+def test_an_exploration_is_never_presented_as_registered(splits):
+    study = cases.bench(rows=24, splits=splits).study
+    with patch("planner.report.render.render_html", return_value=""):
+        dossier = study.explore(all_rows=True, jobs=1)._dossier
+    text = html_text(render_html(dossier))
+    assert "not registered" in text and "Status exploratory" in text
+    for claim in ("Confirmatory", "as registered", "no deviations", dossier.lock.id, "decides the"):
+        assert claim not in text
+
+
+def test_sections_go_from_the_plan_to_the_weak_spots():
+    parts = report_document(cases.two_classes()).parts
+    assert [section.title for section in parts[0].sections] == [
+        "The plan as registered",
+        "Data and prevalence",
+        "Scores",
+        "The success criterion",
+        "Secondary metrics",
+        "Chosen settings and thresholds",
+        "Slices",
+    ]
+    assert {section.tag for section in parts[1].sections} == {"exploratory"}
+    roles = [row[1] for row in table(cases.two_classes(), "scores").rows]
+    assert roles == ["trivial baseline", "strong baseline", "candidate"]
+
+
+def test_a_gain_prints_one_way():
+    for dossier in (cases.two_classes(), cases.regression(), cases.three_classes()):
+        clauses, gains = table(dossier, "clauses").rows, table(dossier, "comparisons").rows
+        for clause, (_, _, gain, interval, _) in zip(clauses, gains, strict=False):
+            assert clause[3].startswith(f"The gain is {gain} (95% interval {interval}).")
+
+
+def test_tuning_ablations_and_ranks_are_reported():
+    tuned = {"steps": ["tabular", "logistic_regression"], "tune": {"logistic_regression.C": [1, 9]}}
+    ablations = [{"name": "No a", "drop_features": ["a"]}]
+    made = cases.bench(candidate=tuned, selection={"threshold": "tuned"}, ablations=ablations)
+    dossier = cases.first_run(made)
+    choices = dossier.logs["candidate"].choices
+    for row, choice in zip(table(dossier, "settings-candidate").rows, choices, strict=True):
+        assert row[1] == f"logistic_regression.C = {choice.setting['logistic_regression.C']}"
+        assert float(row[2]) == pytest.approx(choice.threshold, rel=1e-3)
+    assert table(dossier, "ablations").rows[0][:2] == ("No a", "ablation")
+    assert "Critical-difference diagram" in render_html(dossier)
+
+
+def test_the_checklist_claims_only_what_the_record_answers():
+    def items(dossier):
+        return sorted(row[2] for row in table(dossier, "checklist").rows if row[2])
+
+    assert items(cases.two_classes()) == re.findall("..", "2c2d2e3e3f5a5c5d5e7b")
+    assert items(cases.first_run(cases.bench(**OWN_CODE))) == re.findall("..", "2c2d2e3e3f5c7b")

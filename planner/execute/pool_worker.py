@@ -1,5 +1,7 @@
 """The life of a pool's worker. Imports little, so that it can ignore Ctrl-C from the start."""
 
+import gc
+import importlib
 import os
 import shutil
 import signal
@@ -21,6 +23,11 @@ def start(folder: Path) -> None:
     os.dup2(2, 1)
     threading.Thread(target=_end_with_parent, args=(folder,), daemon=True).start()
     _state["folder"] = folder
+    # Importing makes many objects that last, which the collector would walk again and again.
+    gc.disable()
+    importlib.import_module("planner.execute.workbench")
+    gc.freeze()
+    gc.enable()
 
 
 def work(task: "Task") -> "Reply":

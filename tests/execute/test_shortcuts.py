@@ -51,12 +51,13 @@ def plain(study, setting, split):
     # A copy is in column order in every pandas, and the order shows in the last bit of a sum.
     train, test = (study.features.iloc[rows].copy() for rows in (split.train, split.test))
     scores = None
+    # Steps with `copy: false` change the frame that they are given.
     with warnings.catch_warnings(action="ignore"):
         pipeline.fit(train, dataset.target[split.train])
         if dataset.classes and hasattr(pipeline, "predict_proba"):
-            scores = pipeline.predict_proba(test)
+            scores = pipeline.predict_proba(test.copy())
         elif dataset.classes:
-            scores = pipeline.decision_function(test)
+            scores = pipeline.decision_function(test.copy())
         positive = scores[:, 1] if scores is not None and scores.shape[1:] == (2,) else scores
         return FoldPrediction(split.test, pipeline.predict(test), positive)
 

@@ -45,7 +45,7 @@
   table(
     columns: it.shares.map(share => share * 1fr),
     align: (x, y) => (if it.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (x, y) => (left: if x == 0 { 0pt } else { 7pt }, right: 0pt, y: 4pt),
+    inset: (x, y) => (left: if x == 0 { 0pt } else if it.numeric.at(x - 1) and not it.numeric.at(x) { 14pt } else { 7pt }, right: 0pt, y: 4pt),
     stroke: (x, y) => (top: if y > 1 { 0.3pt + rule }),
     table.header(table.hline(stroke: 0.9pt), ..it.titles.map(strong), table.hline(stroke: 0.5pt)),
     ..it.rows.flatten().map(words),

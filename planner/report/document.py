@@ -87,7 +87,7 @@ class Table:
     @property
     def short(self) -> bool:
         """Small enough to keep on one page."""
-        return len(self.rows) <= 25 and sum(len(str(c)) for row in self.rows for c in row) < 1200
+        return len(self.rows) <= 15 and sum(len(str(c)) for row in self.rows for c in row) < 1200
 
     @property
     def shares(self) -> list[float]:

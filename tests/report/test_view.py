@@ -5,6 +5,7 @@ from unittest.mock import patch
 import pytest
 
 from planner.core.deviations import Deviation
+from planner.core.predictions import FoldChoice, ModelLog
 from planner.record.dossier import Attempt, HistoryEntry
 from planner.report.document import Table
 from planner.report.render import render_html, summary_html, summary_text
@@ -136,6 +137,16 @@ def test_tuning_ablations_and_ranks_are_reported():
         assert float(row[2]) == pytest.approx(choice.threshold, rel=1e-3)
     assert table(dossier, "ablations").rows[0][:2] == ("No a", "ablation")
     assert "Critical-difference diagram" in render_html(dossier)
+
+
+def test_many_folds_are_listed_by_the_setting_that_they_chose():
+    dossier = cases.two_classes()
+    choices = tuple(FoldChoice({"svm.C": 1 if fold in (2, 12) else 9}) for fold in range(1, 13))
+    logs = dossier.logs | {"candidate": ModelLog(choices)}
+    assert table(replace(dossier, logs=logs), "settings-candidate").rows == (
+        ("svm.C = 9", "10", "1, 3, 4, 5, 6, 7, 8, 9, 10 and 11"),
+        ("svm.C = 1", "2", "2 and 12"),
+    )
 
 
 def test_the_checklist_claims_only_what_the_record_answers():

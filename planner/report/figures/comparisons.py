@@ -10,7 +10,16 @@ import numpy as np
 from planner.core.verdict import Interval, Verdict
 from planner.record.dossier import Dossier
 from planner.report.document import Figure, Panel
-from planner.report.figures.style import BLUE, INK, LOOKS, MUTED, NAME_LENGTH, RULE, WIDE
+from planner.report.figures.style import (
+    BLUE,
+    INK,
+    LOOKS,
+    MUTED,
+    NAME_LENGTH,
+    RULE,
+    WIDE,
+    legend_above,
+)
 from planner.report.names import mention
 from planner.report.numbers import Scale, level, stated
 from planner.report.prose import name_of_test
@@ -158,4 +167,4 @@ def _pairs(axes: "Axes", verdict: Verdict) -> None:
     axes.locator_params(axis="y", nbins=5)
     axes.margins(y=0.1)
     names = [shorten(verdict.models[key].name, NAME_LENGTH) for key in sizes]
-    axes.legend(marks, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    legend_above(axes, marks, names, ncols=2)

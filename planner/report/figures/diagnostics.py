@@ -12,7 +12,14 @@ from planner.report.document import Figure, Panel
 from planner.report.figures.confusion import confusion_figure
 from planner.report.figures.curves import Flags, Floats, operating_point, rates, reliability
 from planner.report.figures.residuals import residual_figure
-from planner.report.figures.style import CLASS_LOOKS, LOOKS, NAME_LENGTH, REFERENCE, SQUARE
+from planner.report.figures.style import (
+    CLASS_LOOKS,
+    LOOKS,
+    NAME_LENGTH,
+    REFERENCE,
+    SQUARE,
+    legend_above,
+)
 from planner.report.numbers import percent
 from planner.report.pooling import pooled, pooled_name
 from planner.report.text import shorten
@@ -118,7 +125,7 @@ def _unit_square(axes: "Axes", x: str, y: str, lines: list[Any], series: list[_S
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     names = [shorten(line.name, NAME_LENGTH) for line in series]
-    axes.legend(lines, names, loc="lower left", bbox_to_anchor=(0, 1), handlelength=3)
+    legend_above(axes, lines, names, handlelength=3)
 
 
 def _reliability_figure(dossier: Dossier, models: dict[str, FoldPrediction]) -> list[Figure]:

@@ -25,3 +25,12 @@ REFERENCE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 1, "
 SQUARE = (3.3, 3.0)
 WIDE = 5.0
 NAME_LENGTH = 28
+
+
+def legend_above(axes: Any, marks: list[Any], names: list[str], **options: Any) -> None:
+    # Named afterwards, because older matplotlib drops an entry that starts with an underscore.
+    legend = axes.legend(
+        marks, ["x"] * len(marks), loc="lower left", bbox_to_anchor=(0, 1), **options
+    )
+    for label, name in zip(legend.get_texts(), names, strict=True):
+        label.set_text(name)

@@ -52,10 +52,10 @@ def to_pdf(document: Document) -> bytes:
         ],
     }
     text = json.dumps(content, ensure_ascii=False)
-    folders = {path.parent for path in fonts.fallback_fonts(text, "the PDF")}
+    fonts.fallback_fonts(text, "the PDF")  # For its warning: typst finds installed fonts itself.
     pdf: bytes = typst.compile(
         str(bundled("templates") / "report.typ"),
-        font_paths=[str(folder) for folder in (fonts.BUNDLED, *sorted(folders))],
+        font_paths=[str(fonts.BUNDLED)],
         sys_inputs={"document": text},
     )
     return pdf

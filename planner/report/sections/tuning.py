@@ -13,10 +13,13 @@ from planner.report.document import (
     number_columns,
     text_columns,
 )
+from planner.report.names import mention
 from planner.report.numbers import UNDEFINED, Scale
 from planner.report.plan_words import assignments
 from planner.report.sections.scores import MOST_FOLD_ROWS, in_order
 from planner.report.text import counted, listing
+
+_MOST_SINGLE_FOLDS = 10
 
 
 def tuning_section(dossier: Dossier) -> Section:
@@ -44,6 +47,8 @@ def _effort(dossier: Dossier) -> Table:
 
 def _choices(dossier: Dossier, key: str) -> Table | None:
     choices, scale = dossier.logs[key].choices, Scale.of(dossier.lock.plan, dossier.verdict)
+    table_key, name = f"settings-{key.replace('_', '-')}", dossier.verdict.models[key].name
+    caption = f"What was chosen for {mention(name)} in each training part."
     shown = choices[:MOST_FOLD_ROWS]
     texts = {"Fold": [str(fold) for fold in range(1, len(shown) + 1)]}
     numbers = {}
@@ -53,15 +58,29 @@ def _choices(dossier: Dossier, key: str) -> Table | None:
         numbers["Threshold"] = [_threshold(choice) for choice in shown]
     if len(texts) + len(numbers) == 1:
         return None
+    if not numbers and len(choices) > _MOST_SINGLE_FOLDS:
+        return _by_setting(table_key, caption, choices)
     if any(choice.inner_score is not None for choice in shown):
         numbers["Inner score"] = [scale.score(choice.inner_score) for choice in shown]
     return Table(
-        f"settings-{key.replace('_', '-')}",
-        f"What was chosen for {dossier.verdict.models[key].name} in each training part.",
+        table_key,
+        caption,
         text_columns(*texts) + number_columns(*numbers),
         tuple(zip(*texts.values(), *numbers.values(), strict=True)),
         f"The first {len(shown)} of {len(choices):,} folds." if len(shown) < len(choices) else "",
     )
+
+
+def _by_setting(key: str, caption: str, choices: tuple[FoldChoice, ...]) -> Table:
+    folds = defaultdict(list)
+    for number, choice in enumerate(choices, 1):
+        folds[assignments(choice.setting)].append(str(number))
+    rows = tuple(
+        (setting, f"{len(where):,}", listing(where, MOST_FOLD_ROWS))
+        for setting, where in sorted(folds.items(), key=lambda item: -len(item[1]))
+    )
+    columns = text_columns("Setting") + number_columns("Times") + text_columns("In folds")
+    return Table(key, caption, columns, rows)
 
 
 def _threshold(choice: FoldChoice) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from planner.core.descriptions import SliceCount
 from planner.core.errors import PlanError
-from planner.core.findings import error
+from planner.core.findings import Finding, error
 from planner.core.folds import Rows
 from planner.core.predictions import Cases, Slicing
 from planner.data.dataset import Dataset
@@ -21,7 +21,8 @@ MISSING = "(missing)"
 
 
 def build_cases(plan: Plan, dataset: Dataset) -> Cases:
-    slicings, faults = [], []
+    slicings = []
+    faults: list[Finding] = []
     for name, rule in plan.slices.items():
         try:
             slicings.append(_slicing(name, rule, dataset))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from planner.core.folds import Rows
 from planner.data.dataset import Dataset
-from planner.data.twins import Codes, copies, first_of_each, joined, twins
+from planner.data.twins import Codes, copies, first_of_each, twins
 from planner.plan.schema import Plan
 
 _BLOCK = 20
@@ -31,12 +31,15 @@ def divide(plan: Plan, dataset: Dataset) -> Parts:
         kept = _first_copies(first_twin, dataset.times)
     aside = barred = np.zeros(total, dtype=bool)
     if (share := plan.splits.development) is not None:
-        together = joined(dataset.groups, copies(dataset) if first_twin is None else first_twin)
+        first_copy = copies(dataset)
         if dataset.times is None:
-            aside = barred = _priorities(plan.seed, dataset)[first_of_each(together)] < share
+            aside = _priorities(plan.seed, dataset)[first_copy] < share
         else:
             aside = _earliest(dataset.times, share)
-            barred = np.isin(together, together[aside])
+        # Twins depend on the features, so they may keep a row from the run but never set it aside.
+        for codes in (first_copy, dataset.groups, first_twin):
+            if codes is not None:
+                barred = barred | np.isin(codes, codes[aside])
     return Parts(np.flatnonzero(aside & kept), np.flatnonzero(~barred & kept), np.flatnonzero(kept))
 
 

@@ -43,7 +43,9 @@ def plan_for(dataset, splits=None, *, tuned=False, data=None, **sections):
     if not dataset.classes:
         described["task"] = "regression"
         sections.setdefault("metric", {"primary": "mae", "why": "Errors cost alike."})
-        sections.setdefault("baselines", {"trivial": "mean", "strong": {"steps": ["ridge"]}})
+        sections.setdefault(
+            "baselines", {"trivial": "mean", "strong": {"steps": ["tabular", "ridge"]}}
+        )
         sections.setdefault("candidate", TUNED if tuned else {"steps": ["tabular", "knn"]})
     if dataset.groups is not None:
         splits["group"] = "g"

@@ -17,7 +17,7 @@ UNEXPLAINED = 1e-3
 _MOST_COLUMNS = 300
 _MOST_TERMS_OF_A_RULE = 3
 
-Matrix = NDArray[np.float64]
+Matrix = NDArray[np.floating[Any]]
 
 
 def linear_combination(subject: Subject) -> Iterator[Finding]:
@@ -104,4 +104,4 @@ def _best_cut(matrix: Matrix, positive: NDArray[np.bool_]) -> Matrix:
         chance = expit(design @ weights)
         curvature = (design.T * (chance * (1 - chance))) @ design + 1e-6 * np.eye(len(weights))
         weights += np.linalg.solve(curvature, design.T @ (positive - chance))
-    return design @ weights
+    return np.asarray(design @ weights)

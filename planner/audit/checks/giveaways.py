@@ -112,18 +112,17 @@ def standardised(values: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def _tells_value(cells: NDArray[Any], target: NDArray[Any], _: int) -> str | None:
-    target = standardised(target)
+    order, target = ranks(target), standardised(target)
     if not target.any():
         return None
     if cells.dtype.kind == "f":
         linear = float(np.mean(standardised(cells) * target))
-        if abs(linear) >= CORRELATION / 2:
-            ranked = float(np.mean(standardised(ranks(cells)) * standardised(ranks(target))))
-            # One outlier in both columns makes a high correlation, but no high rank correlation.
-            if abs(linear) >= CORRELATION and abs(ranked) >= 0.5:
-                return f"r = {linear:.2f}"
-            if abs(ranked) >= NEARLY_ALL:
-                return f"rank correlation {ranked:.2f}"
+        ranked = float(np.mean(standardised(ranks(cells)) * standardised(order)))
+        # One outlier in both columns makes a high correlation, but no high rank correlation.
+        if abs(linear) >= CORRELATION and abs(ranked) >= 0.5:
+            return f"r = {linear:.2f}"
+        if abs(ranked) >= NEARLY_ALL:
+            return f"rank correlation {ranked:.2f}"
     if (codes := _levels(cells)) is None:
         return None
     sizes = np.bincount(codes)

@@ -42,7 +42,7 @@ def duplicates(subject: Subject) -> Iterator[Finding]:
         "twin in training. That rewards a model for memorising."
     )
     fix = "Set data.duplicates to same_fold, or to drop."
-    if shared >= 0.01 * tested:
+    if shared >= max(5, 0.01 * tested):
         yield warning("leakage.duplicates", "data.duplicates", message, fix)
     else:
         yield note("leakage.few_duplicates", "data.duplicates", message, fix)

@@ -13,6 +13,7 @@ from planner.core.descriptions import ColumnKind
 
 FEWEST_GROUPS = 5
 _FEWEST_ROWS = 20
+_FEWEST_UNNAMED = 15
 _ALIKE = 0.5
 """The share of the target's variance that ids must explain where their name says nothing."""
 
@@ -76,14 +77,14 @@ def repeated_ids(
     if kind not in ("number", "category"):
         return None
     ids = _ids(cells)
-    if len(np.unique(ids.codes)) > 0.9 * len(cells):
+    if ids.codes.max() + 1 > 0.97 * len(cells):
         return inner_ids(cells, target) if kind == "category" else None
-    alike = ids.count >= 15 and 2 * ids.count <= len(cells) and _explains(ids, target)
+    alike = ids.count >= _FEWEST_UNNAMED and 2 * ids.count <= len(cells) and _explains(ids, target)
     return ids if _names_ids(name, ids.count) or alike else None
 
 
 def inner_ids(cells: NDArray[Any], target: NDArray[Any]) -> Ids | None:
-    """The speaker in `S01_take3`: a start that rows with like targets share."""
+    """The speaker in `S01_take3`: a start that several rows share."""
     head = [cell for cell in cells[:200] if isinstance(cell, str)]
     for pattern in _PARTS:
         cut = re.compile(pattern).search
@@ -98,8 +99,12 @@ def _ids_in(cells: NDArray[Any], pattern: str, target: NDArray[Any]) -> Ids | No
     cut = re.compile(pattern).search
     parts = [part[0] if isinstance(c, str) and (part := cut(c)) else None for c in cells]
     ids = _ids(np.array(parts, dtype=object), pattern)
-    repeats = FEWEST_GROUPS <= ids.count <= len(cells) / 2
-    return ids if repeats and _explains(ids, target) else None
+    if not FEWEST_GROUPS <= ids.count <= len(cells) / 2:
+        return None
+    # A visit or take that is counted anew for each id, unlike a serial number.
+    endings = {cell[len(part) :] for cell, part in zip(cells, parts, strict=True) if part}
+    recounted = ids.count >= _FEWEST_UNNAMED and 5 * len(endings) <= len(cells)
+    return ids if recounted or _explains(ids, target) else None
 
 
 def _ids(cells: NDArray[Any], pattern: str | None = None) -> Ids:

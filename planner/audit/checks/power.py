@@ -26,14 +26,15 @@ def detectable_gain(subject: Subject) -> Iterator[Finding]:
         what = f"margin within which this design shows {success.claim.replace('_', '-')}"
         assumption = f"the true gain is 0, {assumption}"
     shown = float(f"{smallest:.2g}")
+    beside = f", and {key} is {planned(asked)}" if asked else ""
     message = (
         f"The smallest {what} with {POWER:.0%} power is about {planned(shown)} in "
-        f"{subject.primary.label}, and {key} is {planned(asked)}. That holds if {assumption}."
+        f"{subject.primary.label}{beside}. That holds if {assumption}."
     )
     if subject.dataset.groups is not None:
         message += " Rows of one group are alike, which makes it larger."
     fix = ""
-    if shown > asked:
+    if 0 < asked < shown:
         fix = "A smaller one will often end inconclusive. More rows help most."
         if subject.plan.splits.scheme == "holdout" or subject.plan.splits.repeats == 1:
             fix = f"{fix[:-1]}, then 5 repeats of 5 folds."

@@ -81,6 +81,11 @@ TRAPS = {
         "leakage.repeated_ids",
         "pattern: '^[^_]*'",
     ),
+    "an id with a visit number, unrelated to the target": (
+        dataset_of(EVEN, a=A, visit=[f"P{n // 4}-{n % 4}" for n in range(ROWS)], features=["a"]),
+        "leakage.repeated_ids",
+        "100 values",
+    ),
     "a group for each row": (
         dataset_of(EVEN, groups=np.arange(ROWS)),
         "leakage.group_per_row",
@@ -120,6 +125,7 @@ INNOCENT = {
     "names that only resemble ids": dataset_of(
         EVEN, a=A, user_age=PERSON + 18, num_patients=PERSON, type_id=THREE, paid=PERSON
     ),
+    "a serial number after a prefix": dataset_of(EVEN, a=A, ref=TAKES, features=["a"]),
     "a town": dataset_of(EVEN, a=A, town=[f"t{n}" for n in PERSON]),
     "gaps in both classes": dataset_of(EVEN, a=A, b=np.where(C > 0, B, np.nan)),
     "dates of birth": dataset_of(EVEN, a=A, birth_date=DAYS[PERSON], features=["a"]),

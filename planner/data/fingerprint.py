@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from planner.core.descriptions import ColumnRecord, DataRecord
 from planner.core.deviations import Deviation
 from planner.core.digests import digest, short
 from planner.data.dataset import Dataset
-from planner.data.hashing import Codes, cell_codes, codes_digest, combine
+from planner.data.hashing import MISSING, Codes, cell_codes, codes_digest, combine
 from planner.data.reading.header import fold
 from planner.data.reading.usage import used_columns
 from planner.plan.schema import Plan
@@ -21,7 +22,7 @@ def fingerprint(plan: Plan, dataset: Dataset) -> DataRecord:
 
     def record(name: str) -> Codes:
         codes = cell_codes(dataset, name)
-        kind, missing = dataset.kinds[name], _missing(dataset, name)
+        kind, missing = dataset.kinds[name], _missing(dataset, codes == MISSING)
         columns.append(ColumnRecord(name, kind, codes_digest(codes), missing))
         return codes
 
@@ -43,8 +44,7 @@ def fingerprint(plan: Plan, dataset: Dataset) -> DataRecord:
     )
 
 
-def _missing(dataset: Dataset, name: str) -> tuple[int, ...]:
-    empty = dataset.table[name].isna().to_numpy()
+def _missing(dataset: Dataset, empty: NDArray[np.bool_]) -> tuple[int, ...]:
     if not empty.any():
         return ()
     if not dataset.classes:

@@ -19,7 +19,7 @@ from planner.data.reading.grid import spell_number
 
 Codes = NDArray[np.uint64]
 
-_ZERO, _MISSING = 0, 1
+_ZERO, MISSING = 0, 1
 _TEXT_BIT = 1 << 63
 _EXACT_POWERS = np.array([float(10**n) for n in range(23)])
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
@@ -67,7 +67,7 @@ def cell_codes(dataset: Dataset, column: str) -> Codes:
 
 def _text_code(cell: str) -> int:
     if not cell:
-        return _MISSING
+        return MISSING
     hashed = hashlib.sha256(cell.encode("utf-8", "surrogatepass")).digest()
     return int.from_bytes(hashed[:8], "big") | _TEXT_BIT
 
@@ -78,7 +78,7 @@ def _spells_a_number(cell: str) -> bool:
 
 
 def number_codes(values: NDArray[np.float64]) -> Codes:
-    codes = np.where(values == 0, _ZERO, _MISSING).astype(np.uint64)
+    codes = np.where(values == 0, _ZERO, MISSING).astype(np.uint64)
     real = np.isfinite(values) & (values != 0)
     digits, power = _significant_digits(np.abs(values[real]))
     negative = (values[real] < 0).astype(np.int64)

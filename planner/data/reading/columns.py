@@ -65,7 +65,7 @@ class Typist:
         return typed.as_category() if column.nominal else typed
 
     def _written(self, column: Column) -> Distinct:
-        raw = Distinct.of(column.cells())
+        raw = Distinct.of_packed(column.packed) if column.packed else Distinct.of(column.cells())
         blanks = {"", *self.missing}
         return raw.respelled(["" if c.strip(_PADDING) in blanks else c for c in raw.cells])
 
@@ -122,7 +122,7 @@ class Typist:
             self.decimal_in_doubt = True
             cells = _trimmed(self._written(column))
             return _text(cells, cell_faults.two_way_number(column.name, cells, cell, self.places))
-        whole = not (np.nan_to_num(values) % 1).any()
+        whole = not (values > np.floor(values)).any()
         if not whole and not ids:
             return Typed("number", values)
         text = END + column.packed
@@ -196,7 +196,7 @@ def _in_full(values: NDArray[np.float64]) -> Distinct:
 
 def _fractions_merge(cells: Distinct, values: NDArray[np.float64]) -> bool:
     """Whether codes such as 2.1 and 2.10 would become one number. 2 and 2.0 may."""
-    fractions = np.nan_to_num(values) % 1 != 0
+    fractions = values > np.floor(values)
     return len(np.unique(cells.codes[fractions])) > len(np.unique(values[fractions]))
 
 

@@ -1,5 +1,7 @@
 """A column as its distinct cells, so that each is looked at once."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.data.reading.dates import spell_dates
-from planner.data.reading.grid import spell_number
+from planner.data.reading.grid import END, pieces, spell_number
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,13 @@ class Distinct:
         # Not pandas.factorize, which takes texts for equal when they agree up to a NUL.
         index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
         return cls(list(index), np.fromiter(map(index.__getitem__, cells), np.intp, len(cells)))
+
+    @classmethod
+    def of_packed(cls, packed: str) -> Self:
+        index: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+        cells = itertools.chain.from_iterable(piece.split(END)[:-1] for piece in pieces(packed))
+        codes = np.fromiter(map(index.__getitem__, cells), np.intp)
+        return cls(list(index), codes)
 
     @classmethod
     def of_values(cls, values: NDArray[Any]) -> Self:

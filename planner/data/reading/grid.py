@@ -1,7 +1,7 @@
 """What every file format is read into: named columns whose cells have no type yet."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -98,6 +98,15 @@ def counted_rows(rows: int) -> Places:
 def pack(cells: Sequence[str]) -> str:
     """For cells whose line ends are normalised already."""
     return unicodedata.normalize("NFC", END.join(cells) + END) if cells else ""
+
+
+def pieces(packed: str, size: int = 30_000) -> Iterator[str]:
+    """Runs of whole cells, few enough to stay in the processor's cache once they are split."""
+    start = 0
+    while start < len(packed):
+        end = packed.find(END, start + size) + 1 or len(packed)
+        yield packed[start:end]
+        start = end
 
 
 def pack_any(cells: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.data.reading.grid import END, Column
+from planner.data.reading.grid import END, Column, pieces
 
 Mark = Literal[".", ","]
 
@@ -64,6 +64,15 @@ def parse_plain(packed: str, mark: Mark, blanks: Collection[str]) -> NDArray[np.
     if mark == ",":
         blanks = {blank.replace(",", ".") for blank in blanks}
         packed = packed.replace(",", ".")
+    parts = []
+    for piece in pieces(packed):
+        if (values := _parse_piece(piece, blanks)) is None:
+            return None
+        parts.append(values)
+    return np.concatenate(parts)
+
+
+def _parse_piece(packed: str, blanks: Collection[str]) -> NDArray[np.float64] | None:
     cells = packed.split(END)[:-1]
     gaps = 0
     if any(END + blank + END in packed or cells[0] == blank for blank in blanks):

@@ -4,11 +4,35 @@ from collections.abc import Iterable
 
 from planner.core.deviations import Deviation, spell
 from planner.report.document import Mark, Table, text_columns
+from planner.report.text import counted
+
+_LONG_LIST = 12
 
 
 def changes_table(key: str, changes: Iterable[Deviation], before: str, after: str) -> Table:
     rows = tuple(
-        (Mark(change.field, "code"), spell(change.planned), spell(change.actual), change.severity)
-        for change in changes
+        (Mark(change.field, "code"), *_values(change), change.severity) for change in changes
     )
     return Table(key, "", text_columns("Field", before, after, "Severity"), rows)
+
+
+def _values(change: Deviation) -> tuple[str, str]:
+    """Of two long lists, only the stretch in which they differ, which a reader would else miss."""
+    before, after = change.planned, change.actual
+    if not all(isinstance(v, list | tuple) and len(v) > _LONG_LIST for v in (before, after)):
+        return spell(before), spell(after)
+    sides = [[spell([entry])[1:-1] for entry in side] for side in (before, after)]
+    start = _shared(*sides)
+    end = _shared(*(side[start:][::-1] for side in sides))
+
+    def stretch(side: list[str]) -> str:
+        first, last = max(start - 1, 0), len(side) - max(end - 1, 0)
+        shown = ["…"] * (first > 0) + side[first:last] + ["…"] * (last < len(side))
+        return f"[{', '.join(shown)}] ({counted(len(side), 'entry', 'entries')})"
+
+    return stretch(sides[0]), stretch(sides[1])
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))

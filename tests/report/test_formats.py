@@ -15,6 +15,7 @@ from planner.report import fonts
 from planner.report.document import Document, Mark, Paragraph, Table, text_columns
 from planner.report.figures import canvas
 from planner.report.formats.assets import Assets, plain_name
+from planner.report.formats.latex import to_latex
 from planner.report.formats.latex_thesis import macro_prefix
 from planner.report.formats.markdown import to_markdown
 from planner.report.prose import result_sentence
@@ -92,6 +93,14 @@ def test_any_text_survives_markdown(tmp_path_factory, text):
     assert readers.markdown_text(path) == f"{shown} {shown} {shown} x {shown} {shown}"
 
 
+def test_a_cell_longer_than_a_page_loses_nothing_in_latex(tmp_path):
+    words = [f"word{n}" for n in range(1500)]
+    table = Table("t", "", text_columns("a", "b"), (("x", " ".join(words)),))
+    path = tmp_path / "long.tex"
+    path.write_text(to_latex(Document("", "Title", "", (table,), ""), Assets("f")), "utf-8")
+    assert re.findall(r"word\d+", pdf_text(compiled(path))) == words
+
+
 def test_a_thesis_inputs_the_macros_and_every_table(tmp_path):
     dossier = cases.two_classes()
     written = write_report(dossier, "tex", tmp_path / "my results.tex")
@@ -101,16 +110,16 @@ def test_a_thesis_inputs_the_macros_and_every_table(tmp_path):
     thesis.write_text(
         r"\documentclass[12pt]{report}\usepackage[T1]{fontenc}\usepackage{lmodern}"
         rf"\usepackage{{array,booktabs,longtable}}{macros}\begin{{document}}"
-        r"Gain \studyGain{} at \studyLevel, mean \studyCandidateMean. \studyMethods"
+        r"Gain \studyGain{} at \studyLevel, mean \studyCandidateMean.\par"
+        r"{\sloppy\studyMethods\par}"
         rf"{''.join(tables)}\end{{document}}"
     )
     text, verdict = pdf_text(compiled(thesis)), dossier.verdict
     mean = verdict.models["candidate"].mean
     assert f"Gain {verdict.comparison.gain:+.3f} at 95%, mean {mean:.3f}." in text
     assert f"Table {len(tables)}:" in text
-    assert "Overfull \\hbox" not in re.sub(
-        r"Overfull \\hbox \(\d{1,2}\.", "", thesis.with_suffix(".log").read_text(errors="replace")
-    )
+    log = thesis.with_suffix(".log").read_text(errors="replace")
+    assert max(map(float, re.findall(r"Overfull .hbox \(([\d.]+)pt", log)), default=0) < 10
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,16 @@ def test_present_differences_are_not_passed_off_as_run():
     assert "seed 1 2 major" in text
 
 
+def test_a_small_change_in_a_long_list_is_easy_to_see():
+    before = [f"x{n}" for n in range(500)]
+    change = Deviation("data.features", before, before[:7] + before[8:], "major")
+    (row,) = table(replace(cases.two_classes(), open_differences=(change,)), "open").rows
+    assert row[1:3] == (
+        '[…, "x6", "x7", "x8", …] (500 entries)',
+        '[…, "x6", "x8", …] (499 entries)',
+    )
+
+
 def test_later_attempts_and_locks_come_before_the_verdict():
     dossier = cases.two_classes()
     later = (Attempt(2, 2, "failed", None, "Out of memory"), Attempt(3, 2, "interrupted"))

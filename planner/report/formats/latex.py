@@ -1,6 +1,8 @@
 """A LaTeX document that compiles with the packages of a basic installation."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from textwrap import wrap
 
 from planner.core.files import bundled
 from planner.report.document import (
@@ -14,10 +16,12 @@ from planner.report.document import (
     Mark,
     Paragraph,
     Table,
+    Text,
 )
 from planner.report.formats.assets import Assets
 from planner.report.formats.latex_text import FONT_SWITCH, fonts_needed, latex, warn_of_fonts
 
+_LONGEST_CELL = 600
 _FITS_ACROSS = 72
 """Characters of a table that needs no wrapping in a narrow thesis."""
 
@@ -83,19 +87,42 @@ def tabular(table: Table, *, long: bool = False, caption: str = "") -> str:
     else:
         columns = [
             rf">{{\ragged{'left' if column.numeric else 'right'}\arraybackslash\hspace{{0pt}}}}"
-            rf"p{{\dimexpr{share - 0.0005:.4f}\linewidth-2\tabcolsep\relax}}"
-            for column, share in zip(table.columns, table.shares, strict=True)
+            rf"p{{{width}}}"
+            for column, width in zip(table.columns, _widths(table), strict=True)
         ]
     titles = " & ".join(latex(column.title) for column in table.columns)
     heading = [r"\toprule", rf"{titles} \\", r"\midrule"]
     if long:
         first = [rf"{caption} \\", *heading, r"\endfirsthead"] if caption else []
         heading = [*first, *heading, r"\endhead"]
-    rows = (" & ".join(map(latex, row)) + r" \\" for row in table.rows)
+    rows = (" & ".join(map(latex, row)) + r" \\" for row in _page_sized(table))
     body = ("\n\\addlinespace[3pt]\n" if table.wordy else "\n").join(rows)
     name = "longtable" if long else "tabular"
     opening = _command("begin", name, f"@{{}}{''.join(columns)}@{{}}")
     return "\n".join(filter(None, [opening, *heading, body, r"\bottomrule", _command("end", name)]))
+
+
+def _widths(table: Table) -> list[str]:
+    """Beside sentences a short column keeps its width, however narrow the page."""
+    ems = [0.62 * length if table.wordy and length <= 10 else 0 for length in table.lengths]
+    taken = rf"{sum(ems):.1f}em-{2 * len(ems) - 2}\tabcolsep-1pt"
+    rest = sum(share for share, em in zip(table.shares, ems, strict=True) if not em)
+    return [
+        f"{em:.1f}em"
+        if em
+        else rf"\dimexpr(\linewidth-{taken})*{int(1000 * share / rest)}/1000\relax"
+        for share, em in zip(table.shares, ems, strict=True)
+    ]
+
+
+def _page_sized(table: Table) -> Iterator[tuple[Text, ...]]:
+    """LaTeX cannot break a page inside a row, so a long cell goes on in further rows."""
+    for row in table.rows:
+        cells = (
+            wrap(cell, _LONGEST_CELL) if isinstance(cell, str) and cell.strip() else [cell]
+            for cell in row
+        )
+        yield from zip_longest(*cells, fillvalue="")
 
 
 def environment(name: str, *lines: str) -> str:
@@ -106,5 +133,5 @@ def _command(name: str, *arguments: str) -> str:
     return f"\\{name}" + "".join(f"{{{argument}}}" for argument in arguments)
 
 
-def _lines(lines: Iterable[str | Mark]) -> str:
+def _lines(lines: Iterable[Text]) -> str:
     return "\\par\n".join(map(latex, lines))

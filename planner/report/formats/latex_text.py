@@ -85,6 +85,8 @@ def _word(word: str) -> str:
         pieces.append(_ESCAPES.get(character, character))
         if len(word) > _LONG and following and word.isascii():
             pieces.append(r"\allowbreak{}" if character in "./_-,:" else r"\penalty900{}")
+        elif character == "_" and following:
+            pieces.append(r"\allowbreak{}")
         elif character == following and character in "-,'":  # Or the two would become one sign.
             pieces.append(r"\kern0pt{}")
     return "".join(pieces)

@@ -49,7 +49,7 @@ def to_word(document: Document, assets: Assets) -> bytes:
     writer.blocks(document.opening)
     for part in document.parts:
         writer.paragraph(part.title, "Heading 1")
-        writer.paragraph(Mark(part.note, "muted"))
+        writer.paragraph(Mark(part.note, "muted"), sticky=True)
         for section in part.sections:
             writer.paragraph(section.heading, "Heading 2")
             writer.blocks(section.blocks)
@@ -112,7 +112,7 @@ class _Writer:
 
     def facts(self, block: Facts) -> None:
         """Hanging paragraphs: Word would merge a table of them with a table just above."""
-        indent = round(1.5 * _INCH)
+        indent = round(1.65 * _INCH)
         for fact in block.items:
             paragraph = self.file.add_paragraph()
             paragraph.paragraph_format.left_indent = indent
@@ -143,14 +143,15 @@ class _Writer:
                     borders = _element(cell._tc.get_or_add_tcPr(), "tcBorders")
                     for edge in ("top", "bottom") if number == 0 else ("bottom",):
                         _element(borders, edge, val="single", sz="6")
-        self.paragraph(Mark(block.note, "muted"), "Table Text")
+        # Even when empty, since Word has no other way to leave room below a table.
+        _add(self.file.add_paragraph(style="Table Text"), Mark(block.note, "muted"))
 
     def figure(self, block: Figure) -> None:
         paragraph = self.file.add_paragraph()
         paragraph.alignment, paragraph.paragraph_format.keep_with_next = 1, True
         for panel in block.panels:
             image = io.BytesIO(self.assets.files[self.assets.figure(panel, "png")])
-            picture = paragraph.add_run().add_picture(image, round(0.96 * panel.size[0] * _INCH))
+            picture = paragraph.add_run().add_picture(image, round(0.9 * panel.size[0] * _INCH))
             picture._inline.docPr.set("descr", clean(panel.alt))
         self.paragraph(self.captions[block.key], "Caption")
 

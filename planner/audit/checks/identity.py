@@ -77,10 +77,13 @@ def repeated_ids(
     if kind not in ("number", "category"):
         return None
     ids = _ids(cells)
-    if ids.codes.max() + 1 > 0.97 * len(cells):
+    distinct = ids.codes.max() + 1
+    if _names_ids(name, ids.count) and distinct <= 0.97 * len(cells):
+        return ids
+    if distinct > 0.9 * len(cells):
         return inner_ids(cells, target) if kind == "category" else None
     alike = ids.count >= _FEWEST_UNNAMED and 2 * ids.count <= len(cells) and _explains(ids, target)
-    return ids if _names_ids(name, ids.count) or alike else None
+    return ids if alike else None
 
 
 def inner_ids(cells: NDArray[Any], target: NDArray[Any]) -> Ids | None:

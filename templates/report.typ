@@ -10,7 +10,7 @@
 )
 #let fallbacks = ("Noto Sans Arabic", "Noto Sans CJK SC", "DejaVu Sans")
 
-#set document(title: doc.title, date: none)
+#set document(title: doc.title, date: none, keywords: "Written by evalplan. Exporting again replaces this file.")
 #set text(font: ("Libertinus Serif", ..fallbacks), size: if brief { 9.5pt } else { 10.5pt }, fill: ink)
 #set par(leading: 0.55em, spacing: 0.85em)
 #set page(

@@ -1,13 +1,16 @@
 """Finding a student's code and the local modules that it imports, without running any of it."""
 
 import ast
+import importlib.machinery
 import posixpath
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from planner.core.digests import digest, with_lf
-from planner.core.findings import Finding, error, suggest
+from planner.core.environment import is_installed
+from planner.core.findings import Finding, error, suggest, warning
 from planner.plan.roster import stated_models
 from planner.plan.schema import Plan
 
@@ -45,6 +48,17 @@ def collect_code(plan: Plan, folder: Path, *, with_pending: bool) -> Code:
             fix = suggest(function, functions)
             code.problems.append(error("name.function", where, message, fix))
     return code
+
+
+def unknown_imports(code: Code) -> Iterator[Finding]:
+    """A warning only: the import may be optional, or installed on a cluster's workers alone."""
+    for name in sorted(code.libraries - sys.stdlib_module_names - {"planner"}):
+        found = importlib.machinery.PathFinder.find_spec(name) if name.isidentifier() else None
+        places = [found.origin or "", *(found.submodule_search_locations or ())] if found else []
+        if not any(map(is_installed, places)):
+            message = f"The code imports {name}, which is neither beside it nor installed."
+            fix = "Move it beside the code, so that the lock archives it, or install a release."
+            yield warning("code.unknown_import", "candidate", message, fix)
 
 
 def _follow_imports(code: Code, folder: Path, entry: str, where: str) -> ast.Module | None:

@@ -8,7 +8,7 @@ from typing import Any
 from planner.audit.code import collect_code
 from planner.catalogue.describe import describe_models, without_defaults
 from planner.core.deviations import Deviation
-from planner.core.errors import InputError, PlanError
+from planner.core.errors import InputError, MissingExtraError, PlanError
 from planner.data.dataset import Dataset
 from planner.data.fingerprint import compare_data, fingerprint
 from planner.data.load import load_dataset
@@ -51,6 +51,8 @@ def present_data(
     file = folder / data.file if data.file else None
     try:
         dataset = load_dataset(plan, folder, known)
+    except MissingExtraError as problem:
+        return PresentData(absent=problem, file=file)
     except PlanError as problem:
         if any(finding.code == "data.file_missing" for finding in problem.findings):
             return PresentData(absent=problem)
@@ -119,7 +121,10 @@ def environment_differences(lock: Lock) -> list[Deviation]:
 
 def _changed_defaults(lock: Lock) -> list[Deviation]:
     """Another release of a library may give a parameter that the plan left unset a new value."""
-    present = describe_models(lock.plan)
+    try:
+        present = describe_models(lock.plan)
+    except MissingExtraError:
+        return []  # the absent library is listed among the versions
     return [
         Deviation(f"environment.defaults.{key}.{was.step}.{name}", value, now[name], "minor")
         for key, model in lock.content.models.items()

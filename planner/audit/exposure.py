@@ -1,69 +1,20 @@
 """Which of a plan's evaluation rows somebody has already looked at."""
 
-from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from planner.audit.row_matching import RowMatcher
 from planner.core.errors import RecordError
 from planner.core.folds import Rows
-from planner.data.dataset import Dataset
-from planner.data.hashing import column_digest, row_hashes
 from planner.record.events import Explored, RunStarted, RunStopped, Submitted
 from planner.record.layout import LEDGER, Layout
 from planner.record.lock import Exposure
-from planner.record.seen import SeenRows, decode_seen
+from planner.record.seen import decode_seen
 from planner.record.store import Ledger, Record
 
 How = Literal["scored", "explored"]
-
-
-class RowMatcher:
-    """Recognises a table's rows in what earlier runs stored about theirs."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        self._hashes: dict[tuple[str, ...], NDArray[np.uint64]] = {}
-
-    @cached_property
-    def _digests(self) -> dict[str, str]:
-        return {name: column_digest(self._dataset, name) for name in self._dataset.table.columns}
-
-    def _hashes_over(self, columns: tuple[str, ...]) -> NDArray[np.uint64]:
-        if columns not in self._hashes:
-            self._hashes[columns] = row_hashes(self._dataset, columns)
-        return self._hashes[columns]
-
-    def describe(self, rows: Rows) -> SeenRows:
-        positions = np.zeros(len(self._dataset.table), dtype=bool)
-        positions[rows] = True
-        hashes = np.unique(self._hashes_over(tuple(self._digests))[rows])
-        return SeenRows(self._digests, positions, hashes)
-
-    def matches(self, seen: SeenRows) -> NDArray[np.bool_]:
-        found = np.zeros(len(self._dataset.table), dtype=bool)
-        if columns := self._counterparts(seen):
-            found |= np.isin(self._hashes_over(columns), seen.hashes)
-        if self._same_table(seen):
-            found |= seen.positions
-        return found
-
-    def _counterparts(self, seen: SeenRows) -> tuple[str, ...]:
-        """Our columns for theirs: by name, so that added ones do not hide a row, else by place."""
-        ours = {name.casefold(): name for name in self._digests}
-        if all(name.casefold() in ours for name in seen.columns):
-            return tuple(ours[name.casefold()] for name in seen.columns)
-        return tuple(self._digests) if len(self._digests) == len(seen.columns) else ()
-
-    def _same_table(self, seen: SeenRows) -> bool:
-        """Most columns are equal from top to bottom, so a few were dropped or recoded."""
-        if len(seen.positions) != len(self._dataset.table):
-            return False
-        equal = (Counter(self._digests.values()) & Counter(seen.columns.values())).total()
-        return equal >= 2 and 2 * equal > min(len(self._digests), len(seen.columns))
 
 
 def exposure_of(record: Record, matcher: RowMatcher, evaluated: Rows) -> tuple[Exposure, ...]:

@@ -45,8 +45,10 @@ def _locks_that_count(record: Record) -> list[Lock]:
 
 
 def _seen_before_registering(record: Record) -> Iterator[str]:
-    registered = next((lock for lock in record.locks if lock.content.data), None)
-    if registered and registered.content.exposure:
+    """Rows are registered by the first lock that has them, and anew by each that binds them."""
+    earlier = (None, *record.locks)
+    pairs = zip(earlier, record.locks, strict=False)
+    if any(now.content.exposure and not (was and was.content.data) for was, now in pairs):
         for lock in _locks_that_count(record):
             yield from map(exposure_sentence, lock.content.exposure)
 

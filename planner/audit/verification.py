@@ -39,10 +39,12 @@ def check_locks(record: Record) -> None:
             contents.read_folds(record, lock)
             contents.read_cases(record, lock)
         previous = lock
-    newest = None
+    written: list[tuple[int, str]] = []
     for entry in record.all(AboutLock):
-        newest = (entry.version, entry.lock) if isinstance(entry, Locked) else newest
-        if (entry.version, entry.lock) != newest:
+        if isinstance(entry, Locked):
+            written.append((entry.version, entry.lock))
+        # An approval may be of the pending lock before the newest.
+        if (entry.version, entry.lock) not in written[-2 if isinstance(entry, Approved) else -1 :]:
             raise RecordError(f"Event {entry.seq} of the ledger is about another lock.")
 
 

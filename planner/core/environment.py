@@ -14,3 +14,8 @@ def library_versions(extra_modules: Iterable[str] = ()) -> dict[str, str]:
         providers = metadata.packages_distributions()
         names.update(name.lower() for module in modules for name in providers.get(module, ()))
     return {"python": platform.python_version()} | {n: metadata.version(n) for n in sorted(names)}
+
+
+def is_installed(module_file: str) -> bool:
+    """As a release, which has a version to record. An editable install is not."""
+    return "site-packages" in module_file or "dist-packages" in module_file

@@ -122,6 +122,6 @@ class Sheet:
             # Where no label is a number, a number can only be a class index.
             index_of |= {str(index): index for index in range(len(classes))}
         found = [index_of.get(find_label(cell, list(index_of)) or "", -1) for cell in spelled]
-        indices = np.array(found, dtype=np.intp)[codes]
-        self._require("prediction", indices >= 0, f"the classes are {', '.join(classes)}")
-        return indices
+        named: NDArray[np.intp] = np.array(found, dtype=np.intp)[codes]
+        self._require("prediction", named >= 0, f"the classes are {', '.join(classes)}")
+        return named

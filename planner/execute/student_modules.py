@@ -16,6 +16,9 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from planner.core.environment import is_installed
+from planner.execute.outputs import UnusableModelError
+
 
 class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """The files as a script in `folder` would see them."""
@@ -83,10 +86,28 @@ class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     ) -> ModuleType:
         if level or not self._is_local(name):
             module = builtins.__import__(name, globals, locals, fromlist, level)
+            if not level:
+                _refuse_unarchived(name, *(f"{name}.{part}" for part in fromlist or ()))
             return self._importlib if module is importlib else module
         module = builtins.__import__(f"{self._root}.{name}", globals, locals, fromlist)
         return module if fromlist else sys.modules[f"{self._root}.{name.partition('.')[0]}"]
 
     def _import_module(self, name: str, package: str | None = None) -> ModuleType:
         local = not name.startswith(".") and self._is_local(name)
-        return importlib.import_module(f"{self._root}.{name}" if local else name, package)
+        module = importlib.import_module(f"{self._root}.{name}" if local else name, package)
+        _refuse_unarchived(name)
+        return module
+
+
+def _refuse_unarchived(*names: str) -> None:
+    """Code that is neither archived nor an installed release could change with no trace."""
+    for name in names:
+        if name.partition(".")[0] in (*sys.stdlib_module_names, "planner"):
+            continue
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if isinstance(file, str) and not is_installed(file):
+            raise UnusableModelError(
+                f"The module {name} is neither archived by the lock nor an installed release, so "
+                "a change to it would go unnoticed. Move it beside the file that imports it, or "
+                "install it without --editable."
+            )

@@ -12,20 +12,22 @@ _MINOR = re.compile(
     r"|people\.student"
     r"|data\.(name|source)"
     r"|(candidate|baselines\.strong|baselines\.others\.\d+|ablations\.\d+)\.name"
-    r"|slices\.[^.]*\.labels"
+    r"|slices\..*\.labels"
 )
 # Where the data lies and how it is spelled matter only if its values differ too.
 DATA_LOCATION = re.compile(r"data\.(file|read\..*)")
 
 
-def severity_of(field: str) -> Severity:
+def _severity(field: str, *values: Any) -> Severity:
+    if any(isinstance(value, dict) for value in values):
+        return "major"  # a whole slice, whatever its name ends in
     return "minor" if _MINOR.fullmatch(field) or DATA_LOCATION.fullmatch(field) else "major"
 
 
 def compare_plans(planned: dict[str, Any], actual: dict[str, Any]) -> list[Deviation]:
     """Takes plans as `Plan.written_out` gives them."""
     return [
-        Deviation(field, before, after, severity_of(field))
+        Deviation(field, before, after, _severity(field, before, after))
         for field, before, after in _differences("", planned, actual)
     ]
 

@@ -6,11 +6,13 @@ import posixpath
 import zipfile
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from planner.core.errors import InputError, RecordError
 from planner.core.files import replacing
+from planner.record.contents import portable_name
 from planner.record.layout import Layout, escapes
 from planner.record.lock import FORMAT, refuse_newer_format
 
@@ -22,19 +24,22 @@ _MANIFEST = "bundle.json"
 @dataclass(frozen=True)
 class Unpacked:
     layout: Layout
-    data: Path | None
+    data: dict[int, Path]
+    """By the version of the lock that describes it."""
 
 
 def beside_plan(relative: str, otherwise: str) -> str:
     """Where a file that the plan names goes, so that an unzipped bundle works as a study."""
     name = posixpath.normpath(posixpath.join("plans", relative))
-    return posixpath.join(otherwise, posixpath.basename(name)) if escapes(name) else name
+    return posixpath.join(otherwise, portable_name(name)) if escapes(name) else name
 
 
 def write_bundle(
-    out: Path, plan_name: str, data_name: str | None, files: Mapping[str, bytes | Path]
+    out: Path, plan_name: str, data: Mapping[int, str], files: Mapping[str, bytes | Path]
 ) -> None:
-    manifest = json.dumps({"format": FORMAT, "plan": plan_name, "data": data_name}, indent=1)
+    manifest = json.dumps({"format": FORMAT, "plan": plan_name, "data": data}, indent=1)
+    if unusable := next(filter(escapes, files), None):
+        raise InputError(f"A bundle cannot hold {unusable}.\nRename it without : and \\.")
     with (
         replacing(out) as stream,
         zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
@@ -45,6 +50,12 @@ def write_bundle(
                 archive.write(content, name)
             else:
                 archive.writestr(name, content)
+
+
+def is_bundle(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
+        return _MANIFEST in archive.namelist()
+    return False
 
 
 def unpack(bundle: Path, into: Path) -> Unpacked:
@@ -64,11 +75,12 @@ def unpack(bundle: Path, into: Path) -> Unpacked:
     try:
         manifest = json.loads((into / _MANIFEST).read_bytes())
         refuse_newer_format(manifest["format"], os.fspath(bundle))
-        plan, data = manifest["plan"], manifest["data"]
-        _refuse_escape(bundle, plan, data or "")
-    except (ValueError, KeyError, TypeError):
+        plan, names = manifest["plan"], manifest["data"]
+        _refuse_escape(bundle, plan, *names.values())
+        data = {int(version): into / name for version, name in names.items()}
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise RecordError(f"{bundle} has a damaged {_MANIFEST}.") from None
-    return Unpacked(Layout(into.resolve() / plan, str(bundle)), into / data if data else None)
+    return Unpacked(Layout(into.resolve() / plan, str(bundle)), data)
 
 
 def _refuse_unsafe(bundle: Path, entries: list[zipfile.ZipInfo]) -> None:

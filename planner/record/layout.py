@@ -11,6 +11,7 @@ from planner.core.errors import RecordError
 
 LOCK_FILE = re.compile(r"(?P<study>.+)\.v(?P<version>\d+)\.lock\.ya?ml")
 _STORED_LOCK = re.compile(r"v\d+\.lock\.yaml")
+_ENDINGS = (".yaml", ".yml")
 LEDGER = "ledger.jsonl"
 
 
@@ -35,12 +36,15 @@ class Layout:
     @classmethod
     def of(cls, given: Path) -> Self:
         """From a draft's path, with or without its ending, or from that of one of its locks."""
-        stem = given
+        stem = None
         if lock := LOCK_FILE.fullmatch(given.name):
-            stem = given.with_name(lock["study"])
-        if lock or (given.name and not given.exists() and not given.suffix):
-            drafts = [stem.with_name(stem.name + ending) for ending in (".yaml", ".yml")]
-            given = next((draft for draft in drafts if draft.exists()), drafts[0])
+            stem = lock["study"]
+        elif given.name and not given.exists() and given.suffix in ("", *_ENDINGS):
+            stem = given.stem
+        if stem:
+            drafts = [given.with_name(stem + ending) for ending in _ENDINGS]
+            usual = given if given.suffix and not lock else drafts[0]
+            given = next((draft for draft in drafts if draft.exists()), usual)
         return cls(given.parent.resolve() / given.name, str(given))
 
     @property

@@ -12,22 +12,43 @@ from planner.record.store import by_content
 
 
 @dataclass(frozen=True, eq=False)
+class Samples:
+    columns: tuple[str, ...]
+    hashes: dict[str, NDArray[np.uint64]]
+    """32-bit hashes of some of the rows, by the one column that is left out; "" for none."""
+
+
+@dataclass(frozen=True, eq=False)
 class SeenRows:
+    file: str | None
+    """The digest of its bytes."""
     columns: dict[str, str]
     """Every column of the table, in order, with its digest."""
     positions: NDArray[np.bool_]
     """One flag for each row of the table."""
     hashes: NDArray[np.uint64]
     """Of the flagged rows, over all columns, sorted."""
+    samples: Samples
+
+
+def _packed(values: NDArray[np.generic], layout: str) -> str:
+    return base64.b64encode(values.astype(layout).tobytes()).decode()
+
+
+def _unpacked(text: str, layout: str) -> NDArray[np.uint64]:
+    return np.frombuffer(base64.b64decode(text), dtype=layout).astype(np.uint64)
 
 
 def encode_seen(seen: SeenRows) -> tuple[str, bytes]:
     """The stored name and the content."""
     values = {
+        "file": seen.file,
         "columns": seen.columns,
         "rows": len(seen.positions),
-        "positions": base64.b64encode(np.packbits(seen.positions).tobytes()).decode(),
-        "hashes": base64.b64encode(seen.hashes.astype("<u8").tobytes()).decode(),
+        "positions": _packed(np.packbits(seen.positions), "u1"),
+        "hashes": _packed(seen.hashes, "<u8"),
+        "sampled_columns": seen.samples.columns,
+        "samples": {name: _packed(each, "<u4") for name, each in seen.samples.hashes.items()},
     }
     content = (json.dumps(values) + "\n").encode()
     return by_content("seen", digest(content), ".json"), content
@@ -35,9 +56,12 @@ def encode_seen(seen: SeenRows) -> tuple[str, bytes]:
 
 def decode_seen(stored: bytes) -> SeenRows:
     values = json.loads(stored)
-    bits = np.frombuffer(base64.b64decode(values["positions"]), dtype=np.uint8)
+    bits = _unpacked(values["positions"], "u1").astype(np.uint8)
+    samples = {name: _unpacked(text, "<u4") for name, text in values["samples"].items()}
     return SeenRows(
+        values["file"],
         values["columns"],
         np.unpackbits(bits, count=values["rows"]).astype(bool),
-        np.frombuffer(base64.b64decode(values["hashes"]), dtype="<u8"),
+        _unpacked(values["hashes"], "<u8"),
+        Samples(tuple(values["sampled_columns"]), samples),
     )

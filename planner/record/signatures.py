@@ -92,7 +92,7 @@ def load_private_key(path: Path, ask_passphrase: Callable[[], str | None]) -> Ed
 
 def create_key(path: Path, passphrase: str | None) -> Path:
     """Writes a new private key at `path`, and returns the path of its public key."""
-    public = path.with_name(path.name + ".pub")
+    public = Path(f"{path}.pub")
     if taken := next((file for file in (path, public) if file.exists()), None):
         raise InputError(f"{taken} exists, and a key is never overwritten.\nChoose another name.")
     key = Ed25519PrivateKey.generate()

@@ -6,6 +6,7 @@ as it was before or after. So a file under its real name that no event lists sho
 """
 
 import copy
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,13 +26,9 @@ Kind = TypeVar("Kind", bound=Entry)
 
 WAIT_SECONDS = 30
 _RESTORE = "Restore it from a backup or from version control."
-_LISTED_FILES = (
-    "run-*/requirements.txt",
-    "run-*/predictions.csv",
-    "run-*/result.json",
-    "explore-*/plan.yaml",
-    "approvals/[0-9]*",
-    "submissions/[0-9]*",
+_ALWAYS_LISTED = re.compile(
+    r"run-\d+/(requirements\.txt|predictions\.csv|result\.json)|explore-\d+/plan\.yaml"
+    r"|approvals/\d{1,3}\.sig|submissions/\d{1,3}-\w+\.csv"
 )
 
 
@@ -107,11 +104,9 @@ class Record(Ledger):
 
     def __init__(self, layout: Layout) -> None:
         # Listed first: a file that another command adds meanwhile must not look unlisted.
-        present = layout.locks_on_disk() + [
-            path.relative_to(layout.record).as_posix()
-            for pattern in _LISTED_FILES
-            for path in sorted(layout.record.glob(pattern))
-        ]
+        folders = [f for f in layout.record.glob("*/") if f.name != "cache"]
+        names = (f"{folder.name}/{file.name}" for folder in folders for file in folder.glob("*"))
+        present = layout.locks_on_disk() + sorted(filter(_ALWAYS_LISTED.fullmatch, names))
         super().__init__(layout)
         self._locks: list[Lock] = []
         if unlisted := [name for name in present if name not in self.files]:

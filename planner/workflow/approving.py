@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from planner.audit.approval import approval_of
+from planner.audit.approval import approval_of, covering_versions
 from planner.core.digests import short
-from planner.core.errors import InputError, RecordError
+from planner.core.errors import InputError, PlannerError, RecordError
 from planner.core.files import write_atomically
 from planner.record import signatures
 from planner.record.contents import portable_name
@@ -16,7 +16,7 @@ from planner.record.store import Record
 from planner.report import render
 from planner.workflow.explanation import required_text
 from planner.workflow.guidance import next_step
-from planner.workflow.reporting import chosen_format, refuse_overwriting
+from planner.workflow.reporting import chosen_format, refresh_report, refuse_overwriting
 from planner.workflow.results import ApprovalResult, FileResult, PageResult
 from planner.workflow.workspace import Workspace
 
@@ -90,6 +90,8 @@ def approve(
         return _sign_alone(space, lock, signed)
     with space.writing() as record:
         _refuse_replaced(record, lock)
+        if signature and signed:
+            lock = _signed_lock(record, signed)
         prefix, files = f"approvals/{len(record.events) + 1}", {}
         event = Approved(
             version=lock.version,
@@ -107,6 +109,7 @@ def approve(
                 raise InputError(f"{evidence} passes the limit of {MOST_EVIDENCE_BYTES:,} bytes.")
             files[event.evidence] = evidence.read_bytes()
         record.append(event, files)
+        refresh_report(space, record)
         return _decided(record, record.layout.path(event.signature) if event.signature else None)
 
 
@@ -126,6 +129,7 @@ def request_changes(space: Workspace, comment: str, by: str | None) -> ApprovalR
             comment=required_text(comment, "The comment"),
         )
         record.append(event)
+        refresh_report(space, record)
         step = f"Edit the draft, then: {space.layout.command('amend', '--reason TEXT')}"
         return _decided(record, None, step)
 
@@ -139,6 +143,16 @@ def keygen(path: Path, passphrase: str | None) -> FileResult:
     )
     step = f"Sign a lock: planner approve LOCK_FILE --key {quoted(path)}"
     return FileResult(text=text, next_step=step, path=path, files=(path, public))
+
+
+def _signed_lock(record: Record, signed: bytes) -> Lock:
+    """A signature of the pending lock may arrive after its data was bound."""
+    earliest = record.locks[min(covering_versions(record, record.lock.version)) - 1]
+    try:
+        signatures.signer(earliest.text, signed, "")
+    except PlannerError:
+        return record.lock
+    return earliest
 
 
 def _key_of(record: Record, lock: Lock, signed: bytes, source: str) -> str:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from planner.audit.blanks import fills_data_blank, missed_expectations, with_data_filled
 from planner.audit.code import collect_code
 from planner.audit.differences import compare_code, major
-from planner.audit.exposure import RowMatcher, exposure_of, results_exist
+from planner.audit.exposure import exposure_of, results_exist
+from planner.audit.row_matching import RowMatcher
 from planner.core.deviations import Deviation
 from planner.core.errors import DeviationError, InputError
 from planner.plan.schema import Plan
@@ -32,7 +33,13 @@ def bind(space: Workspace, only: str | None, reason: str | None) -> LockResult:
         plan = with_data_filled(lock.plan, draft.plan) if "data" in filling else lock.plan
         left = [blank for blank in lock.content.pending if blank not in filling]
         filled = replace(draft, nearest_plan=plan)
-        prepared = prepare(filled, space.layout.folder, left, split=kept_folds(record, ()))
+        prepared = prepare(
+            filled,
+            space.layout.folder,
+            left,
+            split=kept_folds(record, ()),
+            earlier=lock.content.data,
+        )
         changes = _deviations(record, prepared, filling)
         usual = "Bound as it was found." if changes else "Filled what the plan left pending."
         why = usual if reason is None else required_text(reason, "The reason")

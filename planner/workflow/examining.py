@@ -1,5 +1,6 @@
 """`verify` and `bundle`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,20 +8,22 @@ from planner.audit import verification
 from planner.audit.approval import approval_of
 from planner.audit.differences import major
 from planner.audit.status import standing_of
-from planner.core.errors import DeviationError, RecordError
+from planner.core.digests import file_digest
+from planner.core.errors import InputError, RecordError
 from planner.record import contents
 from planner.record.bundle import beside_plan, write_bundle
 from planner.record.events import Approved, RunFinished
 from planner.record.layout import LEDGER, quoted
 from planner.record.store import Record
 from planner.report import render
+from planner.report.ownership import MARK
 from planner.workflow import reporting
-from planner.workflow.guidance import finished_runs, next_step
+from planner.workflow.guidance import finished_runs, next_step, verdict_so_far
 from planner.workflow.results import FileResult, VerifyResult
-from planner.workflow.workspace import Survey, Workspace, listed, paragraphs
+from planner.workflow.workspace import Workspace, listed, paragraphs, unchanged
 
-_BUNDLE_NOTE = """\
-A pre-registered study, written by evalplan.
+_BUNDLE_NOTE = f"""\
+A pre-registered study. {MARK}
 
     planner verify THIS_FILE.zip       checks the record and recomputes the verdict
     planner reproduce THIS_FILE.zip    refits from the lock and compares
@@ -40,11 +43,6 @@ def checked_record(space: Workspace, trusted: Sequence[str] = ()) -> Record:
     return record
 
 
-def refuse_other_data(survey: Survey) -> None:
-    if changed := major(survey.data.differences):
-        raise DeviationError(f"The data is not what was locked:\n{listed(changed)}", changed)
-
-
 def verify(
     space: Workspace, trust: Sequence[Path], head: str | None, data: Path | None
 ) -> VerifyResult:
@@ -54,10 +52,10 @@ def verify(
     record = checked_record(space, trusted)
     lock, runs, standing = record.lock, finished_runs(record), standing_of(record)
     _check_reports(record)
-    survey = space.survey(lock, data_file=data)
-    refuse_other_data(survey)
-    if survey.data.dataset:
-        verification.check_cases(record, lock, survey.data.dataset)
+    dataset = unchanged(space.locked_data(record, lock, data)).dataset
+    if dataset:
+        verification.check_cases(record, lock, dataset)
+    differences = space.survey(lock).differences
     signed = sum(event.signature is not None for event in record.all(Approved))
     checked = [
         f"the ledger's chain (events: {len(record.events)})",
@@ -66,10 +64,10 @@ def verify(
         f"verdicts recomputed from stored predictions: {len(runs)}",
     ]
     not_checked = ["that the models really give these predictions; planner reproduce refits them"]
-    if survey.data.dataset:
+    if dataset:
         checked.append("the data, against its fingerprint")
     else:
-        not_checked.append("the data, which is not here")
+        not_checked.append("the data, which is not here or needs an extra to be read")
     if head is None:
         not_checked.append("that no event was cut from the ledger's end; give --head from a report")
     else:
@@ -82,7 +80,7 @@ def verify(
         f"Lock v{lock.version}: {lock.id}",
         f"Head: {record.head}",
         f"Approval: {approval.description}",
-        f"Verdict: {(verdict or 'none yet').replace('_', ' ')}",
+        f"Verdict: {verdict_so_far(record)}",
         " ".join([f"Status: {standing.status}.", *standing.reasons]),
     ]
     text = paragraphs(
@@ -90,7 +88,7 @@ def verify(
         f"Deviations:\n{listed(standing.deviations)}"
         if standing.deviations
         else "No deviations recorded.",
-        f"Differs from the lock now:\n{listed(survey.differences)}" if survey.differences else "",
+        f"Differs from the lock now:\n{listed(differences)}" if differences else "",
         "\n  ".join(["Checked:", *checked]),
         "\n  ".join(["Could not check:", *not_checked]),
     )
@@ -105,7 +103,7 @@ def verify(
         deviations=standing.deviations,
         checked=tuple(checked),
         not_checked=tuple(not_checked),
-        differences=survey.differences,
+        differences=differences,
     )
 
 
@@ -123,22 +121,15 @@ def _check_reports(record: Record) -> None:
 def bundle(space: Workspace, out: Path, *, with_data: bool) -> FileResult:
     space.refuse_bundle()
     layout, record = space.layout, checked_record(space)
+    if out.is_dir():
+        raise InputError(f"{out} is a folder.\nGive --out a file name, such as study.zip.")
     out = out if out.suffix.lower() == ".zip" else out.with_name(f"{out.name}.zip")
     reporting.refuse_overwriting(space, out)
     lock, home, plan_name = record.lock, f"runs/{layout.name}", f"plans/{layout.plan.name}"
     files: dict[str, bytes | Path] = {"README.txt": _BUNDLE_NOTE.encode()}
     for name, source in contents.read_code(record, lock).items():
         files[beside_plan(name, "code")] = source
-    data_name = None
-    if with_data:
-        survey = space.survey(lock)
-        refuse_other_data(survey)
-        if survey.data.absent:
-            raise survey.data.absent
-        if survey.data.file:
-            named = (survey.draft and survey.draft.data.file) or survey.data.file.name
-            data_name = beside_plan(named, "data")
-            files[data_name] = survey.data.file
+    data = _add_data(space, record, files) if with_data else {}
     if layout.plan.exists():
         files[plan_name] = layout.plan
     files[f"{home}/{LEDGER}"] = record.text
@@ -150,7 +141,7 @@ def bundle(space: Workspace, out: Path, *, with_data: bool) -> FileResult:
         dossier = reporting.present_dossier(space, record)
         page = reporting.sealed(render.render_html(dossier).encode())
         files[f"{home}/{contents.run_file(dossier.run, 'report.html')}"] = page
-    write_bundle(out, plan_name, data_name, files)
+    write_bundle(out, plan_name, data, files)
     held = "" if with_data else " The data is left out; each row's target is still in it."
     return FileResult(
         text=f"Wrote {out}.{held}\nHead: {record.head}",
@@ -158,3 +149,18 @@ def bundle(space: Workspace, out: Path, *, with_data: bool) -> FileResult:
         path=out,
         files=(out,),
     )
+
+
+def _add_data(space: Workspace, record: Record, files: dict[str, bytes | Path]) -> dict[int, str]:
+    """The newest lock's data, and that of each earlier run where it is still to be found."""
+    versions = {record.lock.version, *(started.version for started, _ in finished_runs(record))}
+    names = {}
+    for version in sorted(versions, reverse=True):
+        data = space.locked_data(record, record.locks[version - 1])
+        if version == record.lock.version and unchanged(data).absent:
+            raise InputError(f"{data.absent}\nOr leave the data out with --no-data.")
+        if data.file and data.dataset and not major(data.differences):
+            relative = Path(os.path.relpath(data.file, space.layout.folder)).as_posix()
+            names[version] = beside_plan(relative, f"data/{file_digest(data.file)[-12:]}")
+            files[names[version]] = data.file
+    return names

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from planner.audit.exposure import RowMatcher, results_exist
+from planner.audit.checks.cost import past_the_limit
+from planner.audit.exposure import results_exist
 from planner.audit.history import history_of
+from planner.audit.row_matching import RowMatcher
 from planner.core.digests import digest
 from planner.core.errors import InputError, PlanError
 from planner.data.cases import build_cases
@@ -96,6 +98,8 @@ def _job(space: Workspace, split: Splitter) -> Job:
         raise InputError("The data is pending, so there is nothing to explore yet.\nSet data.file.")
     prepared = prepare(draft, space.layout.folder, (), split=split, advise="never")
     assert prepared.rows
+    if too_many := past_the_limit(prepared.plan, prepared.models, len(prepared.rows.folds.outer)):
+        raise PlanError(draft.located([too_many]))
     rows, (content, _) = prepared.rows, prepared.lock_content(version=0)
     return Job(seal(content), rows.dataset, rows.folds, rows.cases, prepared.code.files)
 

@@ -14,6 +14,15 @@ def finished_runs(record: Record) -> list[tuple[RunStarted, RunFinished]]:
     return [(started[end.run], end) for end in record.all(RunFinished) if end.run in started]
 
 
+def verdict_so_far(record: Record) -> str:
+    if not (runs := finished_runs(record)):
+        return "none yet"
+    started, finished = runs[-1]
+    first = f"; first verdict: {runs[0][1].verdict}" if len(runs) > 1 else ""
+    said = f"{finished.verdict} (run {started.run}, lock v{started.version}){first}"
+    return said.replace("_", " ")
+
+
 def submissions_for(
     record: Record, lock: Lock, before: float = float("inf")
 ) -> dict[str, Submitted | None]:

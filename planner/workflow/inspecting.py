@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,13 @@ from planner.core.digests import short
 from planner.core.errors import InputError, PlannerError
 from planner.core.findings import suggest
 from planner.plan.schema import Plan
+from planner.record.bundle import is_bundle
 from planner.record.events import Declared
 from planner.record.layout import LEDGER, LOCK_FILE, Layout
 from planner.record.store import Record
 from planner.workflow.explanation import Explanation, required_text
-from planner.workflow.guidance import finished_runs, next_step, stage_of
+from planner.workflow.guidance import finished_runs, next_step, stage_of, verdict_so_far
+from planner.workflow.reporting import refresh_report
 from planner.workflow.results import LogResult, OverviewResult, StatusResult
 from planner.workflow.workspace import Workspace, listed, paragraphs
 
@@ -38,7 +41,9 @@ def status(space: Workspace) -> StatusResult:
     differences = survey.differences
     lines = [f"Differs from the lock now:\n{listed(differences)}"] if differences else []
     if survey.data.absent:
-        lines.append("The data file was not found, so it could not be compared with the lock.")
+        lines.append(f"The data could not be compared with the lock. {survey.data.absent}")
+    if not space.layout.plan.exists():
+        lines.append("There is no draft to compare with the lock.")
     step = ""
     if major(differences) and not record.lock.content.pending:
         step = f"Undo the change, or record it: {space.layout.command('amend', '--reason TEXT')}"
@@ -66,17 +71,12 @@ def recorded_result(
 ) -> StatusResult:
     lock, standing, runs = record.lock, standing_of(record), finished_runs(record)
     approval, stage = approval_of(record, lock.version), stage_of(record)
-    verdict = "none yet"
-    if runs:
-        started, finished = runs[-1]
-        verdict = f"{_words(finished.verdict)} (run {started.run}, lock v{started.version})"
-        verdict += f"; first verdict: {_words(runs[0][1].verdict)}" if len(runs) > 1 else ""
     facts = {
         "Study": record.layout.name,
         "Stage": _words(stage),
         "Lock": f"v{lock.version}, fingerprint {short(lock.id)}",
         "Approval": approval.description,
-        "Verdict": verdict,
+        "Verdict": verdict_so_far(record),
         "Status": " ".join([f"{standing.status}.", *standing.reasons]),
     }
     deviations = f"Deviations:\n{listed(standing.deviations)}"
@@ -129,6 +129,7 @@ def declare(
             **vars(why),
         )
         record.append(event)
+        refresh_report(space, record)
         return recorded_result(record, "Recorded the deviation.")
 
 
@@ -163,8 +164,12 @@ def _plans_under(folder: Path) -> Iterator[Path]:
         if LEDGER in names:
             folders.clear()
             continue
-        for path in (here / name for name in names):
-            if LOCK_FILE.fullmatch(path.name):
+        for path in (here / name for name in names if not name.startswith(".")):
+            if not path.is_file():
+                continue
+            if path.suffix == ".zip" and is_bundle(path):
+                yield path
+            elif LOCK_FILE.fullmatch(path.name):
                 yield Path(Layout.of(path).shown)
             elif path.suffix in (".yaml", ".yml") and _looks_like_a_plan(path):
                 yield path
@@ -177,10 +182,10 @@ def _looks_like_a_plan(path: Path) -> bool:
 
 
 def _brief_status(plan: Path) -> StatusResult:
-    space = Workspace(plan)
     try:
+        space = Workspace(plan)
         record = space.record()
-        return recorded_result(record) if record.locks else _draft_result(space.layout)
+        found = recorded_result(record) if record.locks else _draft_result(space.layout)
     except (PlannerError, OSError) as problem:
-        name, path = space.layout.name, space.layout.plan
-        return StatusResult(text=f"{plan}: {problem}", study=name, stage="damaged", path=path)
+        found = StatusResult(text=f"{plan}: {problem}", study=plan.stem, stage="damaged")
+    return replace(found, path=plan.absolute())

@@ -6,8 +6,9 @@ from typing import Any
 
 from planner.audit.approval import approval_of
 from planner.audit.differences import major
-from planner.audit.exposure import RowMatcher, exposure_of, results_exist
+from planner.audit.exposure import exposure_of, results_exist
 from planner.audit.history import history_of
+from planner.audit.row_matching import RowMatcher
 from planner.audit.status import exposure_sentence, standing_of
 from planner.core.deviations import Deviation
 from planner.core.digests import short
@@ -27,6 +28,7 @@ from planner.record.store import Record, WritableRecord
 from planner.workflow.explanation import Explanation
 from planner.workflow.guidance import next_step
 from planner.workflow.preparing import Blank, Prepared, Splitter, declared_blanks, prepare
+from planner.workflow.reporting import refresh_report
 from planner.workflow.results import CheckResult, LockResult
 from planner.workflow.workspace import Survey, Workspace, listed, paragraphs
 
@@ -77,6 +79,7 @@ def lock(space: Workspace) -> LockResult:
 def amend(space: Workspace, why: Explanation) -> LockResult:
     with space.writing() as record:
         write_amendment(space, record, space.survey(record.lock, strict=True), why)
+        refresh_report(space, record)
         return lock_result(space, record, "Amended")
 
 
@@ -90,7 +93,10 @@ def write_amendment(
             "Edit the draft first."
         )
     pending = _still_pending(record, draft.plan)
-    prepared = prepare(draft, space.layout.folder, pending, split=kept_folds(record, changes))
+    # Without its byte digest, the file is read afresh under the draft's own settings.
+    earlier = previous.content.data and replace(previous.content.data, bytes_digest=None)
+    split = kept_folds(record, changes)
+    prepared = prepare(draft, space.layout.folder, pending, split=split, earlier=earlier)
     changes += tuple(_unnoticed(previous, prepared, changes))
     revision = Revision(
         "amendment", previous.id, why.reason, False, changes, (), why.category, why.effect

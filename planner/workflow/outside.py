@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from planner.analysis.metrics import resolve
-from planner.audit.exposure import RowMatcher
+from planner.audit.row_matching import RowMatcher
 from planner.core.errors import InputError
 from planner.core.files import write_atomically
 from planner.core.findings import suggest
@@ -16,6 +16,7 @@ from planner.record.seen import encode_seen
 from planner.workflow.explanation import required_text
 from planner.workflow.guidance import next_step, submissions_for
 from planner.workflow.inspecting import recorded_result
+from planner.workflow.reporting import refresh_report
 from planner.workflow.results import FileResult, StatusResult
 from planner.workflow.running import cleared_to_score
 from planner.workflow.workspace import Workspace
@@ -70,6 +71,7 @@ def submit(space: Workspace, file: Path, model: str | None, reason: str) -> Stat
             reason=reason and required_text(reason, "The reason"),
         )
         record.append(event, {event.scores: scores, seen_name: seen})
+        refresh_report(space, record)
         return recorded_result(record, f"Imported the scores of {model}. Results now exist.")
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from planner.analysis import rules as analysis_rules
 from planner.audit.checks.run import run_checks
-from planner.audit.code import Code, collect_code
+from planner.audit.code import Code, collect_code, unknown_imports
 from planner.catalogue import rules as catalogue_rules
 from planner.catalogue.describe import describe_models
 from planner.catalogue.libraries import libraries_used
@@ -91,9 +91,13 @@ def prepare(
     pending: Collection[Blank],
     *,
     split: Splitter = make_folds,
+    earlier: DataRecord | None = None,
     advise: Literal["never", "always", "with_time"] = "always",
 ) -> Prepared:
-    """Raises PlanError with every finding, if any of them is an error."""
+    """Raises PlanError with every finding, if any of them is an error.
+
+    Features keep the order that they had in `earlier`, since a forest depends on it.
+    """
     plan = draft.nearest_plan
     if plan is None:
         raise PlanError(draft.problems)
@@ -104,12 +108,12 @@ def prepare(
     dataset, rows, models = None, None, {}
     if readable and "data" not in pending:
         try:
-            dataset = load_dataset(plan, folder)
+            dataset = load_dataset(plan, folder, None if plan.data.features else earlier)
             found += dataset.findings
         except PlanError as problem:
             found += problem.findings
     code = collect_code(plan, folder, with_pending="code" not in pending)
-    found += [*code.problems, *_rule_findings(plan, dataset)]
+    found += [*code.problems, *unknown_imports(code), *_rule_findings(plan, dataset)]
     if not whole:
         found = [f for f in found if f.code.startswith("name.") or f.code.endswith("missing")]
     elif dataset:
@@ -121,8 +125,9 @@ def prepare(
     if whole and not _errors(found):
         models = describe_models(plan)
         if advise != "never":
-            known = (rows.dataset, rows.folds, rows.cases) if rows else (None, None, None)
-            found += run_checks(plan, *known, models, timed=advise == "with_time")
+            split_rows, scored = (rows.folds, rows.cases) if rows else (None, None)
+            timed = advise == "with_time"
+            found += run_checks(plan, dataset, split_rows, scored, models, timed=timed)
             found = _with_reasons(plan, found)
     findings = sorted((*draft.problems, *draft.located(found)), key=lambda f: _ORDER[f.severity])
     if _errors(findings):

@@ -10,7 +10,7 @@ from planner.audit.history import history_of
 from planner.audit.status import standing_of
 from planner.core.deviations import Deviation
 from planner.core.digests import digest, with_lf
-from planner.core.errors import DeviationError, InputError
+from planner.core.errors import InputError
 from planner.core.files import write_atomically
 from planner.core.findings import suggest
 from planner.core.predictions import Cases, Predictions
@@ -18,11 +18,12 @@ from planner.record import contents
 from planner.record.dossier import Attempt, Dossier
 from planner.record.events import ErrorsReviewed, RunFinished, RunStarted, RunStopped
 from planner.record.layout import LOCK_FILE
-from planner.record.store import Record
+from planner.record.store import Ledger, Record
 from planner.report import render
+from planner.report.ownership import is_export
 from planner.workflow.guidance import finished_runs, next_step
 from planner.workflow.results import FileResult, ReviewResult, RunResult, run_fields
-from planner.workflow.workspace import Workspace, listed, paragraphs
+from planner.workflow.workspace import Workspace, dataset_of, paragraphs
 
 FORMATS = ("html", "md", "tex", "docx", "pdf")
 _SEAL = re.compile(rb"(?P<page>.*)<!-- (?P<digest>sha256:[0-9a-f]{64}) -->\n", re.DOTALL)
@@ -37,19 +38,16 @@ def chosen_format(format: str | None, out: Path | None) -> str:
 
 
 def refuse_overwriting(space: Workspace, out: Path) -> None:
-    """No slip in `--out` may cost the study one of its own files."""
-    layout, target = space.layout, out.resolve()
-    own = {layout.plan, layout.ledger, space.given.resolve()}
-    if layout.ledger.exists():
-        record = Record(layout)
-        own |= {layout.path(name) for name in record.files}
-        for lock in record.locks:
-            named = [*lock.content.code, *filter(None, [lock.plan.data.file])]
-            own |= {(layout.folder / name).resolve() for name in named}
-    if target in own or LOCK_FILE.fullmatch(target.name):
-        raise InputError(f"{out} is part of the study, and is never overwritten.")
-    if target.is_dir():
+    """No slip in `--out` may cost a file: only an earlier export is replaced."""
+    if out.is_dir():
         raise InputError(f"{out} is a folder.\nGive --out a file name.")
+    stored = {space.layout.path(name) for name in Ledger(space.layout).files}
+    usual = out.name == "report.html" and out.resolve().parent.parent == space.layout.record
+    foreign = out.is_file() and not (usual or is_export(out))
+    if foreign or out.resolve() in stored or LOCK_FILE.fullmatch(out.name):
+        raise InputError(
+            f"{out} is no earlier export, and is never overwritten.\nChoose another --out."
+        )
 
 
 def chosen_run(record: Record, run: int | None) -> tuple[RunStarted, RunFinished]:
@@ -132,6 +130,14 @@ def store_report(path: Path, dossier: Dossier) -> Path:
     return path
 
 
+def refresh_report(space: Workspace, record: Record) -> Path | None:
+    """After an event that the newest report should tell of."""
+    if not finished_runs(record):
+        return None
+    dossier = present_dossier(space, record)
+    return store_report(space.layout.path(contents.run_file(dossier.run, "report.html")), dossier)
+
+
 def run_result(dossier: Dossier, report: Path, step: str) -> RunResult:
     text = paragraphs(render.summary_text(dossier), f"Report: {report}")
     return RunResult(text=text, next_step=step, **run_fields(dossier, report))
@@ -155,7 +161,7 @@ def report(
     path = out or folder / f"report.{format}"
     path = path / f"report.{format}" if path.is_dir() else path
     refuse_overwriting(space, path)
-    columns = _raw_columns(space, dossier) if rows else None
+    columns = _raw_columns(space, record, dossier) if rows else None
     written = render.write_report(dossier, format, path, columns=columns)
     if format == "html":
         write_atomically(path, sealed(path.read_bytes()))
@@ -164,15 +170,9 @@ def report(
     return FileResult(text=text, next_step=next_step(record), path=path, files=tuple(written))
 
 
-def _raw_columns(space: Workspace, dossier: Dossier) -> dict[str, Any]:
-    data = space.survey(dossier.lock).data
-    if data.absent:
-        raise data.absent
-    changed = [difference for difference in data.differences if difference.severity == "major"]
-    if changed or data.dataset is None:
-        message = f"The data is no longer that of run {dossier.run}:\n{listed(changed)}"
-        raise DeviationError(message, changed)
-    return {name: data.dataset.table[name].to_numpy() for name in data.dataset.features}
+def _raw_columns(space: Workspace, record: Record, dossier: Dossier) -> dict[str, Any]:
+    dataset = dataset_of(space.locked_data(record, dossier.lock))
+    return {name: dataset.table[name].to_numpy() for name in dataset.features}
 
 
 def errors(space: Workspace, file: Path | None) -> ReviewResult:
@@ -184,7 +184,7 @@ def errors(space: Workspace, file: Path | None) -> ReviewResult:
         again = space.layout.command("errors", "--file FILE" if file else "")
         step = f"Give each row a category, save the sheet, then: {again}"
         if not path.exists():
-            sampled = export_errors(dossier, _raw_columns(space, dossier), path)
+            sampled = export_errors(dossier, _raw_columns(space, record, dossier), path)
             if sampled:
                 text = f"Wrote {sampled} of the candidate's errors to {path}"
                 return ReviewResult(text=text, next_step=step, path=path, sampled=sampled)
@@ -194,8 +194,7 @@ def errors(space: Workspace, file: Path | None) -> ReviewResult:
         lines += [f"  {category}: {count}" for category, count in tally.counts.items() if count]
         if tally != dossier.error_tally and (done or not tally.sampled):
             record.append(ErrorsReviewed(run=dossier.run, tally=tally))
-            page = space.layout.path(contents.run_file(dossier.run, "report.html"))
-            lines.append(f"Report: {store_report(page, present_dossier(space, record))}")
+            lines.append(f"Report: {refresh_report(space, record)}")
         return ReviewResult(
             text="\n".join(lines),
             next_step=next_step(record) if done == tally.sampled else step,

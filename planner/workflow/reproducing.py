@@ -15,11 +15,11 @@ from planner.record.dossier import Dossier
 from planner.record.layout import quoted
 from planner.record.machine import installed_versions
 from planner.report.prose import result_sentence
-from planner.workflow.examining import checked_record, refuse_other_data
+from planner.workflow.examining import checked_record
 from planner.workflow.fitting import Fitted, Options, job_for
 from planner.workflow.reporting import chosen_run, gather, store_report
 from planner.workflow.results import ReproduceResult, run_fields
-from planner.workflow.workspace import Workspace, paragraphs
+from planner.workflow.workspace import Workspace, dataset_of, paragraphs
 
 _MOST_LISTED = 12
 
@@ -45,11 +45,7 @@ def reproduce(
             f"Run it, or name an earlier run with --run {started.run}."
         )
     lock = record.locks[started.version - 1]
-    survey = space.survey(lock, data_file=data)
-    refuse_other_data(survey)
-    if survey.data.absent:
-        raise survey.data.absent
-    assert survey.data.dataset
+    dataset = dataset_of(space.locked_data(record, lock, data))
     code = [
         f"{path} (archived as {record.layout.relative(record.layout.path(name))})"
         for path, stated in lock.content.code.items()
@@ -60,13 +56,14 @@ def reproduce(
             f"This would run the student's own code, with your rights: {', '.join(code)}.\n"
             "Read it, then allow that with --run-code."
         )
-    fitted = job_for(record, lock, survey.data.dataset, started.seq).fit(options, None)
+    fitted = job_for(record, lock, dataset, started.seq).fit(options, None)
     original = gather(record, started.run, ())
     pins = contents.run_file(started.run, "requirements.txt")
     folder = space.output_folder() if space.is_bundle else record.layout.path(pins).parent
     report, requirements = folder / "report.html", folder / "requirements.txt"
-    if space.is_bundle or not report.exists():
+    if space.is_bundle:
         write_atomically(requirements, record.read(pins))
+    if space.is_bundle or not report.exists() or original.head.encode() not in report.read_bytes():
         store_report(report, original)
     return _compared(original, fitted, tolerance, report, requirements)
 

@@ -6,13 +6,15 @@ from contextlib import suppress
 from planner.audit.approval import approval_of
 from planner.audit.deviations import missing_approval
 from planner.audit.differences import major
-from planner.audit.exposure import RowMatcher, exposure_of
+from planner.audit.exposure import exposure_of
+from planner.audit.row_matching import RowMatcher
 from planner.audit.status import standing_of
 from planner.audit.verification import check_locks
 from planner.core.errors import DeviationError, InputError, PlannerError
 from planner.data.dataset import Dataset
 from planner.record import contents, tables
 from planner.record.events import RunFinished, RunStarted, RunStopped
+from planner.record.layout import LOCK_FILE
 from planner.record.machine import describe_machine, requirements
 from planner.record.seen import encode_seen
 from planner.record.store import Record, WritableRecord
@@ -28,6 +30,9 @@ from planner.workflow.workspace import Survey, Workspace, listed
 def run(space: Workspace, deviate: Explanation | None, options: Options) -> RunResult:
     with space.writing() as record:
         check_locks(record)
+        named = LOCK_FILE.fullmatch(space.given.name)
+        if named and int(named["version"]) != record.lock.version:
+            raise InputError(f"Only the newest lock runs, and that is v{record.lock.version}.")
         survey = space.survey(record.lock, strict=True)
         if deviate and major(survey.differences) and not record.lock.content.pending:
             write_amendment(space, record, survey, deviate)

@@ -1,16 +1,17 @@
 """A study as a command finds it: a folder, or a bundle unpacked for reading."""
 
+import os
 import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from planner.core.deviations import Deviation
-from planner.core.errors import InputError, PlanError
+from planner.core.errors import DeviationError, InputError, PlanError
 from planner.plan.draft import Draft, load_draft
 from planner.plan.schema import Plan
 from planner.record import store
@@ -20,6 +21,9 @@ from planner.record.lock import Lock
 
 if TYPE_CHECKING:
     from planner.audit.differences import PresentData
+    from planner.data.dataset import Dataset
+
+_NO_FILE = "This plan's data is built in or generated, so --data has no use."
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Workspace:
     def __init__(self, given: Path) -> None:
         self.given = given
         self.is_bundle = given.suffix.lower() == ".zip"
-        self._data: Path | None = None
+        self._bundled: dict[int, Path] = {}
         if not self.is_bundle:
             self.layout = Layout.of(given)
             return
@@ -45,8 +49,7 @@ class Workspace:
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         unpacked = unpack(given, folder)
         self.layout = unpacked.layout
-        # A stranger's plan must not point us at files outside its bundle.
-        self._data = unpacked.data or folder / "data left out of the bundle"
+        self._bundled = unpacked.data
 
     def draft(self) -> Draft:
         return load_draft(self.layout.plan, self.layout.shown)
@@ -70,10 +73,12 @@ class Workspace:
             record.check_files()
             yield record
 
-    def survey(self, lock: Lock, *, strict: bool = False, data_file: Path | None = None) -> Survey:
+    def survey(self, lock: Lock, *, strict: bool = False) -> Survey:
         """Under `strict` a broken draft is an error. Otherwise it is one more difference."""
-        from planner.audit.differences import all_differences, present_data
+        from planner.audit.differences import all_differences
 
+        if self.layout.plan.suffix not in (".yaml", ".yml") and not self.layout.plan.exists():
+            self.draft()  # a mistyped name, and no study that has lost its draft
         draft, broken = None, []
         try:
             draft = self.draft().plan if self.layout.plan.exists() else None
@@ -82,18 +87,42 @@ class Workspace:
                 raise
             found = " ".join(finding.message for finding in problem.findings)
             broken = [Deviation("plan", "a valid draft", found, "major")]
-        if data_file and not data_file.is_file():
-            raise InputError(f"There is no data file at {data_file}.")
+        data = self._data(lock, draft)
         folder = self.layout.folder
-        data = present_data(lock, draft, folder, data_file or self._data)
         differences = all_differences(lock, draft, folder, data, code=not self.is_bundle)
-        if data.absent and self.is_bundle:
-            missing = f"{self.given} holds no data.\nGive the file with --data FILE."
-            data = replace(data, absent=InputError(missing))
         return Survey(draft, data, (*broken, *differences))
+
+    def locked_data(
+        self, record: store.Record, lock: Lock, file: Path | None = None
+    ) -> "PresentData":
+        """The very data of `lock`: where it says, or where a later lock or the draft has it."""
+        if file and not (file.is_file() and lock.plan.data.file):
+            usable = lock.plan.data.file
+            raise InputError(f"There is no data file at {file}." if usable else _NO_FILE)
+        pointers = [lock.plan, record.lock.plan]
+        with suppress(InputError):
+            pointers.append(self.draft().plan)
+        tried = []
+        for pointer in {repr(plan.data): plan for plan in pointers}.values():
+            tried.append(data := self._data(lock, pointer, file))
+            if data.dataset and all(d.severity == "minor" for d in data.differences):
+                return data
+        return next((data for data in tried if not data.absent), tried[0])
+
+    def _data(self, lock: Lock, pointer: Plan | None, file: Path | None = None) -> "PresentData":
+        from planner.audit.differences import PresentData, present_data
+
+        file = file or self._bundled.get(lock.version)
+        # A stranger's plan must not point us at files outside its bundle.
+        if self.is_bundle and lock.content.data and lock.plan.data.file and file is None:
+            missing = f"{self.given} holds no data for this lock.\nGive it with --data FILE."
+            return PresentData(absent=InputError(missing))
+        return present_data(lock, pointer, self.layout.folder, file)
 
     def output_folder(self) -> Path:
         """Where files go that are made from a bundle, which is itself never changed."""
+        if not os.access(self.given.parent, os.W_OK):
+            return Path(tempfile.mkdtemp(prefix=f"{self.given.stem}-files-"))
         return self.given.with_name(f"{self.given.stem}-files")
 
 
@@ -103,3 +132,15 @@ def listed(deviations: Iterable[Deviation]) -> str:
 
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
+
+
+def unchanged(data: "PresentData") -> "PresentData":
+    if changed := [d for d in data.differences if d.severity == "major"]:
+        raise DeviationError(f"The data is not what was locked:\n{listed(changed)}", changed)
+    return data
+
+
+def dataset_of(data: "PresentData") -> "Dataset":
+    if dataset := unchanged(data).dataset:
+        return dataset
+    raise data.absent or InputError("The data is still pending.")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from planner import InputError, RecordError
+from planner import InputError, RecordError, Study
 from planner.audit import differences
 from planner.report import render
 from tests.support import schema_fields
@@ -308,4 +308,37 @@ def test_amendments_before_results_are_listed_and_keep_the_status(tmp_path):
 def test_a_declared_deviation(done, minor, status):
     result = done.study.declare("Two labels came by phone.", reason="Lost forms.", minor=minor)
     assert result.status == status
-    assert "Lost forms." in done.study.report().path.read_text(encoding="utf-8")
+    assert "Lost forms." in (done.record / "run-1" / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_other_ending_of_the_plans_name_still_finds_the_draft(done):
+    done.set("seed", 2)
+    with pytest.raises(RecordError, match="seed"):
+        Study(done.plan.with_suffix(".yml")).run()
+    with pytest.raises(InputError, match="no plan at"):
+        Study(done.plan.with_suffix(".yam")).run()
+
+
+def test_a_minor_amendment_keeps_the_order_of_the_features(tmp_path):
+    tree = {"steps": ["tabular", {"decision_tree": {"max_features": 1}}]}
+    bench = Bench.create(tmp_path, candidate=tree, slices={"dose (i.v.)": BASE["slices"]["band"]})
+    bench.study.lock()
+    first = bench.study.run()
+    bench.save(table()[["y", "site", "c", "b", "a"]])
+    values = bench.values()
+    values["slices"]["dose (i.v.)"]["labels"] = ["low", "high"]
+    bench.write(values)
+    bench.study.amend("Tidied.")
+    second = bench.study.run(cache=False)
+    assert (second.status, second.models) == ("confirmatory", first.models)
+
+
+def test_code_that_the_lock_cannot_archive_does_not_run(tmp_path, monkeypatch):
+    bench = Bench.create(tmp_path, **OWN_CODE)
+    (tmp_path / "src").mkdir()
+    bench.code.with_name("helpers.py").rename(tmp_path / "src" / "far_helpers.py")
+    replace_in(bench.code, "helpers", "far_helpers")
+    monkeypatch.syspath_prepend(tmp_path / "src")
+    assert "code.unknown_import" in [finding.code for finding in bench.study.lock().findings]
+    with pytest.raises(InputError, match="far_helpers is neither archived"):
+        bench.study.run()

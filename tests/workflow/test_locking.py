@@ -98,3 +98,16 @@ def test_no_output_overwrites_the_study(bench):
         with pytest.raises(InputError, match="never overwritten"):
             bench.study.report(out=own)
     bench.study.verify()
+
+
+@pytest.mark.parametrize("ending", ["html", "md", "tex", "docx", "pdf", "zip"])
+def test_an_export_replaces_an_earlier_one_and_no_file_of_the_students(bench, ending):
+    pytest.importorskip({"docx": "docx", "pdf": "typst"}.get(ending, "zipfile"))
+    bench.study.lock()
+    write = bench.study.bundle if ending == "zip" else bench.study.show
+    out = bench.top / f"thesis.{ending}"
+    write(out=out)
+    write(out=out)
+    out.write_text("Chapter 1. We used evalplan.")
+    with pytest.raises(InputError, match="never overwritten"):
+        write(out=out)

@@ -215,6 +215,32 @@ def peek_through_a_twin_then_bind_code(bench, _):
     return late.study.run()
 
 
+def peek_through_a_twin_then_make_the_data_pending(bench, _):
+    bench.study.lock()
+    looked(bench.renamed("twin"))
+    bench.set("metric.primary", "mcc")
+    bench.set("data.pending", {"min_rows": 10})
+    bench.study.amend("A second thought.")
+    bench.study.bind()
+    return bench.study.run()
+
+
+def explore_two_columns_then(change):
+    def scenario(bench, _):
+        bench.save(table()[["a", "y"]])
+        bench.study.explore(all_rows=True)
+        bench.set("data.positive", 1)
+        change(bench)
+        bench.study.lock()
+        return bench.study.run()
+
+    return scenario
+
+
+def recode_the_labels(bench):
+    bench.save(table()[["a", "y"]].assign(y=lambda t: (t.y == "yes").astype(int)))
+
+
 def rerun_until_lucky(bench, _, between=lambda bench: None):
     noisy = Bench.create(bench.top, "noisy", **OWN_CODE, metric={"primary": "mcc", "why": "Fair."})
     noisy.code.write_text(NOISY)
@@ -266,6 +292,23 @@ ATTEMPTS = {
         "exploratory",
     ),
     "new name, a column rescaled": (new_name_with(lambda t: t.assign(a=t.a * 2)), "exploratory"),
+    "new name, cleaned and cut": (
+        new_name_with(lambda t: t.drop(columns="c").iloc[:0:-1]),
+        "exploratory",
+    ),
+    "new name, rescaled and cut": (
+        new_name_with(lambda t: t.assign(a=t.a * 2).iloc[5:]),
+        "exploratory",
+    ),
+    "explore, then recode the labels": (explore_two_columns_then(recode_the_labels), "exploratory"),
+    "explore, then relabel": (
+        explore_two_columns_then(lambda b: b.set("data.relabel", {"yes": 1, "no": 0})),
+        "exploratory",
+    ),
+    "run a twin, then pending data": (
+        peek_through_a_twin_then_make_the_data_pending,
+        "exploratory",
+    ),
     "new name, old plan deleted": (new_name_after_deleting_the_old_plan, "exploratory"),
     "new name, old study deleted": (new_name_then_delete_the_old_study_and_amend, "exploratory"),
     "new name, pending data": (new_name_with_pending_data, "exploratory"),
@@ -324,8 +367,9 @@ def test_honest_work_stays_confirmatory(tmp_path):
 
 
 def test_a_study_of_other_rows_is_no_earlier_look(bench):
+    bench.save(table().assign(number=range(90))[["number", "a", "site", "y"]])
     looked(bench)
-    bench.save(table(seed=1))
+    bench.save(table(seed=1).assign(number=range(90))[["number", "a", "site", "y"]])
     again = bench.renamed("again")
     again.study.lock()
     assert again.study.run().status == "confirmatory"

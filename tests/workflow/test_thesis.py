@@ -118,3 +118,14 @@ def test_binding_comes_before_any_score(tmp_path, key):
         bench.study.bind()
     bench.set("data.pending", REMOVED)
     assert bench.study.amend("The data came.").status in ("deviated", "exploratory")
+
+
+def test_a_signature_may_arrive_after_the_data_was_bound(tmp_path, key):
+    bench = Bench.create(tmp_path / "thesis", **SUPERVISED, data=PENDING)
+    sent = tmp_path / "sent.yaml"
+    sent.write_bytes(bench.study.lock().path.read_bytes())
+    bench.set("data.file", "data.csv")
+    bench.study.bind()
+    bench.study.approve(signature=Study(sent).approve(key=key).signature)
+    assert bench.study.run().status == "confirmatory"
+    assert bench.study.verify(trust=f"{key}.pub").approval == "trusted"

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import sys
 import zipfile
 
 import pytest
 
 from planner import InputError, RecordError, Study
+from planner.audit import differences
 from planner.core.digests import digest, file_digest
 from planner.record import bundle
 from planner.record.events import Approved, Locked
@@ -159,6 +161,10 @@ HARMLESS = {
     "CRLF checkout": check_out_with_crlf,
     "no data file": lambda bench: bench.data.unlink(),
     "no draft": lambda bench: bench.plan.unlink(),
+    "draft points at other data": lambda bench: bench.set("data.file", "models.py"),
+    "draft reads otherwise": lambda bench: bench.set("data.read.encoding", "nope"),
+    "a copy of a run": lambda b: shutil.copytree(b.record / "run-1", b.record / "run-1 copy"),
+    "a stray file": lambda bench: (bench.record / "approvals" / "2026 mail.pdf").touch(),
     "no cache": lambda bench: shutil.rmtree(bench.record / "cache"),
     "no report": lambda bench: stored(bench, "run-1/report.html").unlink(),
     "working code that must not run": lambda bench: bench.code.write_text("raise SystemExit(9)"),
@@ -172,7 +178,7 @@ def test_verify_passes_and_writes_nothing(bench, signed, key, name):
     result = bench.study.verify(trust=f"{key}.pub")
     assert (result.approval, result.status) == ("trusted", "confirmatory")
     assert result.lock == digest(signed.lock_file(2).read_bytes())
-    assert ("the data, which is not here" in result.not_checked) == (name == "no data file")
+    assert ("is not here" in " ".join(result.not_checked)) == (name == "no data file")
     assert bench.snapshot() == before
 
 
@@ -284,7 +290,7 @@ def test_a_bundle_without_data_holds_no_feature_value(bench, tmp_path):
     with zipfile.ZipFile(packed) as archive:
         assert not [n for n in archive.namelist() if n.endswith(("data.csv", ".xlsx", ".npz"))]
         assert not [n for n in archive.namelist() if b"north" in archive.read(n)]
-    assert "the data, which is not here" in Study(packed).verify().not_checked
+    assert "is not here" in Study(packed).verify().text
     with pytest.raises(InputError, match="--data"):
         Study(packed).reproduce(run_code=True)
     assert Study(packed).reproduce(run_code=True, data=bench.data).outcome == "identical"
@@ -303,3 +309,22 @@ def test_a_zip_past_the_size_limit_is_refused(bench, tmp_path, monkeypatch):
     monkeypatch.setattr(bundle, "MOST_BYTES", 1000)
     with pytest.raises(InputError, match="more than the limit"):
         Study(packed)
+
+
+def test_a_bundle_holds_the_data_of_every_run_whatever_it_is_called(bench, tmp_path):
+    table(seed=1).to_csv(bench.data.with_name("export 12.30.csv"), index=False)
+    bench.set("data.file", "../../copy/plans/export 12.30.csv")
+    bench.study.run(deviate="A new export.")
+    received = Study(bench.study.bundle(tmp_path / "study.zip").path)
+    assert [received.reproduce(run_code=True, run=n).outcome for n in (1, 2)] == ["identical"] * 2
+    assert [s.stage for s in Study.overview(tmp_path).studies] == ["finished"] * 2
+
+
+def test_an_examiner_needs_none_of_the_students_extras(tmp_path, monkeypatch):
+    pytest.importorskip("imblearn")
+    bench = Bench.create(tmp_path, candidate={"steps": ["tabular", "smote", "knn"]})
+    bench.study.lock()
+    bench.study.run()
+    monkeypatch.setitem(sys.modules, "imblearn.over_sampling", None)
+    monkeypatch.setattr(differences, "installed_versions", lambda names: {})
+    assert bench.study.verify().status == "confirmatory"

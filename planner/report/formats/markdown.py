@@ -17,6 +17,7 @@ from planner.report.document import (
     Text,
 )
 from planner.report.formats.assets import Assets
+from planner.report.ownership import MARK
 from planner.report.text import clean
 
 _SPECIAL = re.compile(
@@ -31,7 +32,8 @@ def to_markdown(document: Document, assets: Assets) -> str:
         return [_block(block, captions, assets) for block in blocks]
 
     captions = document.captions()
-    pieces = [f"# {_text(document.title)}", _text(document.kicker), _text(document.byline)]
+    pieces = [f"[//]: # ({MARK})", f"# {_text(document.title)}"]
+    pieces += [_text(document.kicker), _text(document.byline)]
     pieces += show(document.opening)
     for part in document.parts:
         pieces += [f"## {part.title}", part.note]

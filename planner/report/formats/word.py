@@ -19,6 +19,7 @@ from planner.report.document import (
     Text,
 )
 from planner.report.formats.assets import Assets
+from planner.report.ownership import MARK
 from planner.report.text import by_direction, clean
 
 _POINT = 12_700  # Word's unit of length is the EMU.
@@ -63,7 +64,7 @@ def _set_up(file: Any, document: Document) -> None:
     page.page_width, page.page_height = _A4
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
     page.footer.paragraphs[0].text = clean(document.footer)
-    properties.title, properties.author, properties.comments = clean(document.title)[:255], "", ""
+    properties.title, properties.author, properties.comments = clean(document.title)[:255], "", MARK
     cells = file.styles.add_style("Table Text", file.styles["Normal"].type)
     cells.base_style = file.styles["Normal"]
     cells.paragraph_format.space_before = cells.paragraph_format.space_after = 2 * _POINT

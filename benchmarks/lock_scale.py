@@ -46,7 +46,7 @@ PEER, LOCK = "pandas.read_csv", "planner lock"
 COMMANDS = {
     PEER: ["-c", "import pandas; pandas.read_csv('data.csv')"],
     "reading and fingerprint": ["-c", READING],
-    LOCK: ["-c", "from planner.cli import main; main()", "lock", "plan.yaml"],
+    LOCK: ["-m", "planner", "lock", "plan.yaml"],
 }
 
 

@@ -20,7 +20,7 @@ import time
 from pathlib import Path
 
 TOLERANCE = 1e-6
-PLANNER = [sys.executable, "-c", "from planner.cli import main; main()"]
+PLANNER = [sys.executable, "-m", "planner"]
 ESTIMATOR_METHODS = (
     *("fit", "fit_transform", "transform", "predict", "predict_proba", "decision_function"),
     *("staged_predict", "staged_predict_proba"),

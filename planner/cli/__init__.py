@@ -1,5 +1,6 @@
 """Arguments and terminal output."""
 
+import gc
 import sys
 
 # Importing them registers their commands, in the order that a study needs them.
@@ -7,7 +8,18 @@ from planner.cli import prepare, record, examine  # isort: skip
 from planner.cli.app import app
 from planner.cli.output import answer_usage_error
 
-__all__ = ["app", "examine", "main", "prepare", "record"]
+__all__ = ["app", "examine", "main", "prepare", "record", "start"]
+
+
+def start() -> None:
+    """The `planner` program."""
+    # Importing the numerical libraries makes objects that last. Walking them again and again,
+    # and once more at exit, would take a second of every command.
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main() -> None:

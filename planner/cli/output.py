@@ -97,13 +97,19 @@ def _bar() -> Iterator["Progress"]:
 
     columns = ("Fitting", bars.BarColumn(), bars.MofNCompleteColumn(), "fits, time left")
     bar = bars.Progress(
-        *columns, bars.TimeRemainingColumn(), console=Console(stderr=True), transient=True
+        *columns,
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,  # its thread would keep workers from being forked
+        redirect_stdout=False,
+        redirect_stderr=False,
     )
     task = bar.add_task("")
 
     def update(done: int, total: int) -> None:
         bar.start()  # not sooner, so that a question to the user is not drawn over
-        bar.update(task, completed=done, total=total)
+        bar.update(task, completed=done, total=total, refresh=True)
 
     try:
         yield update

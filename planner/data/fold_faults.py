@@ -28,7 +28,7 @@ def capacity(pool: Pool, names: Sequence[str]) -> tuple[int, str]:
         if pool.units is not None:
             classes = np.unique(pool.unit_of * len(names) + classes) % len(names)
         counts = np.bincount(classes, minlength=len(names))
-        fewest, name = int(counts.min()), names[counts.argmin()]
+        fewest, name = int(counts.min()), names[int(counts.argmin())]
         verb = "occurs in" if pool.grouped else "has"
         bounds.insert(0, (fewest, f'class "{name}" {verb} only {counted(fewest, noun)}'))
     if pool.times is not None:
@@ -61,5 +61,6 @@ def split_fault(
         if pool.classes is not None:
             counts = np.bincount(pool.classes[inside], minlength=len(names))
             if not counts.all():
-                return f'the {part} part of {where} has no row of class "{names[counts.argmin()]}"'
+                absent = names[int(counts.argmin())]
+                return f'the {part} part of {where} has no row of class "{absent}"'
     return None

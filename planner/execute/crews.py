@@ -1,12 +1,17 @@
 """Who does the tasks: this process, or a pool of others on this machine."""
 
+import multiprocessing
+import os
+import sys
 import tempfile
+import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import joblib
 
@@ -92,8 +97,29 @@ class Pool:
         return [(self._running.pop(future), reply) for future, reply in replies]
 
     def _start(self) -> Callable[..., Future[Reply]]:
-        from filelock import FileLock
         from joblib.externals.loky import ProcessPoolExecutor
+
+        options = self._forked() if _can_fork(self._materials) else self._spawned()
+        executor = ProcessPoolExecutor(self._workers, **options)
+        self._cleanup.callback(executor.shutdown, kill_workers=True)
+
+        def submit(*call: Any) -> Future[Reply]:
+            # Python warns of any native thread at a fork. Those of BLAS are prepared for one.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                future: Future[Reply] = executor.submit(*call)
+            return future
+
+        return submit
+
+    def _forked(self) -> dict[str, Any]:
+        return {
+            "context": multiprocessing.get_context("fork"),
+            "initializer": pool_worker.start_forked,
+            "initargs": (self._materials, os.getpid()),
+        }
+
+    def _spawned(self) -> dict[str, Any]:
+        from filelock import FileLock
 
         try:
             temporary = tempfile.TemporaryDirectory(prefix="evalplan-", ignore_cleanup_errors=True)
@@ -106,15 +132,19 @@ class Pool:
                 f"The data cannot be shared with worker processes: {fault}.\n"
                 "Free space in the temporary folder, or run with --jobs 1."
             ) from None
-        executor = ProcessPoolExecutor(
-            self._workers,
-            initializer=pool_worker.start,
-            initargs=(folder,),
-            env=dict.fromkeys(_THREAD_VARIABLES, "1"),
-        )
-        self._cleanup.callback(executor.shutdown, kill_workers=True)
-        submit: Callable[..., Future[Reply]] = executor.submit
-        return submit
+        return {
+            "initializer": pool_worker.start,
+            "initargs": (folder,),
+            "env": dict.fromkeys(_THREAD_VARIABLES, "1"),
+        }
+
+
+def _can_fork(materials: Materials) -> bool:
+    """A forked worker has the libraries and the table already, which saves seconds.
+
+    It is safe where no other thread can hold a lock, and no student's library runs threads.
+    """
+    return sys.platform == "linux" and threading.active_count() == 1 and not materials.code
 
 
 def worker_died(orders: list[Order]) -> FitError:

@@ -6,10 +6,13 @@ import os
 import shutil
 import signal
 import threading
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from planner.execute.materials import Materials
     from planner.execute.work import Reply, Task
 
 MATERIALS, LEASE = "materials", "lease"
@@ -17,11 +20,28 @@ MATERIALS, LEASE = "materials", "lease"
 _state: dict[str, Any] = {}
 
 
-def start(folder: Path) -> None:
+def _settle_in(watch_parent: Callable[[], None]) -> None:
     # Ctrl-C reaches the whole process group. The parent answers it, and stops the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
-    threading.Thread(target=_end_with_parent, args=(folder,), daemon=True).start()
+    threading.Thread(target=watch_parent, daemon=True).start()
+
+
+def start_forked(materials: "Materials", parent: int) -> None:
+    from planner.execute.workbench import Workbench
+
+    def end_when_orphaned() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    _settle_in(end_when_orphaned)
+    gc.freeze()  # collecting would write to, and so copy, the pages shared with the parent
+    _state["workbench"] = Workbench(materials)
+
+
+def start(folder: Path) -> None:
+    _settle_in(lambda: _end_with_parent(folder))
     _state["folder"] = folder
     # Importing makes many objects that last, which the collector would walk again and again.
     gc.disable()

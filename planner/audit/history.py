@@ -1,6 +1,5 @@
 """The ledger in words."""
 
-from planner.core.deviations import spell
 from planner.core.digests import short
 from planner.record import events
 from planner.record.dossier import HistoryEntry
@@ -29,7 +28,7 @@ def _summary(record: Record, event: events.Event) -> str:
         case events.ChangesRequested():
             return _with(f"{event.by} asked for changes to lock v{event.version}", event.comment)
         case events.Declared():
-            what = f"Declared a {event.severity} deviation in {event.field}, {spell(event.actual)}"
+            what = f'Declared a {event.severity} deviation in {event.field} ("{event.actual}")'
             return _with(what, event.reason)
         case events.Explored():
             return f"{_EXPLORED[event.on].format(rows=event.rows)} (exploration {event.number})."

@@ -50,6 +50,31 @@ try:
 except KeyboardInterrupt:
     print("interrupted")
 """
+# With no student code, and in a process of one thread, Linux forks the workers.
+RUN_STUCK_FORKED = f"""
+from planner.execute.workbench import Workbench
+from tests.execute.studies import make_study
+{STUCK}
+Workbench.run = lambda *_: build()
+try:
+    make_study().run(jobs=2)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+COMPARE_FORKED = """
+from planner.execute import crews
+from tests.execute.studies import TABULAR, assert_identical, make_dataset, make_study
+crews.Pool._spawned = None
+study = make_study(
+    make_dataset(features=(*TABULAR, "text"), gaps=True),
+    candidate={
+        "steps": ["tfidf", "tabular", "hist_gradient_boosting"],
+        "tune": {"hist_gradient_boosting.max_iter": [2, 3]},
+    },
+)
+assert_identical(study.run(jobs=1), study.run(jobs=2))
+"""
+needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 
 
 def eventually(condition, seconds=90):
@@ -89,6 +114,11 @@ def test_one_job_and_two_agree_exactly(study, serial, tmp_path, capfd, monkeypat
     assert fresh_fits(small.run(jobs=2, cache=FitCache(tmp_path, ""))) == 0
 
 
+@needs_fork
+def test_forked_workers_agree_exactly_with_one_job():
+    subprocess.run([sys.executable, "-W", "error", "-c", COMPARE_FORKED], cwd=ROOT, check=True)
+
+
 def test_a_slow_run_moves_to_a_pool_and_a_crash_there_is_reported(monkeypatch):
     monkeypatch.setattr(crews, "_SECONDS_TO_JUDGE_BY", 0)
     monkeypatch.setattr(crews, "_SECONDS_WORTH_A_POOL", 0)
@@ -101,13 +131,16 @@ def test_a_slow_run_moves_to_a_pool_and_a_crash_there_is_reported(monkeypatch):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize("interrupted", [True, False], ids=["Ctrl-C", "parent killed"])
-def test_workers_end_with_their_run(interrupted, tmp_path):
+@pytest.mark.parametrize(
+    "script", [RUN_STUCK, pytest.param(RUN_STUCK_FORKED, marks=needs_fork)], ids=["spawn", "fork"]
+)
+def test_workers_end_with_their_run(script, interrupted, tmp_path):
     psutil = pytest.importorskip("psutil")
     workers, temporary = tmp_path / "workers", tmp_path / "temporary"
     workers.mkdir()
     temporary.mkdir()
     with subprocess.Popen(
-        [sys.executable, "-c", RUN_STUCK],
+        [sys.executable, "-c", script],
         cwd=ROOT,
         env=os.environ | {"WORKERS": str(workers), "TMPDIR": str(temporary)},
         stdout=subprocess.PIPE,

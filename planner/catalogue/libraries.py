@@ -5,7 +5,7 @@ from planner.plan.roster import stated_models
 from planner.plan.schema import Plan
 
 
-def libraries_used(plan: Plan) -> set[str]:
+def step_libraries(plan: Plan) -> set[str]:
     """Import names, besides scikit-learn's."""
     steps = [step for _, model in stated_models(plan) for step in model.steps or ()]
     paths = filter(None, (STEPS[step.name].path(plan.data.task) for step in steps))

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+from planner.catalogue.libraries import step_libraries
 from planner.catalogue.recipe import Recipe
-from planner.catalogue.table import STEPS
 from planner.core.descriptions import ColumnKind
 from planner.core.digests import digest
 from planner.core.environment import library_versions
@@ -15,12 +15,12 @@ from planner.core.folds import Split
 from planner.execute.cache import FitCache
 from planner.execute.materials import Materials
 from planner.execute.work import AnyRecipe, CodeRecipe, Output
+from planner.plan.schema import Plan
 
 
-def libraries_used(recipes: Iterable[AnyRecipe], code: Mapping[str, bytes]) -> tuple[str, ...]:
+def libraries_used(plan: Plan, code: Mapping[str, bytes]) -> tuple[str, ...]:
     """Import names, beyond the libraries that every study uses."""
-    steps = (step for each in recipes if isinstance(each, Recipe) for step in each.joint)
-    names = {"imblearn"} if any(STEPS[step.name].kind == "sampler" for step in steps) else set()
+    names = step_libraries(plan)
     for source in code.values():
         # Importing it reports the fault.
         with suppress(SyntaxError, ValueError):

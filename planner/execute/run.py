@@ -69,7 +69,7 @@ def execute(
         folds.used_rows,
         dict(code),
     )
-    libraries = libraries_used((contender.recipes[0] for contender in inside), code)
+    libraries = libraries_used(plan, code)
     keeper = Keeper(cache, materials, dataset.kinds, libraries) if cache else None
     rows = len(materials.used_rows)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from planner.plan.values import (
     Amount,
@@ -118,6 +118,8 @@ def _named_column(value: Any) -> Any:
     return value if isinstance(value, dict | Section) else {"column": value}
 
 
+_GROUP_OR_NAME = WithJsonSchema({"anyOf": [Group.model_json_schema(), {"type": "string"}]})
+
 SCHEME_DEFAULTS: dict[str, dict[str, Any]] = {
     "kfold": {"folds": 5, "repeats": 1},
     "holdout": {"test_size": 0.25},
@@ -144,7 +146,7 @@ class Splits(Section):
     """For `time`: the column of dates or numbers that orders the rows."""
     gap: Annotated[Whole, Field(ge=0)] | None = None
     """For `time`: distinct times left out before each test part. Default 0."""
-    group: Annotated[Group, BeforeValidator(_named_column, Group | str)] | None = None
+    group: Annotated[Group, BeforeValidator(_named_column), _GROUP_OR_NAME] | None = None
     development: Share | None = None
     """The share of rows set aside for `explore`, which the confirmatory run never uses."""
 

@@ -13,7 +13,7 @@ from planner.audit.checks.run import run_checks
 from planner.audit.code import Code, collect_code, unknown_imports
 from planner.catalogue import rules as catalogue_rules
 from planner.catalogue.describe import describe_models
-from planner.catalogue.libraries import libraries_used
+from planner.catalogue.libraries import step_libraries
 from planner.core.descriptions import DataRecord, ModelRecord
 from planner.core.digests import digest
 from planner.core.environment import library_versions
@@ -70,7 +70,7 @@ class Prepared:
             folds=_store_rows(self.plan, self.rows, files) if self.rows else None,
             code=digests,
             pending=self.pending,
-            environment=library_versions({*self.code.libraries, *libraries_used(self.plan)}),
+            environment=library_versions({*self.code.libraries, *step_libraries(self.plan)}),
             models=self.models,
             **history,
         )

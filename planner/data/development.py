@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from planner.core.folds import Rows
 from planner.data.dataset import Dataset
-from planner.data.twins import Codes, copies, first_of_each, twins
+from planner.data.twins import Codes, copies, first_of_each, twins, without_repeats
 from planner.plan.schema import Plan
 
 _BLOCK = 20
@@ -25,13 +25,11 @@ class Parts:
 
 def divide(plan: Plan, dataset: Dataset) -> Parts:
     total = len(dataset.target)
-    first_twin = None if plan.data.duplicates == "keep" else twins(dataset)
-    kept = np.ones(total, dtype=bool)
-    if first_twin is not None and plan.data.duplicates == "drop":
-        kept = _first_copies(first_twin, dataset.times)
+    kept = without_repeats(dataset) if plan.data.duplicates == "drop" else np.ones(total, bool)
     aside = barred = np.zeros(total, dtype=bool)
     if (share := plan.splits.development) is not None:
         first_copy = copies(dataset)
+        first_twin = None if plan.data.duplicates == "keep" else twins(dataset)
         if dataset.times is None:
             aside = _priorities(plan.seed, dataset)[first_copy] < share
         else:
@@ -41,13 +39,6 @@ def divide(plan: Plan, dataset: Dataset) -> Parts:
             if codes is not None:
                 barred = barred | np.isin(codes, codes[aside])
     return Parts(np.flatnonzero(aside & kept), np.flatnonzero(~barred & kept), np.flatnonzero(kept))
-
-
-def _first_copies(first_twin: Codes, times: Codes | None) -> NDArray[np.bool_]:
-    order = np.arange(len(first_twin)) if times is None else np.argsort(times, kind="stable")
-    kept = np.zeros(len(first_twin), dtype=bool)
-    kept[order[np.unique(first_twin[order], return_index=True)[1]]] = True
-    return kept
 
 
 def _priorities(seed: int, dataset: Dataset) -> NDArray[np.float64]:

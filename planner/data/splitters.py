@@ -46,15 +46,19 @@ class Pool:
 
     @cached_property
     def strata(self) -> Codes | None:
-        """For each unit, the rarest class that it holds."""
+        """For each group its rarest class, and for twins the class they hold most of, by share."""
         if self.classes is None:
             return None
         classes = self.classes[self.rows]
         if self.units is None:
             return classes
         strata = np.empty(self.unit_count, dtype=np.intp)
-        for code in np.argsort(-np.bincount(classes), kind="stable"):
-            strata[self.unit_of[classes == code]] = code
+        sizes, largest = np.bincount(classes), np.zeros(self.unit_count)
+        for code in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
+            held = np.bincount(self.unit_of[classes == code], minlength=self.unit_count)
+            part = held / sizes[code]
+            strata[held > 0 if self.grouped else part >= largest] = code
+            np.maximum(largest, part, out=largest)
         return strata
 
     def split(self, tested: NDArray[np.bool_]) -> Split:
@@ -69,7 +73,7 @@ class Pool:
 
 
 def k_fold(pool: Pool, folds: int, repeats: int, seed: int) -> Iterator[Split]:
-    if pool.grouped:
+    if pool.grouped or _lacks_a_stratum(pool, folds):
         for repeat in range(repeats):
             yield from _group_k_fold(pool, folds, (seed + repeat) % 2**32)
         return
@@ -77,6 +81,14 @@ def k_fold(pool: Pool, folds: int, repeats: int, seed: int) -> Iterator[Split]:
     splitter = kind(n_splits=folds, n_repeats=repeats, random_state=seed)
     for _, test in splitter.split(np.empty(pool.unit_count), pool.strata):
         yield pool.testing(test)
+
+
+def _lacks_a_stratum(pool: Pool, folds: int) -> bool:
+    """Where twins hold several classes, too few units may stand for one of them."""
+    if pool.units is None or pool.classes is None or pool.strata is None:
+        return False
+    present = np.bincount(pool.classes[pool.rows]) > 0
+    return bool(np.bincount(pool.strata, minlength=len(present))[present].min() < folds)
 
 
 def _group_k_fold(pool: Pool, folds: int, seed: int) -> Iterator[Split]:

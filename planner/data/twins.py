@@ -38,9 +38,23 @@ def first_of_each(codes: Codes) -> Codes:
 
 
 def twins(dataset: Dataset) -> Codes:
-    """Duplicates as a model meets them: equal in every feature and in the target."""
+    """Rows that no model can tell apart: equal in every feature."""
+    return first_equal((dataset.table[name] for name in dataset.features), len(dataset.target))
+
+
+def exact_repeats(dataset: Dataset) -> Codes:
+    """Twins that are equal in the target too."""
     columns = [*(dataset.table[name] for name in dataset.features), dataset.target]
     return first_equal(columns, len(dataset.target))
+
+
+def without_repeats(dataset: Dataset) -> NDArray[np.bool_]:
+    """The rows that `drop` keeps: of exact repeats the first, or the earliest."""
+    first, times = exact_repeats(dataset), dataset.times
+    order = np.arange(len(first)) if times is None else np.argsort(times, kind="stable")
+    kept = np.zeros(len(first), dtype=bool)
+    kept[order[np.unique(first[order], return_index=True)[1]]] = True
+    return kept
 
 
 def copies(dataset: Dataset) -> Codes:
@@ -59,7 +73,17 @@ def joined(groups: Codes | None, first_twin: Codes) -> Codes:
 
 
 def units(plan: Plan, dataset: Dataset) -> Codes | None:
-    """Rows with one code never lie on both sides of a split. None where each row stands alone."""
+    """Rows with one code never lie on both sides of a split. None where each row stands alone.
+
+    The target has no say. Else training would hold just those twins of a test row that
+    contradict it, and the better a model learnt, the worse it would score.
+    """
     if plan.data.duplicates == "same_fold":
         return joined(dataset.groups, twins(dataset))
+    if plan.data.duplicates == "drop":
+        # A dropped row joins nothing.
+        kept, first = np.flatnonzero(without_repeats(dataset)), np.arange(len(dataset.target))
+        first[kept] = kept[first_of_each(twins(dataset)[kept])]
+        if (first[kept] != kept).any():
+            return joined(dataset.groups, first)
     return dataset.groups

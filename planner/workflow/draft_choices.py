@@ -12,7 +12,7 @@ from planner.audit.checks.combinations import telling_combination
 from planner.audit.checks.dependence import dates_events, drift
 from planner.audit.checks.giveaways import telling_columns
 from planner.audit.checks.metric_fit import RARE
-from planner.audit.checks.repeats import beyond_chance
+from planner.audit.checks.repeats import are_copies
 from planner.audit.checks.subject import SAMPLE_ROWS, sample_of
 from planner.core.errors import PlanError
 from planner.data.dataset import Dataset
@@ -22,7 +22,7 @@ from planner.data.reading.distinct import Distinct
 from planner.data.reading.ordering import group_indices
 from planner.data.reading.target import read_target
 from planner.data.splits import make_folds
-from planner.data.twins import twins
+from planner.data.twins import exact_repeats
 from planner.plan.data_schema import Data, Group
 from planner.plan.schema import Plan
 from planner.workflow.draft_table import Opened
@@ -170,12 +170,11 @@ def _why_left_out(opened: Opened, name: str, cells: NDArray[Any]) -> str | None:
 
 def _has_duplicates(dataset: Dataset) -> bool:
     rows = np.arange(len(dataset.target))
-    copies = int((twins(dataset) != rows).sum())
+    copies = int((exact_repeats(dataset) != rows).sum())
     if copies < 0.005 * len(rows):
         return False
-    columns = [*(dataset.table[name].to_numpy() for name in dataset.features), dataset.target]
     has_text = any(dataset.kinds[name] == "text" for name in dataset.features)
-    return has_text or beyond_chance(copies, columns, rows)
+    return has_text or are_copies(dataset, rows)
 
 
 def _likely_group(

@@ -9,7 +9,9 @@ from planner.audit.checks.subject import Design, Subject
 from planner.catalogue.rules import missing_value_findings
 from planner.core.findings import Finding, note, warning
 from planner.core.folds import TEST
+from planner.data.development import divide
 from planner.data.fold_faults import counted
+from planner.data.splitters import Pool, forward_in_time
 
 FEWEST_ROWS = 5
 FEWEST_GROUPS = 3
@@ -40,6 +42,34 @@ def thin_folds(subject: Subject) -> Iterator[Finding]:
             fix += ", or merge classes with data.relabel." if width > 2 else ", or get more data."
             yield warning("splits.thin_folds", "splits", message, fix)
             return
+
+
+def unscored_rows(subject: Subject) -> Iterator[Finding]:
+    """A time split cannot move a row to its group or twin, so it leaves the row out."""
+    plan, dataset = subject.plan, subject.dataset
+    if subject.shuffled or subject.cases.groups is None:
+        return
+    rows = divide(plan, dataset).confirmatory
+    pool = Pool(rows, len(dataset.target), None, None, dataset.times, grouped=False)
+    splits = forward_in_time(pool, len(subject.folds.outer), plan.splits.gap or 0)
+    due, scored = sum(len(split.test) for split in splits), len(subject.tested)
+    if scored >= due:
+        return
+    ties, remedies = [], []
+    if plan.splits.group:
+        ties.append("group")
+        remedies.append("remove splits.group")
+    if plan.data.duplicates != "keep":
+        ties.append("features")
+        remedies.append("set data.duplicates to keep")
+    message = (
+        f"Only {scored:,} of the {due:,} rows in the test periods are scored, since the other "
+        f"{due - scored:,} share their {' or '.join(ties)} with a training row. The result "
+        "speaks only of cases that are new to the model."
+    )
+    fix = f"To score every later row, {' and '.join(remedies)}."
+    field = "splits.group" if plan.splits.group else "data.duplicates"
+    yield warning("splits.unscored_rows", field, message, fix)
 
 
 def missing_values(subject: Subject) -> list[Finding]:

@@ -1,23 +1,28 @@
 """Test rows that a model has already met, word for word or nearly."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from planner.audit.checks.subject import SAMPLE_ROWS, Subject, sample_of, share
 from planner.core.findings import Finding, note, warning
 from planner.core.folds import Rows
+from planner.data.dataset import Dataset
+from planner.data.development import divide
 from planner.data.fold_faults import counted
-from planner.data.twins import first_equal
+from planner.data.twins import first_equal, twins
 
 NEAR = 0.6
 """The share of their word pairs that two near-duplicates have in common."""
 
+_MOST_CONTRADICTED = 0.1
 _PROBES = 1_000
 _BATCH = 100
 _OPENING = 600
@@ -29,12 +34,11 @@ _WORD = re.compile(r"[\u2e80-\u9fff]|\w+")
 def duplicates(subject: Subject) -> Iterator[Finding]:
     if subject.plan.data.duplicates != "keep":
         return
-    copies = len(subject.rows) - int(np.count_nonzero(np.bincount(subject.twins[subject.rows])))
+    copies = len(subject.rows) - int(np.count_nonzero(np.bincount(subject.repeats[subject.rows])))
     if not copies:
         return
-    shared, tested = subject.crossing(subject.twins)
-    columns = [*(subject.columns[n] for n in subject.dataset.features), subject.dataset.target]
-    if not shared or not (subject.texts or beyond_chance(copies, columns, subject.rows)):
+    shared, tested = subject.crossing(subject.repeats)
+    if not shared or not (subject.texts or are_copies(subject.dataset, subject.rows)):
         return
     message = (
         f"The data has {counted(copies, 'row')} equal to an earlier one in every feature and "
@@ -48,12 +52,53 @@ def duplicates(subject: Subject) -> Iterator[Finding]:
         yield note("leakage.few_duplicates", "data.duplicates", message, fix)
 
 
-def beyond_chance(copies: int, columns: Sequence[NDArray[Any]], rows: Rows) -> bool:
-    """A few coarse features make different cases look equal. Shuffled columns show how often."""
+def are_copies(dataset: Dataset, rows: Rows) -> bool:
+    """Whether equal rows are one case entered again, and not cases that coarse features blur."""
+    count, target = len(rows), dataset.target[rows]
+    features = [dataset.table[name].to_numpy()[rows] for name in dataset.features]
+    first_twin = first_equal(features, count)
+    repeated = _later_rows(first_twin)
+    copies = _later_rows(first_equal([first_twin, target], count))
+    # A copy has its original's target. Different cases often do not.
+    if (target != target[first_twin]).sum() > _MOST_CONTRADICTED * repeated:
+        return False
+    if _few_combinations(features, count):
+        return False
     random = np.random.RandomState(0)
-    order = random.permutation(rows)
-    shuffled = (cells[np.roll(order, random.randint(len(rows)))] for cells in columns)
-    return copies > 3 * int((first_equal(shuffled, len(rows)) != np.arange(len(rows))).sum())
+    order = random.permutation(count)
+    shuffled = (cells[np.roll(order, random.randint(count))] for cells in (*features, target))
+    return copies > 3 * _later_rows(first_equal(shuffled, count))
+
+
+def _later_rows(first: NDArray[np.intp]) -> int:
+    return int((first != np.arange(len(first))).sum())
+
+
+def _few_combinations(features: Sequence[NDArray[Any]], rows: int) -> bool:
+    """Fewer than there are pairs of rows, so that some must be expected to meet."""
+    possible = 1
+    for cells in features:
+        levels = len(pd.unique(cells))
+        possible *= levels
+        if levels > rows / 4 or possible > math.comb(rows, 2):
+            return False
+    return True
+
+
+def contradictions(subject: Subject) -> Iterator[Finding]:
+    if subject.plan.data.duplicates != "drop":
+        return
+    # Exact repeats are gone, so twins that remain differ in the target.
+    rows = divide(subject.plan, subject.dataset).confirmatory
+    sizes = np.bincount(twins(subject.dataset)[rows])
+    if count := int(sizes[sizes > 1].sum()):
+        message = (
+            f"Of the {len(rows):,} rows that `drop` leaves, {count:,} have the features of another "
+            "but a different target. They stay on one side of every split, and each target counts "
+            "once, however often it occurred."
+        )
+        fix = "If they are different cases, set data.duplicates to keep. Else correct the targets."
+        yield warning("leakage.conflicting_duplicates", "data.duplicates", message, fix)
 
 
 def near_duplicates(subject: Subject) -> Iterator[Finding]:
@@ -66,7 +111,7 @@ def near_duplicates(subject: Subject) -> Iterator[Finding]:
         )
         pairs = _word_pairs(subject.columns[name][np.concatenate([probes, known])])
         near = _has_neighbour(pairs[: len(probes)], pairs[len(probes) :])
-        count = int((near & ~np.isin(subject.twins[probes], subject.twins[train])).sum())
+        count = int((near & ~np.isin(subject.repeats[probes], subject.repeats[train])).sum())
         if count >= max(5, 0.02 * len(probes)):
             extent = "At least" if len(known) < len(train) else "About"
             message = (

@@ -15,7 +15,7 @@ from planner.core.descriptions import ModelRecord
 from planner.core.folds import TEST, TRAIN, Folds, Rows
 from planner.core.predictions import Cases
 from planner.data.dataset import Dataset
-from planner.data.twins import twins
+from planner.data.twins import exact_repeats
 from planner.plan.roster import roster, stated_models
 from planner.plan.schema import Plan
 
@@ -58,8 +58,8 @@ class Subject(Design):
         return {str(name): cells.to_numpy() for name, cells in self.dataset.table.items()}
 
     @cached_property
-    def twins(self) -> NDArray[np.intp]:
-        return twins(self.dataset)
+    def repeats(self) -> NDArray[np.intp]:
+        return exact_repeats(self.dataset)
 
     @cached_property
     def texts(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ significant digits. A text's code comes from its SHA-256. A date counts as its I
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,15 +24,6 @@ _TEXT_BIT = 1 << 63
 _EXACT_POWERS = np.array([float(10**n) for n in range(23)])
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
 _GENERATED_DECIMALS = 6
-
-
-def row_hashes(dataset: Dataset, columns: Sequence[str]) -> Codes:
-    """One hash for each row, over these columns in this order."""
-    return combine((cell_codes(dataset, name) for name in columns), len(dataset.table))
-
-
-def column_digest(dataset: Dataset, column: str) -> str:
-    return codes_digest(cell_codes(dataset, column))
 
 
 def codes_digest(codes: Codes) -> str:

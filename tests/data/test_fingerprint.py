@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from planner.data.fingerprint import compare_data
-from planner.data.hashing import column_digest, number_codes, row_hashes
+from planner.data.hashing import cell_codes, combine, number_codes
 from tests.data.files import BY_TIME, HEADER, ROWS, as_text, load, record, with_column
 
 CLEAN = as_text()
@@ -94,15 +94,16 @@ def test_a_number_is_coded_by_the_digits_that_python_prints(numbers):
 def test_stored_hashes_never_change(tmp_path):
     """Locks hold these. If this fails, mend the code and not the values."""
     dataset = load(tmp_path, CLEAN, BY_TIME)
-    assert row_hashes(dataset, HEADER)[:3].tolist() == [
+    locked = record(tmp_path, CLEAN, BY_TIME)
+    assert combine((cell_codes(dataset, name) for name in HEADER), len(ROWS))[:3].tolist() == [
         12293630422924558551,
         578735191422051183,
         17831278920253278742,
     ]
-    assert column_digest(dataset, "amount") == (
+    assert {column.name: column.digest for column in locked.columns}["amount"] == (
         "sha256:2ca56dab03c4290beebdd95dcf1fa728a9eeedd9addffd5a18f971a36a819a82"
     )
-    assert record(tmp_path, CLEAN, BY_TIME).rows_digest == (
+    assert locked.rows_digest == (
         "sha256:0566c0bfaf14777ecee4b471d32ad11dd634b53285064ef630c50bd53610096c"
     )
 
@@ -110,5 +111,5 @@ def test_stored_hashes_never_change(tmp_path):
 def test_a_text_column_hashes_as_documented(tmp_path):
     code = int.from_bytes(hashlib.sha256("é".encode()).digest()[:8], "big") | 1 << 63
     expected = hashlib.sha256(code.to_bytes(8, "little") + (1).to_bytes(8, "little"))
-    found = column_digest(load(tmp_path, with_column("e\u0301", "")), "x")
+    found = record(tmp_path, with_column("e\u0301", "")).columns[0].digest
     assert found == f"sha256:{expected.hexdigest()}"

@@ -12,10 +12,12 @@ from planner.core.errors import PlanError
 from planner.core.findings import Finding, error, note, warning
 from planner.data.dataset import Dataset
 from planner.data.reading import usage
+from planner.data.reading.cell_faults import similar_values
 from planner.data.reading.columns import Typed
+from planner.data.reading.distinct import Distinct
 from planner.data.reading.files import check_file, read_grid
 from planner.data.reading.grid import Places, Request
-from planner.data.reading.ordering import group_indices, time_indices
+from planner.data.reading.ordering import group_indices, refuse_numbered_periods, time_indices
 from planner.data.reading.source import open_source, type_columns
 from planner.data.reading.target import read_target
 from planner.plan.data_schema import Read
@@ -88,16 +90,19 @@ def load_dataset(plan: Plan, folder: Path, locked: DataRecord | None = None) -> 
     typed = type_columns(grid, named.columns, read, data.missing, measured=measured)
     findings = [*grid.findings, *_unnamed_findings(plan, named)]
     findings += [advice for name in features if (advice := typed[name].advice)]
+    findings += [f for f in _similar_slices(plan, typed, grid.places) if f not in findings]
     errors += _column_errors(plan, features, measured, typed)
 
-    def attempt(step: Callable[..., Result], *arguments: Any) -> Result | None:
+    def attempt(step: Callable[..., Result], *arguments: Any, **options: Any) -> Result | None:
         try:
-            return step(*arguments)
+            return step(*arguments, **options)
         except PlanError as problem:
             errors.extend(problem.findings)
             return None
 
     places = grid.places
+    if (order_by := plan.splits.order_by) and order_by in typed:
+        attempt(refuse_numbered_periods, named.columns[order_by], typed[order_by], places)
     if target := attempt(read_target, data, typed[data.target], places):
         typed[data.target] = target.column
         findings += target.findings
@@ -107,8 +112,9 @@ def load_dataset(plan: Plan, folder: Path, locked: DataRecord | None = None) -> 
             places = replace(places, numbers=places.numbers[kept])
     groups = times = None
     if (group := plan.splits.group) and group.column in typed:
-        groups = attempt(group_indices, group, typed[group.column], places)
-    if (order_by := plan.splits.order_by) and order_by in typed:
+        declared = group.column in data.categorical
+        groups = attempt(group_indices, group, typed[group.column], places, as_written=declared)
+    if order_by and order_by in typed:
         times = attempt(time_indices, order_by, typed[order_by], places)
     for name in set(data.categorical) & (set(typed) - {data.target}):
         typed[name] = typed[name].as_category()
@@ -153,6 +159,14 @@ def _column_errors(
         fault = typed[name].fault if name in typed else None
         if fault and (name in strict or fault.code == "data.column_type"):
             yield fault
+
+
+def _similar_slices(plan: Plan, typed: Mapping[str, Typed], places: Places) -> Iterator[Finding]:
+    for name in dict.fromkeys(s.column for s in plan.slices.values() if s.column and not s.cuts):
+        if name in typed and name != plan.data.target and typed[name].values.dtype == object:
+            cells = Distinct.of_values(typed[name].values)
+            if finding := similar_values(name, cells, places):
+                yield finding
 
 
 def _frame(typed: Mapping[str, Typed]) -> pd.DataFrame:

@@ -196,7 +196,9 @@ def _grouped(
     column = _typed(opened, group.column)
     try:
         kept = replace(column, values=column.values[present])
-        return replace(dataset, groups=group_indices(group, kept, opened.table.places))
+        # Ids that look alike are still the group. `check` then asks about them.
+        groups = group_indices(group, kept, opened.table.places, as_written=True)
+        return replace(dataset, groups=groups)
     except PlanError:
         return None
 

@@ -7,14 +7,22 @@ from numpy.typing import NDArray
 
 from planner.core.errors import PlanError
 from planner.core.findings import error
+from planner.data.reading.cell_faults import describe_pair, lookalikes
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
-from planner.data.reading.grid import Places, quoted
+from planner.data.reading.grid import Column, Places, quoted
 from planner.data.reading.target import in_order
 from planner.plan.data_schema import Group
 
+_NUMBERED_PERIOD = re.compile(r"(\d+)[.,]([1-9]\d{0,2})")
+_MOST_PERIODS = 100_000
+_WEEKS = 53
 
-def group_indices(group: Group, column: Typed, places: Places) -> NDArray[np.intp]:
+
+def group_indices(
+    group: Group, column: Typed, places: Places, *, as_written: bool
+) -> NDArray[np.intp]:
+    """With `as_written`, ids that look alike are taken to differ."""
     ids = Distinct.of_values(column.values)
     ids = ids.respelled([cell.strip() for cell in ids.cells])
     if len(rows := ids.rows_of([""])):
@@ -23,6 +31,13 @@ def group_indices(group: Group, column: Typed, places: Places) -> NDArray[np.int
         raise PlanError([error("data.group_missing", "splits.group", message, fix)])
     if group.pattern is not None:
         ids = _cut_out(group.pattern, ids, places)
+    if not as_written and column.values.dtype == object and (pair := lookalikes(ids.cells)):
+        message = (
+            f'The group column "{group.column}" has {describe_pair(ids, pair, places)}. '
+            "As two groups, they could lie on both sides of a split."
+        )
+        fix = "Spell them alike. If they really differ, list the column under data.categorical."
+        raise PlanError([error("data.similar_groups", "splits.group", message, fix)])
     # An id that is cut out is text, even where it is all digits.
     ordered = in_order(ids.cells) if group.pattern is None else sorted(ids.cells)
     rank = {cell: position for position, cell in enumerate(ordered)}
@@ -48,6 +63,35 @@ def _cut_out(pattern: str, ids: Distinct, places: Places) -> Distinct:
         fix = "Write a pattern that matches every row, in single quotation marks."
         raise PlanError([error("data.group_pattern", field, message, fix)])
     return cut
+
+
+def refuse_numbered_periods(written: Column, column: Typed, places: Places) -> None:
+    """As decimals, the month 2018.10 is 2018.1, and 2018.11 comes before 2018.2."""
+    if column.kind != "number" or len(np.unique(column.values)) > _MOST_PERIODS:
+        return
+    cells = Distinct.of([cell.strip() for cell in written.cells()])
+    pairs = zip(cells.codes.tolist(), np.isnan(column.values).tolist(), strict=True)
+    present = dict.fromkeys(cells.cells[code] for code, missing in pairs if not missing)
+    found = [match for cell in present if (match := _NUMBERED_PERIOD.fullmatch(cell))]
+    # A whole number, or a zero after the mark, shows true decimals or padded periods.
+    if len(found) < len(present) or len({len(match[2]) for match in found}) < 2:
+        return
+    parts = {int(match[2]) for match in found}
+    merge = len({(match[1], match[2].rstrip("0")) for match in found}) < len(found)
+    # A spreadsheet has lost the zero of 2018.10 already. Quarters of a year are true decimals.
+    calendar = all(len(match[1]) == 4 for match in found) and max(parts) <= _WEEKS
+    if merge or (calendar and parts != {5, 25}):
+        longest = max(found, key=lambda match: len(match[2]))[0]
+        message = (
+            f'The time column "{written.name}" seems to number periods after the decimal mark, as '
+            f"in {quoted(longest)} on {places(cells.rows_of([longest])[0])}. Read as decimals, "
+            "period 10 would equal period 1, and 11 would come before 2."
+        )
+        fix = (
+            "Write months as 2018-01, or pad the periods, as in 201801. If these are true "
+            "decimals, write each with the same number of digits."
+        )
+        raise PlanError([error("data.order_periods", "splits.order_by", message, fix)])
 
 
 def time_indices(name: str, column: Typed, places: Places) -> NDArray[np.intp]:

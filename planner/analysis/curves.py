@@ -60,6 +60,14 @@ def share_above(counts: Floats) -> Floats:
     return share
 
 
+def rank_shares(scores: Floats) -> Floats:
+    """For each row, the share of rows that it outranks, with ties counted half. By column."""
+    if scores.ndim == 2:
+        return np.column_stack([rank_shares(column) for column in scores.T])
+    _, level = levels(scores)
+    return 1 - share_above(np.bincount(level).astype(np.float64))[level]
+
+
 def roc_auc(positives: Floats, negatives: Floats, _: Options) -> Floats:
     # Whole and half numbers until the one division, so that equal areas are equal floats.
     pairs = (negatives * (np.cumsum(positives, -1) - positives / 2)).sum(-1)

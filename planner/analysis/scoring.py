@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.analysis.curves import share_in_top
+from planner.analysis.curves import rank_shares, share_in_top
 from planner.analysis.inference import ROUNDING
 from planner.analysis.metrics import BoundMetric
 from planner.analysis.tally import defined
@@ -53,6 +53,13 @@ def pool(metric: BoundMetric, folds: Sequence[FoldPrediction]) -> FoldPrediction
             f if f.scores is None else replace(f, scores=share_in_top(f.scores, k)) for f in folds
         ]
     return concatenate(folds)
+
+
+def pool_ranks(folds: Sequence[FoldPrediction]) -> FoldPrediction:
+    """Every fold's predictions on one scale: a score becomes its rank within its own fold."""
+    return concatenate(
+        [f if f.scores is None else replace(f, scores=rank_shares(f.scores)) for f in folds]
+    )
 
 
 def concatenate(folds: Sequence[FoldPrediction]) -> FoldPrediction:

@@ -10,25 +10,66 @@ from planner.analysis.words import listed, measured, percent, planned, sentences
 from planner.core.verdict import Clause, Outcome, SliceResult
 from planner.plan.schema import Plan
 
+MATERIAL = 0.005
+"""A gain on ranks that lies further than this from the published gain is worth a note."""
+
 
 def judge_slices(
     plan: Plan, metric: BoundMetric, scored: Sequence[ScoredSlice]
 ) -> tuple[tuple[SliceResult, ...], Clause | None]:
     drop = plan.success.max_slice_drop
+    results = tuple(_judged(plan, one) for one in scored)
     if drop is None:
-        return tuple(one.result for one in scored), None
-    results = tuple(replace(one.result, outcome=_outcome(plan, one, drop)) for one in scored)
+        return results, None
     outcomes = {result.outcome for result in results}
     outcome: Outcome = "met"
     if outcomes & {"failed", "unresolved"}:
         outcome = "failed" if "failed" in outcomes else "unresolved"
     tolerance = max((one.tolerance for one in scored), default=0.0)
     exempt = _names([result for result in results if result.outcome == "exempt"])
+    disputed: list[SliceResult] = []
+    plain: list[SliceResult] = []
+    for one, result in zip(scored, results, strict=True):
+        (plain if result.outcome == _outcome(plan, one, drop) else disputed).append(result)
     detail = sentences(
-        _detail(plan, outcome, results, drop, tolerance),
+        _detail(plan, outcome, plain, drop, tolerance),
+        _dispute(disputed),
         exempt and f"Exempt for having too few cases: {exempt}.",
     )
     return results, Clause("slices", outcome, _rule(plan, metric, drop), detail)
+
+
+def _judged(plan: Plan, one: ScoredSlice) -> SliceResult:
+    """A slice is met or failed only where pooled scores and ranks within each fold agree."""
+    drop, result, ranks = plan.success.max_slice_drop, one.result, one.on_ranks
+    if drop is not None:
+        result = replace(result, outcome=_outcome(plan, one, drop))
+    if ranks is None or ranks.result.gain is None or result.gain is None:
+        return result
+    other = None if drop is None else _outcome(plan, ranks, drop)
+    agree = other == result.outcome
+    if agree and abs(ranks.result.gain - result.gain) <= MATERIAL:
+        return result
+    gain = measured(ranks.result.gain, *(() if drop is None else (-drop,)))
+    note = sentences(
+        result.note,
+        f"On ranks taken within each fold the gain is {gain}.",
+        "Pooling mixes fits whose scores can differ in scale, as under different settings.",
+        ""
+        if agree
+        else f"The slice would be {result.outcome} on pooled scores and {other} on ranks, "
+        "so it is unresolved.",
+    )
+    return replace(result, outcome=result.outcome if agree else "unresolved", note=note)
+
+
+def _dispute(results: Sequence[SliceResult]) -> str:
+    if not results:
+        return ""
+    return (
+        f"Pooled scores and ranks taken within each fold disagree on {_names(results)}, "
+        "so harm there is neither shown nor ruled out."
+    )
 
 
 def _outcome(plan: Plan, one: ScoredSlice, drop: float) -> Outcome | Literal["exempt"]:
@@ -78,7 +119,7 @@ def _detail(
         assert value is not None
         return measured(value, -drop, tolerance=tolerance)
 
-    if not deciding:
+    if not deciding and outcome == "met":
         return "No slice was judged, so nothing is known about harm."
     if outcome == "failed":
         harmed = listed([f"{_name(result)} (gain {number(result.gain)})" for result in deciding])

@@ -11,7 +11,7 @@ from planner.analysis.comparisons import Contest
 from planner.analysis.inference import Inference, PairedRows, snapped, tolerance_for
 from planner.analysis.metrics import BoundMetric, resolve
 from planner.analysis.over_folds import t_quantile
-from planner.analysis.scoring import concatenate, for_pooled, pool, predict_alike, take
+from planner.analysis.scoring import concatenate, for_pooled, pool, pool_ranks, predict_alike, take
 from planner.analysis.words import listed, sentences
 from planner.core.predictions import FoldPrediction
 from planner.core.verdict import Interval, SliceResult
@@ -19,6 +19,7 @@ from planner.plan.schema import Metric
 
 MOST_UNITS = 1000
 """Lower than for the plan's own test, because a plan may have many slices."""
+_RIVALS = ("candidate", "strong")
 _TAIL = 10
 """The fewest resamples beyond each end of an interval that is read straight off them."""
 
@@ -29,6 +30,8 @@ class ScoredSlice:
     exempt: bool
     tolerance: float = 0.0
     inference: Inference = field(default_factory=Inference)
+    on_ranks: "ScoredSlice | None" = None
+    """The same slice on ranks within each fold, where folds' scales could sway the metric."""
 
 
 def score_slices(contest: Contest) -> list[ScoredSlice]:
@@ -40,17 +43,24 @@ def score_slices(contest: Contest) -> list[ScoredSlice]:
     else:
         parts = {key: list(contest.predictions[key]) for key in contest.models}
     pooled = {key: pool(metric, folds) for key, folds in parts.items()}
-    scored = [
-        _score(contest, slicing, label, {key: take(each, places) for key, each in pooled.items()})
-        for slicing, label, places in _members(contest, pooled["candidate"].rows)
-    ]
+    mixes_scales = len(parts["candidate"]) > 1 and _compares_scores(metric)
+    ranked = {key: pool_ranks(parts[key]) for key in _RIVALS} if mixes_scales else {}
+    judged = contest.plan.success.max_slice_drop is not None
+    scored = []
+    for slicing, label, places in _members(contest, pooled["candidate"].rows):
+        one = _score(contest, slicing, label, _cut(pooled, places))
+        if ranked and one.result.gain is not None and one.result.metric == metric.name:
+            infer = judged and not one.exempt
+            on_ranks = _score(contest, slicing, label, _cut(ranked, places), infer=infer)
+            one = replace(one, on_ranks=on_ranks)
+        scored.append(one)
     family = sum(one.result.gain is not None and not one.exempt for one in scored)
 
     def with_intervals(one: ScoredSlice) -> ScoredSlice:
         adjusted = None if one.exempt or not family else one.inference.interval(alpha / family)
         interval = one.inference.interval(alpha)
         result = replace(one.result, interval=interval, adjusted_interval=adjusted)
-        return replace(one, result=result)
+        return replace(one, result=result, on_ranks=one.on_ranks and with_intervals(one.on_ranks))
 
     return [with_intervals(one) for one in scored]
 
@@ -77,6 +87,15 @@ def metric_for_slice(
     return resolve(f"recall:{classes[present[0]]}", spec, classes)
 
 
+def _compares_scores(metric: BoundMetric) -> bool:
+    """Whether pooling sets one fold's scores against another's. "Top k" never does."""
+    return metric.needs == "score" and not metric.definition.marked
+
+
+def _cut(models: dict[str, FoldPrediction], places: NDArray[np.intp]) -> dict[str, FoldPrediction]:
+    return {key: take(each, places) for key, each in models.items()}
+
+
 def _members(
     contest: Contest, rows: NDArray[np.intp]
 ) -> Iterator[tuple[str, str, NDArray[np.intp]]]:
@@ -89,7 +108,12 @@ def _members(
 
 
 def _score(
-    contest: Contest, slicing: str, label: str, models: dict[str, FoldPrediction]
+    contest: Contest,
+    slicing: str,
+    label: str,
+    models: dict[str, FoldPrediction],
+    *,
+    infer: bool = True,
 ) -> ScoredSlice:
     plan, cases, primary = contest.plan, contest.cases, for_pooled(contest.metric)
     rows = models["candidate"].rows
@@ -117,9 +141,7 @@ def _score(
     result = replace(unscored, metric=metric.name, scores=scores)
     ours, theirs = scores["candidate"], scores["strong"]
     if ours is None or theirs is None:
-        lacking = [
-            f'"{contest.models[k].name}"' for k in ("candidate", "strong") if scores[k] is None
-        ]
+        lacking = [f'"{contest.models[k].name}"' for k in _RIVALS if scores[k] is None]
         why = f"Cannot be scored: {metric.label} is undefined here for {listed(lacking)}."
         return ScoredSlice(replace(result, note=sentences(note, why)), exempt)
     tolerance = tolerance_for(metric, ours, theirs)
@@ -128,7 +150,7 @@ def _score(
     rivals, drawing = (models["candidate"], models["strong"]), (plan.test.resamples, plan.seed)
     pair = PairedRows(metric, truth, *rivals, gain, tolerance, groups, *drawing)
     is_share = metric.family == "accuracy" or (metric.family == "recall" and len(present) == 1)
-    inference = _infer(pair, is_share)
+    inference = _infer(pair, is_share) if infer else Inference()
     result = replace(result, gain=gain, note=sentences(note, inference.note))
     return ScoredSlice(result, exempt, tolerance, inference)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.metrics import f1_score
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from tests.analysis.builders import (
     THREE,
@@ -150,3 +150,80 @@ def test_a_slice_that_one_models_answers_leave_undefined_is_not_exempt():
     found = verdict_of(truth, models, bands=np.arange(40) // 20, **plan).slices[1]
     assert (found.scores["candidate"], found.scores["strong"]) == (None, 1)
     assert found.outcome == "unresolved"
+
+
+def on_mixed_scales(metric="roc_auc", skills=(1, 1), mixed="candidate", way=None, **plan):
+    """Two models that differ by skill alone, but one's scores are shifted in each fold."""
+    truth, fold = np.arange(2000) % 2, np.arange(2000) // 400
+    scores = {
+        key: noisy_scores(np.random.default_rng(0), truth, skill)
+        for key, skill in zip(("candidate", "strong"), skills, strict=True)
+    }
+    scores[mixed] = (scores[mixed] + fold) / 5
+    clause = {"max_slice_drop": 0.02, "slices_judged_by": way} if way else {}
+    bands = np.random.default_rng(1).integers(2, size=2000)
+    models = {key: said(scores=each) for key, each in scores.items()}
+    plan |= {"metric": primary(metric, **plan.pop("given", {})), "test": {"resamples": 400}}
+    verdict = verdict_of(truth, models, bands=bands, success={"min_gain": 0} | clause, **plan)
+    return verdict, truth[bands == 0], {key: each[bands == 0] for key, each in scores.items()}
+
+
+@pytest.mark.parametrize("way", ["estimate", "lower_bound", "harm_shown"])
+@pytest.mark.parametrize(
+    ("metric", "given", "reference"),
+    [
+        ("roc_auc", {}, roc_auc_score),
+        ("average_precision", {}, average_precision_score),
+        ("partial_auc", {"max_fpr": 0.2}, lambda *each: roc_auc_score(*each, max_fpr=0.2)),
+    ],
+)
+def test_scales_that_differ_between_folds_show_no_harm(metric, given, reference, way):
+    verdict, truth, scores = on_mixed_scales(metric, way=way, given=given)
+    first = verdict.slices[0]
+    expected = {key: reference(truth, each) for key, each in scores.items()}
+    assert first.gain == pytest.approx(expected["candidate"] - expected["strong"])
+    assert first.adjusted_interval[1] < -0.02
+    assert [one.outcome for one in verdict.slices] == ["unresolved"] * 2
+    assert "within each fold the gain is 0." in first.note
+    found = clause(verdict, "slices")
+    assert found.outcome == "unresolved"
+    assert found.detail.startswith("Pooled scores and ranks taken within each fold disagree")
+
+
+def test_scales_that_differ_between_folds_hide_no_harm():
+    first = on_mixed_scales(skills=(0.5, 1), mixed="strong", way="estimate")[0].slices[0]
+    assert first.gain > 0
+    assert first.outcome == "unresolved"
+    assert "met on pooled scores and failed on ranks" in first.note
+
+
+@pytest.mark.parametrize(
+    ("skills", "mixed", "outcome"), [((0.5, 1), "candidate", "failed"), ((1, 0.5), "strong", "met")]
+)
+def test_where_scores_and_ranks_agree_the_outcome_stands(skills, mixed, outcome):
+    verdict = on_mixed_scales(skills=skills, mixed=mixed, way="estimate")[0]
+    assert clause(verdict, "slices").outcome == outcome
+
+
+def test_without_the_clause_a_gain_on_ranks_is_noted_where_it_differs():
+    verdict, truth, _ = on_mixed_scales(skills=(0.5, 1))
+    whole, inside = np.arange(2000) % 2, np.random.default_rng(1).integers(2, size=2000) == 0
+    by_fold = (noisy_scores(np.random.default_rng(0), whole, s).reshape(5, -1) for s in (0.5, 1))
+    ours, theirs = (
+        roc_auc_score(truth, stats.rankdata(s, axis=1).ravel()[inside]) for s in by_fold
+    )
+    assert verdict.slices[0].outcome is None
+    assert f"the gain is {ours - theirs:+.3f}." in verdict.slices[0].note
+    assert "ranks" not in on_mixed_scales(folds=1)[0].slices[0].note
+    assert "ranks" not in on_mixed_scales("recall_at_k", given={"k": 50})[0].slices[0].note
+
+
+def test_each_class_is_ranked_separately():
+    truth = np.arange(600) % 3
+    scores = np.eye(3)[truth] + np.random.default_rng(0).normal(size=(600, 3))
+    shifted = scores + np.outer(np.arange(600) // 120, [1, -2, 3])
+    models = {"candidate": said(scores=shifted), "strong": said(scores=scores)}
+    plan = {"classes": THREE, "metric": primary("roc_auc")}
+    first = verdict_of(truth, models, bands=np.arange(600) % 2, **plan).slices[0]
+    assert first.gain < -0.05
+    assert "within each fold the gain is 0." in first.note

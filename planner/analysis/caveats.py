@@ -8,6 +8,7 @@ from planner.analysis.comparisons import Contest
 from planner.analysis.methods import METHODS
 from planner.analysis.metrics import BoundMetric
 from planner.analysis.words import listed
+from planner.plan.schema import Floor
 
 FEW_GROUPS = 20
 NEAR_ZERO = 0.05
@@ -15,7 +16,11 @@ NEAR_ZERO = 0.05
 
 
 def caveats(contest: Contest, test: str, metrics: list[BoundMetric]) -> tuple[str, ...]:
-    return (*_of_the_design(contest, test), *_of_the_metrics(contest, metrics))
+    return (
+        *_of_the_design(contest, test),
+        *_of_the_metrics(contest, metrics),
+        *_of_a_floor(contest),
+    )
 
 
 def _of_the_design(contest: Contest, test: str) -> Iterator[str]:
@@ -78,6 +83,19 @@ def _of_the_metrics(contest: Contest, metrics: list[BoundMetric]) -> Iterator[st
     ]
     if wanted and unfit:
         yield f"Without probabilities from {listed(unfit)}, {wanted} cannot be computed there."
+
+
+def _of_a_floor(contest: Contest) -> Iterator[str]:
+    """A gain over a model that flags nothing must not pass for an ordinary one."""
+    if not isinstance(contest.plan.selection.threshold, Floor):
+        return
+    for key in ("candidate", "strong"):
+        folds = contest.predictions[key]
+        if silent := sum(not fold.predicted.any() for fold in folds):
+            yield (
+                f'"{contest.models[key].name}" flags no row in {silent} of {len(folds)} test '
+                "parts. That happens where no threshold, or only a very high one, meets the floor."
+            )
 
 
 def _rows(count: int) -> str:

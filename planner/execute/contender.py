@@ -75,7 +75,8 @@ class Contender:
         if isinstance(result, Failure):
             raise self._error(fold, choice.setting, result.message)
         prediction = self._prediction(fold, setting, rows, result)
-        self._predictions[fold] = flagged(prediction, choice.threshold)
+        missed_floor = self.searches and self._rules.has_floor and choice.threshold is None
+        self._predictions[fold] = flagged(prediction, np.inf if missed_floor else choice.threshold)
 
     def add_outside(self, scores: OutsideScores) -> None:
         """Scores from elsewhere go the way of any model's."""

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from planner.analysis.metrics import BoundMetric
+from planner.analysis.scoring import concatenate
 from planner.analysis.thresholds import choose_threshold
 from planner.catalogue.settings import Setting
 from planner.core.predictions import FailedSetting, FoldChoice, FoldPrediction
@@ -26,6 +28,10 @@ class Rules:
         threshold = self.plan.selection.threshold
         return threshold if isinstance(threshold, float) else None
 
+    @property
+    def has_floor(self) -> bool:
+        return isinstance(self.plan.selection.threshold, Floor)
+
     def score(self, prediction: FoldPrediction) -> float | None:
         return self.metric.score(self.truth[prediction.rows], prediction)
 
@@ -35,6 +41,13 @@ class _Standing:
     merit: float
     inner_score: float | None
     threshold: float | None
+    shortfall: str = ""
+    """Why it can win only for want of a better setting."""
+    lacks_threshold: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return not self.lacks_threshold, self.merit
 
 
 def flagged(prediction: FoldPrediction, threshold: float | None) -> FoldPrediction:
@@ -60,30 +73,25 @@ class Search:
 
     @property
     def hopeless(self) -> bool:
+        """Only fits that raise end a search. A poor or undefined score is a result."""
         return len(self._faults) == len(self._settings)
 
     @property
     def failures(self) -> tuple[FailedSetting, ...]:
-        faults = sorted(self._faults.items())
-        return tuple(FailedSetting(dict(self._settings[n]), text) for n, (_, text) in faults)
+        return self._listed(None)
 
     def add(self, setting: int, inner: int, prediction: FoldPrediction) -> None:
-        rules = self._rules
-        tunes = rules.plan.selection.tunes_threshold
-        if not (tunes and rules.metric.needs == "label"):
-            score = rules.score(flagged(prediction, rules.fixed_threshold))
-            # A lone setting has no rival, so it needs no score.
-            if score is None and len(self._settings) > 1:
-                self.fail(setting, inner, f"The {rules.metric.label} is undefined.")
-                return
-            self._scores[setting][inner] = score
         self._awaited -= 1
         if setting in self._faults:
             return
+        rules = self._rules
+        tunes = rules.plan.selection.tunes_threshold
+        if not (tunes and rules.metric.needs == "label"):
+            self._scores[setting][inner] = rules.score(flagged(prediction, rules.fixed_threshold))
         if tunes:
             self._held[setting][inner] = prediction
         if len(self._held[setting] if tunes else self._scores[setting]) == self._inner_folds:
-            self._settle(setting)
+            self._standings[setting] = self._settle(setting)
 
     def fail(self, setting: int, inner: int, message: str) -> None:
         self._awaited -= 1
@@ -93,36 +101,46 @@ class Search:
 
     def winner(self) -> tuple[int, FoldChoice]:
         """Of equals, the first."""
-        index = max(sorted(self._standings), key=lambda n: self._standings[n].merit)
+        index = max(sorted(self._standings), key=lambda n: self._standings[n].rank)
         best, setting = self._standings[index], dict(self._settings[index])
-        return index, FoldChoice(setting, best.threshold, best.inner_score, self.failures)
+        return index, FoldChoice(setting, best.threshold, best.inner_score, self._listed(index))
 
-    def _settle(self, setting: int) -> None:
+    def _listed(self, taken: int | None) -> tuple[FailedSetting, ...]:
+        texts = {n: text for n, (_, text) in self._faults.items()}
+        texts |= {n: each.shortfall for n, each in self._standings.items() if each.shortfall}
+        if taken is not None and taken in texts:
+            if len(self._settings) > 1:
+                texts[taken] += " No setting did better, so this one was used."
+            if self._standings[taken].lacks_threshold:
+                floor = self._rules.has_floor
+                texts[taken] += " No row is flagged." if floor else " The model's own labels stand."
+        return tuple(FailedSetting(dict(self._settings[n]), texts[n]) for n in sorted(texts))
+
+    def _settle(self, setting: int) -> _Standing:
         rules = self._rules
-        scores = [score for _, score in sorted(self._scores.pop(setting, {}).items())]
+        standing = self._by_mean([s for _, s in sorted(self._scores.pop(setting, {}).items())])
+        if not rules.plan.selection.tunes_threshold:
+            return standing
+        pooled = concatenate([each for _, each in sorted(self._held.pop(setting).items())])
+        assert pooled.scores is not None, "a model without scores is refused on arrival"
+        choice = choose_threshold(rules.plan, rules.truth[pooled.rows], pooled.scores)
+        if choice is None:
+            aim = "meets the floor" if rules.has_floor else "can be scored"
+            shortfall = f"No threshold {aim} on the inner predictions."
+            return _Standing(-inf, standing.inner_score, None, shortfall, lacks_threshold=True)
+        if rules.metric.needs != "label":
+            return replace(standing, threshold=choice.threshold)
+        score = rules.score(flagged(pooled, choice.threshold))
+        return _Standing(choice.merit, score, choice.threshold)
+
+    def _by_mean(self, scores: list[float | None]) -> _Standing:
+        metric, threshold = self._rules.metric, self._rules.fixed_threshold
         defined = [score for score in scores if score is not None]
-        mean = float(np.mean(defined)) if scores and defined == scores else None
-        standing = _Standing(rules.metric.sign * (mean or 0.0), mean, rules.fixed_threshold)
-        if rules.plan.selection.tunes_threshold:
-            pooled = _pooled([each for _, each in sorted(self._held.pop(setting).items())])
-            assert pooled.scores is not None, "a model without scores is refused on arrival"
-            choice = choose_threshold(rules.plan, rules.truth[pooled.rows], pooled.scores)
-            if choice is None:
-                floor = isinstance(rules.plan.selection.threshold, Floor)
-                aim = "meets the floor" if floor else "can be scored"
-                self._faults[setting] = (0, f"No threshold {aim} on the inner predictions.")
-                return
-            standing = replace(standing, threshold=choice.threshold)
-            if rules.metric.needs == "label":
-                score = rules.score(flagged(pooled, choice.threshold))
-                standing = _Standing(choice.merit, score, choice.threshold)
-        self._standings[setting] = standing
-
-
-def _pooled(predictions: Sequence[FoldPrediction]) -> FoldPrediction:
-    return FoldPrediction(
-        np.concatenate([each.rows for each in predictions]),
-        np.concatenate([each.predicted for each in predictions]),
-        np.concatenate([each.scores for each in predictions if each.scores is not None]),
-        predictions[0].probabilistic,
-    )
+        if scores and defined == scores:
+            mean = float(np.mean(defined))
+            return _Standing(metric.sign * mean, mean, threshold)
+        shortfall = ""
+        # A lone setting has no rival, so it needs no score.
+        if scores and len(self._settings) > 1:
+            shortfall = f"Inner fold {scores.index(None) + 1}: The {metric.label} is undefined."
+        return _Standing(-inf, None, threshold, shortfall)

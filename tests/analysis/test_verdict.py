@@ -301,3 +301,12 @@ def test_rounding_never_moves_a_number_across_its_limit():
     assert measured(0.3 - 0.28, 0.02, tolerance=1e-12) == "+0.0200"
     assert (measured(1670.4), measured(-2.5e-9)) == ("+1670", "-2.50e-09")
     assert (p_value(0.049996, 0.05), p_value(0.0005, 0.0001)) == ("p = 0.049996", "p = 0.000500")
+
+
+def test_a_rival_that_flags_nothing_under_a_floor_is_pointed_out():
+    truth = np.arange(50) % 2
+    models = {"candidate": said(truth), "strong": said(truth * (np.arange(50) < 30))}
+    floor = {"threshold": {"min_precision": 0.9}}
+    notes = verdict_of(truth, models, metric=primary("recall"), selection=floor).notes
+    (note,) = [note for note in notes if "flags no row" in note]
+    assert "in 2 of 5 test parts" in note

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from planner.analysis.metrics import resolve
 from planner.catalogue.describe import describe_models
 from planner.core.errors import FitError, InputError
 from planner.core.folds import Folds, OuterFold, Split
-from planner.core.predictions import OutsideScores
+from planner.core.predictions import FoldPrediction, OutsideScores
+from planner.execute.selection import Rules, Search
 from tests.execute.studies import NUMBERS, assert_identical, make_dataset, make_study
 
 LINEAR = {"features": NUMBERS, "steps": ["logistic_regression"]}
@@ -57,8 +59,68 @@ def test_a_floor_that_no_threshold_meets():
     dataset = make_dataset()
     dataset.table["a"] = 0.0
     study = make_study(dataset, selection={"threshold": {"min_precision": 0.9}}, metric="recall")
-    with pytest.raises(FitError, match="No threshold meets the floor"):
-        study.first_fold().run()
+    outcome = study.first_fold().run()
+    (choice,) = outcome.logs["strong"].choices
+    assert choice.threshold is None
+    assert [each.message for each in choice.failures] == [
+        "No threshold meets the floor on the inner predictions. No row is flagged."
+    ]
+    assert not outcome.predictions["strong"][0].predicted.any()
+
+
+@pytest.mark.parametrize("metric", ["recall", "roc_auc"])
+def test_a_setting_that_misses_the_floor_wins_only_where_all_do(metric):
+    def choice(floor, *counts):
+        sections = {"metric": metric, "selection": {"threshold": {"min_precision": floor}}}
+        study = make_study(candidate=neighbours(*counts), **sections).first_fold()
+        return study.run().logs["candidate"].choices[0]
+
+    # 50 neighbours cannot be fitted, and 40 give every row one score.
+    met = choice(0.5, 40, 5)
+    assert (met.setting, len(met.failures)) == ({"knn.n_neighbors": 5}, 1)
+    missed = choice(0.99, 50, 40, 1)
+    assert (missed.setting, missed.threshold) == ({"knn.n_neighbors": 40}, None)
+    assert ["was used" in each.message for each in missed.failures] == [False, True, False]
+
+
+def test_outside_scores_that_miss_the_floor_flag_no_row():
+    sections = {"metric": "recall", "selection": {"threshold": {"min_precision": 0.9}}}
+    study = make_study(candidate={"external": True}, **sections).first_fold()
+    (fold,) = study.folds.outer
+    test, *inner = (
+        FoldPrediction(split.test, np.ones(len(split.test), int), np.ones(len(split.test)))
+        for split in (fold.split, *fold.inner)
+    )
+    outcome = study.run(outside={"candidate": OutsideScores((test,), (tuple(inner),))})
+    assert not outcome.predictions["candidate"][0].predicted.any()
+    assert len(outcome.logs["candidate"].choices[0].failures) == 1
+
+
+def test_where_every_inner_score_is_undefined_the_first_setting_that_fitted_is_used():
+    study = make_study(metric="precision", candidate=neighbours(50, 40, 39)).first_fold()
+    (choice,) = study.run().logs["candidate"].choices
+    assert (choice.setting, choice.inner_score) == ({"knn.n_neighbors": 40}, None)
+    assert [each.message for each in choice.failures[1:]] == [
+        "Inner fold 1: The precision is undefined. No setting did better, so this one was used.",
+        "Inner fold 1: The precision is undefined.",
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_setting_that_is_undefined_on_one_fold_and_raises_on_another_never_wins(order):
+    plan = make_study(metric="precision").plan
+    rules = Rules(plan, resolve("precision", plan.metric, ("no", "yes")), np.array([0, 1]))
+    search, silent = (
+        Search(rules, [{"n": 0}, {"n": 1}], 2),
+        FoldPrediction(np.arange(2), np.zeros(2, int)),
+    )
+    arrivals = [(search.add, 0, 0, silent), (search.fail, 0, 1, "It raised.")]
+    arrivals += [(search.add, 1, inner, silent) for inner in (0, 1)]
+    for receive, *arrival in arrivals[::order]:
+        receive(*arrival)
+    index, choice = search.winner()
+    assert (search.complete, search.hopeless, index) == (True, False, 1)
+    assert choice.failures[0].message == "Inner fold 2: It raised."
 
 
 def test_convergence_warnings_are_counted_and_not_shown(recwarn):

@@ -99,6 +99,11 @@ def check_head(record: Record, head: str) -> int:
     for event in record.events:
         if event.hash.startswith(PREFIX + digits):
             return len(record.events) - event.seq
+    if any(lock.id.startswith(PREFIX + digits) for lock in record.locks):
+        raise InputError(
+            f"{head} is a lock of this study, and not a head of its ledger.\n"
+            'Give the hash after "ledger head" in the footer of the report.'
+        )
     raise RecordError(
         f"The ledger never had the head {head}: it was cut short or written anew since then."
     )

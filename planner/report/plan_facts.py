@@ -129,13 +129,12 @@ def _splits(lock: Lock) -> Fact:
 
 def _metric(lock: Lock) -> Fact:
     plan, metric = lock.plan, lock.plan.metric
-    options = metric.model_dump(exclude={"primary", "why", "secondary"}, exclude_none=True)
     secondary = listing(metric_name(plan, name) for name in metric.secondary)
     return fact(
         "Metric",
         f"{capital(metric_name(plan))}. {stop(metric.why)}",
         secondary and f"Secondary: {secondary}.",
-        f"With {plan_words.assignments(options)}." if options else None,
+        *plan_words.metric_options(plan),
     )
 
 

@@ -185,3 +185,22 @@ def _step(step: Step) -> str:
 
 def _in_brackets(parameters: dict[str, Any]) -> str:
     return f" ({assignments(parameters)})" if parameters else ""
+
+
+def metric_options(plan: Plan) -> list[str]:
+    metric, costs = plan.metric, plan.metric.costs
+    options = metric.model_dump(include={"beta", "k", "max_fpr"}, exclude_none=True)
+    sentences = [f"The metric uses {assignments(options)}."] if options else []
+    if costs and costs.matrix:
+        each = [
+            f"{stated(cost)} for answering {answer} when the truth is {truth}"
+            for truth, answers in costs.matrix.items()
+            for answer, cost in answers.items()
+        ]
+        sentences.append(f"The costs are {listing(each)}.")
+    elif costs:
+        sentences.append(
+            f"A false positive costs {stated(costs.false_positive or 0)}, "
+            f"and a false negative {stated(costs.false_negative or 0)}."
+        )
+    return sentences

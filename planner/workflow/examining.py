@@ -68,6 +68,8 @@ def verify(
         checked.append("the data, against its fingerprint")
     else:
         not_checked.append("the data, which is not here or needs an extra to be read")
+    if dataset:
+        not_checked += [f"the earlier data of run {n}" for n in _runs_without_data(space, record)]
     if head is None:
         not_checked.append("that no event was cut from the ledger's end; give --head from a report")
     else:
@@ -107,6 +109,17 @@ def verify(
     )
 
 
+def _runs_without_data(space: Workspace, record: Record) -> list[int]:
+    """Runs on other data than the newest lock's, which is no longer to be found."""
+    lost = []
+    for started, _ in finished_runs(record):
+        lock = record.locks[started.version - 1]
+        if lock.content.data != record.lock.content.data:
+            data = space.locked_data(record, lock)
+            lost += [started.run] if data.dataset is None or major(data.differences) else []
+    return lost
+
+
 def _check_reports(record: Record) -> None:
     for started, _ in finished_runs(record):
         page = record.layout.path(contents.run_file(started.run, "report.html"))
@@ -143,6 +156,11 @@ def bundle(space: Workspace, out: Path, *, with_data: bool) -> FileResult:
         files[f"{home}/{contents.run_file(dossier.run, 'report.html')}"] = page
     write_bundle(out, plan_name, data, files)
     held = "" if with_data else " The data is left out; each row's target is still in it."
+    if with_data and (lost := _runs_without_data(space, record)):
+        held = (
+            f" The earlier data of run {', '.join(map(str, lost))} is gone: an examiner needs "
+            "that file from you, with --data, to reproduce that verdict."
+        )
     return FileResult(
         text=f"Wrote {out}.{held}\nHead: {record.head}",
         next_step=f"The examiner runs: planner verify {quoted(out.name)}",

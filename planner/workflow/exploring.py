@@ -24,6 +24,7 @@ from planner.record.machine import describe_machine
 from planner.record.seen import SeenRows, encode_seen
 from planner.record.store import Record, WritableRecord
 from planner.workflow.fitting import Job, Options
+from planner.workflow.guidance import next_step
 from planner.workflow.preparing import Splitter, prepare
 from planner.workflow.reporting import run_result, store_report
 from planner.workflow.results import Result, RunResult
@@ -143,5 +144,6 @@ def _announce(record: WritableRecord, job: Job, on: str, seen: SeenRows | None) 
 
 
 def _next(record: Record) -> str:
-    command = "status" if record.locks else "lock"
-    return f"Explore again, or when the plan is settled: {record.layout.command(command)}"
+    if record.locks:
+        return next_step(record)
+    return f"Explore again, or when the plan is settled: {record.layout.command('lock')}"

@@ -37,11 +37,12 @@ _SHAPES_THE_FOLDS = ("data", "seed", "splits", "selection", "metric")
 
 def check(space: Workspace) -> CheckResult:
     space.refuse_bundle()
-    record = Record(space.layout)
+    record, uses_code = Record(space.layout), False
     try:
         draft = space.draft()
         pending = _still_pending(record, draft.nearest_plan) if draft.nearest_plan else ()
         prepared = prepare(draft, space.layout.folder, pending, advise="with_time")
+        uses_code = bool(prepared.code.files) and not prepared.pending
         seen = _exposure_warnings(_exposure(record, prepared))
         findings = (*draft.located(seen), *prepared.findings)
     except PlanError as problem:
@@ -50,6 +51,9 @@ def check(space: Workspace) -> CheckResult:
     step = f"Lock it: {space.layout.command('lock')}"
     if errors:
         step = f"Fix the errors, then: {space.layout.command('check')}"
+    elif uses_code and not record.locks:
+        rehearse = space.layout.command("explore", "--rehearse")
+        step = f"No check runs your code, so try it first: {rehearse}\n{step}"
     elif record.locks:
         step = f"Compare it with the lock: {space.layout.command('status')}"
     tally = f"Errors: {errors}. Warnings: {warnings}."

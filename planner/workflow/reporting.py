@@ -30,10 +30,10 @@ _SEAL = re.compile(rb"(?P<page>.*)<!-- (?P<digest>sha256:[0-9a-f]{64}) -->\n", r
 
 
 def chosen_format(format: str | None, out: Path | None) -> str:
-    ending = out.suffix.removeprefix(".").lower() if out else ""
-    chosen = (format or (ending if ending in FORMATS else "html")).lower()
+    ending = out.suffix.removeprefix(".") if out and not out.is_dir() else ""
+    chosen = (format or ending or "html").lower()
     if chosen not in FORMATS:
-        raise InputError(f'"{format}" is no format.\n{suggest(chosen, FORMATS)}')
+        raise InputError(f'"{chosen}" is no format.\n{suggest(chosen, FORMATS)}')
     return chosen
 
 
@@ -54,8 +54,9 @@ def chosen_run(record: Record, run: int | None) -> tuple[RunStarted, RunFinished
     _ = record.lock
     runs = [pair for pair in finished_runs(record) if run in (None, pair[0].run)]
     if not runs:
-        which = "No run has" if run is None else f"Run {run} has not"
-        raise InputError(f"{which} finished, so there are no results.\n{next_step(record)}")
+        if done := ", ".join(str(started.run) for started, _ in finished_runs(record)):
+            raise InputError(f"Run {run} has no results.\nChoose a run that finished: {done}.")
+        raise InputError(f"No run has finished, so there are no results.\n{next_step(record)}")
     return runs[-1]
 
 

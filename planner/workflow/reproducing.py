@@ -53,8 +53,8 @@ def reproduce(
     ]
     if code and not (run_code(code) if callable(run_code) else run_code):
         raise InputError(
-            f"This would run the student's own code, with your rights: {', '.join(code)}.\n"
-            "Read it, then allow that with --run-code."
+            f"Nothing was refitted, since that runs the student's own code: {', '.join(code)}.\n"
+            "Once you have read it, allow that with --run-code."
         )
     fitted = job_for(record, lock, dataset, started.seq).fit(options, None)
     original = gather(record, started.run, ())

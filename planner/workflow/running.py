@@ -66,6 +66,8 @@ def cleared_to_score(
         remedy = f"Undo the change, or record it: {layout.command('amend', '--reason TEXT')}"
         if not changed:
             remedy = f"Have it approved: {layout.command('approve', '--signature FILE')}"
+        if major(survey.data.differences) and record.all(RunFinished):
+            remedy += "\nKeep the earlier data too: without it, no earlier run can be reproduced."
         if may_deviate:
             at_once = layout.command("run", "--deviate REASON")
             remedy += f"\nOr run at once, flagged in the report: {at_once}"

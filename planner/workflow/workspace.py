@@ -136,7 +136,11 @@ def paragraphs(*parts: str) -> str:
 
 def unchanged(data: "PresentData") -> "PresentData":
     if changed := [d for d in data.differences if d.severity == "major"]:
-        raise DeviationError(f"The data is not what was locked:\n{listed(changed)}", changed)
+        where = f" in {data.file.name}" if data.file else ""
+        fix = "Put the locked file back, or record the change with planner amend and run again."
+        raise DeviationError(
+            f"The data{where} is not what was locked:\n{listed(changed)}\n{fix}", changed
+        )
     return data
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from planner import InputError, Study
 from planner.plan import yaml_text
-from tests.workflow.studies import OWN_CODE, Bench
+from tests.workflow.studies import OWN_CODE, Bench, table
 
 
 def test_the_id_is_the_hash_of_the_stored_bytes_and_holds_no_time_or_path(bench, tmp_path):
@@ -96,7 +96,7 @@ def test_no_output_overwrites_the_study(bench):
     bench.study.run()
     for own in (bench.plan, bench.data, bench.ledger, bench.lock_file(), bench.lock_file(7)):
         with pytest.raises(InputError, match="never overwritten"):
-            bench.study.report(out=own)
+            bench.study.report(format="html", out=own)
     bench.study.verify()
 
 
@@ -111,3 +111,39 @@ def test_an_export_replaces_an_earlier_one_and_no_file_of_the_students(bench, en
     out.write_text("Chapter 1. We used evalplan.")
     with pytest.raises(InputError, match="never overwritten"):
         write(out=out)
+
+
+def test_a_constant_answer_that_is_cheaper_than_the_trivial_baseline(bench):
+    costs = {"matrix": {"no": {"yes": 5}, "yes": {"no": 1}}}
+    bench.set("metric", {"primary": "expected_cost", "why": "Alarms are dear.", "costs": costs})
+    bench.set("baselines.trivial", "always_positive")
+    (found,) = [f for f in bench.study.lock().findings if f.code == "fairness.costly_trivial"]
+    assert f'"no" costs {(table().y == "yes").mean():.3g} a row' in found.message
+    assert "5 for answering yes when the truth is no" in " ".join(bench.study.show().text.split())
+    bench.set("baselines.trivial", "always_negative")
+    assert "fairness.costly_trivial" not in [f.code for f in bench.study.check().findings]
+
+
+def test_a_baseline_that_counts_words_in_chinese_is_flagged_before_and_after(bench):
+    frame = table()[["y"]]
+    praise = frame.y.map({"yes": "这个商品质量非常好", "no": "这个商品质量非常差"})
+    bench.save(frame.assign(text=praise + [chr(0x4E00 + n) * 20 for n in range(90)]))
+    by_character = {"tfidf": {"analyzer": "char", "columns": ["text"]}}
+    bench.set("candidate.steps", [by_character, "logistic_regression"])
+    bench.set("baselines.strong.steps", [{"tfidf": {"columns": ["text"]}}, "logistic_regression"])
+    flagged = [f.field for f in bench.study.lock().findings if f.code == "fairness.unspaced_text"]
+    assert flagged == ["baselines.strong.steps.0"]
+    assert "no better than the trivial one" in " ".join(bench.study.run().text.split())
+
+
+def test_data_corrected_in_place_is_named_as_lost_to_the_first_run(bench):
+    lock = bench.study.lock().lock
+    bench.study.run()
+    bench.save(table(seed=1))
+    bench.study.run(deviate="Corrected.")
+    assert "data of run 1 is gone" in bench.study.bundle(bench.top / "study.zip").text
+    assert "the earlier data of run 1" in Study(bench.top / "study.zip").verify().not_checked
+    with pytest.raises(InputError, match="not a head"):
+        bench.study.verify(head=lock)
+    with pytest.raises(InputError, match='Did you mean "docx"'):
+        bench.study.report(out=bench.top / "report.doc")

@@ -121,7 +121,7 @@ CAUGHT = {
     "result edited": (raise_the_stored_gain, "result.json was edited"),
     "requirements edited": (edit("run-1/req*", "numpy", "nompy"), "was edited"),
     "report edited": (edit("run-1/report.html", "stump", "forest"), "report.html was edited"),
-    "data edited": (lambda b: b.save(table(seed=1)), "data is not what was locked"),
+    "data edited": (lambda b: b.save(table(seed=1)), "data.csv is not what was locked"),
     "ledger line edited": (edit("ledger.jsonl", '"rows": ', '"rows": 1'), "jsonl:1.*edited"),
     "ledger line removed": (with_lines(lambda x: x[:2] + x[3:]), "jsonl:3: the chain breaks"),
     "first ledger line removed": (with_lines(lambda x: x[1:]), "jsonl:1: the chain breaks"),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from planner.audit.checks import (
+    baselines,
     combinations,
     cost,
     dependence,
@@ -50,6 +51,8 @@ CHECKS = (
     Check(dependence.row_order),
     Check(fairness.budgets, "plan"),
     Check(fairness.same_model, "plan"),
+    Check(baselines.cheaper_constant),
+    Check(baselines.words_without_spaces),
     Check(feasibility.thin_folds),
     Check(feasibility.unscored_rows),
     Check(feasibility.missing_values),

@@ -1,5 +1,6 @@
 """Plain text, with no control characters."""
 
+import shutil
 import textwrap
 import unicodedata
 from collections.abc import Iterable
@@ -16,7 +17,7 @@ from planner.report.document import (
 )
 from planner.report.text import clean
 
-WIDTH = 92
+_WIDEST, _NARROWEST = 92, 50
 _LABEL = 18
 
 
@@ -60,7 +61,7 @@ def _table(table: Table, indent: str) -> list[str]:
     titles = [clean(column.title) for column in table.columns]
     rows = [[clean(cell) for cell in row] for row in table.rows]
     widths = [max(map(_width, column)) for column in zip(titles, *rows, strict=True)]
-    if len(indent) + sum(widths) + 2 * (len(widths) - 1) > WIDTH:
+    if len(indent) + sum(widths) + 2 * (len(widths) - 1) > _line_length():
         lines = []
         for first, *rest in rows:
             lines += _wrap(first, indent)
@@ -79,14 +80,19 @@ def _table(table: Table, indent: str) -> list[str]:
 
 
 def _labelled(label: str, lines: Iterable[object], indent: str) -> list[str]:
+    label += ":" * (len(label) >= _LABEL)
     leads = [f"{label:<{_LABEL - 1}} ", " " * max(_LABEL, len(label) + 1)]
     return [part for n, line in enumerate(lines) for part in _wrap(line, indent, leads[n > 0])]
+
+
+def _line_length() -> int:
+    return max(_NARROWEST, min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns))
 
 
 def _wrap(text: object, indent: str = "", lead: str = "") -> list[str]:
     return textwrap.wrap(
         clean(text),
-        WIDTH,
+        _line_length(),
         initial_indent=indent + lead,
         subsequent_indent=indent + " " * len(lead),
         break_long_words=False,

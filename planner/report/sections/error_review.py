@@ -42,7 +42,8 @@ def _outstanding(dossier: Dossier) -> Block:
         return Paragraph("The candidate made no errors, so there is nothing to review.")
     text = (
         f"The plan calls for reading up to {review_plan(dossier).sample:,} errors. The candidate "
-        f"erred on {counted(sample.errors, 'row')}. Export the sheet with planner errors."
+        f"erred on {counted(sample.errors, 'row')}. planner errors writes the sheet, "
+        "and reads it back once it is filled."
     )
     return Box("The planned review is outstanding", "caution", (Paragraph(text),))
 

@@ -38,12 +38,14 @@ def methods_paragraph(dossier: Dossier) -> str:
         budgets(dossier),
         f"The primary metric is {verdict.metric_label}, and the test is two-sided at alpha "
         f"{stated(plan.test.alpha)} ({name_of_test(verdict.comparison)}).",
+        *plan_words.metric_options(plan),
+        "Rows with no target are left out." if plan.data.missing_target == "drop" else "",
         f"Comparisons with {listing(e.name for e in others)} are secondary." if others else "",
         plan_words.success_rule(plan, verdict.metric_label),
         *_registration(dossier),
         f"The analysis ran with {listing(tools)}." if tools else "",
     ]
-    return clean(" ".join(sentences))
+    return clean(" ".join(filter(None, sentences)))
 
 
 def budgets(dossier: Dossier) -> str:

@@ -75,6 +75,10 @@ def _verdict(dossier: Dossier) -> Box:
             f"{level(corrected.level)} interval of {scale.cells(corrected)[1]} "
             f"({p_statement(corrected.p, scale.alpha)}).",
         )
+    strong, trivial = (verdict.models[key].mean for key in ("strong", "trivial"))
+    sign = 1 if verdict.higher_is_better else -1
+    if strong is not None and trivial is not None and sign * (strong - trivial) <= 1e-12:
+        caveats.insert(0, "The strong baseline did no better than the trivial one.")
     sentence = Paragraph(result_sentence(dossier.lock.plan, verdict))
     blocks = (sentence, aside(" ".join(caveats))) if caveats else (sentence,)
     return Box(title, tone, blocks, headline=True)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from planner.catalogue.flow_rules import Flow, step_field, variants
 from planner.catalogue.layout import works_on_columns
+from planner.catalogue.recipe import Operation
 from planner.catalogue.settings import MOST_DRAWS, budget, examples
 from planner.catalogue.steps import Problem, make_estimator
 from planner.catalogue.table import STEPS, TRIVIAL
@@ -15,6 +16,7 @@ from planner.plan.roster import Entrant, roster
 from planner.plan.schema import Plan
 
 PROBABILITY_METRICS = ("brier", "log_loss")
+RANKING_METRICS = ("roc_auc", "partial_auc", "average_precision", "precision_at_k", "recall_at_k")
 
 Kinds = Mapping[str, ColumnKind]
 
@@ -44,19 +46,22 @@ def _findings(
 ) -> list[Finding]:
     found = list(_trivial(plan, problem))
     candidate_is_sound = True
+    sound: list[Entrant] = []
     for entrant in roster(plan):
         model = entrant.model
         if model is None or (entrant.role == "ablation" and not candidate_is_sound):
             continue
         own = [*_search(entrant, model), *_as_written(entrant, model, problem)]
         if model.steps and not own:
-            own += _scores(plan, entrant, model, problem)
+            own += [*_scores(plan, entrant, problem), *_clipping(plan, entrant, problem)]
+        if model.steps and not _has_error(own):
+            sound.append(entrant)
         if kinds is not None and not _has_error(own):
             own += _with_data(Flow(entrant, model, problem, kinds, features, with_missing))
         if entrant.role == "candidate":
             candidate_is_sound = not _has_error(own)
         found += own
-    return found
+    return [*found, *_threshold_range(plan, sound, problem)]
 
 
 def _has_error(found: Sequence[Finding]) -> bool:
@@ -148,7 +153,7 @@ def _tune(entrant: Entrant, model: Model, problem: Problem) -> Iterator[Finding]
             yield from dict.fromkeys(finding for found in each for finding in found)
 
 
-def _scores(plan: Plan, entrant: Entrant, model: Model, problem: Problem) -> Iterator[Finding]:
+def _scores(plan: Plan, entrant: Entrant, problem: Problem) -> Iterator[Finding]:
     """Every classifier of the catalogue can rank rows, but not all give probabilities."""
     metric, threshold = plan.metric, plan.selection.threshold
     secondary = [name for name in metric.secondary if name in PROBABILITY_METRICS]
@@ -157,11 +162,10 @@ def _scores(plan: Plan, entrant: Entrant, model: Model, problem: Problem) -> Ite
         secondary or fixed or metric.primary in PROBABILITY_METRICS
     ):
         return
-    last = len(model.steps or ()) - 1
-    each = variants(model, last, problem)
-    if all(hasattr(make_estimator(s.name, s.parameters, problem), "predict_proba") for s in each):
+    field, each = _predictor(entrant, problem)
+    if all(_gives_probabilities(variant, problem) for variant in each):
         return
-    field, name = step_field(entrant, last), each[0].name
+    name = each[0].name
     lack = f'"{name}" of {entrant.name} gives margins and no probabilities'
     fix = f"Use calibrated: {{estimator: {name}}} in its place."
     if metric.primary in PROBABILITY_METRICS:
@@ -173,6 +177,50 @@ def _scores(plan: Plan, entrant: Entrant, model: Model, problem: Problem) -> Ite
         if fixed:
             message = f"{lack}, so the threshold {threshold:g} is held against a margin."
             yield warning("model.threshold_on_margin", field, message, fix)
+
+
+def _clipping(plan: Plan, entrant: Entrant, problem: Problem) -> Iterator[Finding]:
+    named = (plan.metric.primary, *plan.metric.secondary)
+    ranking = [name for name in named if name.startswith(RANKING_METRICS)]
+    if not ranking or problem.task == "regression" or entrant.role == "ablation":
+        return
+    field, each = _predictor(entrant, problem)
+    if any(s.name == "sgd" and s.parameters.get("loss") == "modified_huber" for s in each):
+        message = (
+            f'"sgd" of {entrant.name} clips its probabilities to 0 and 1 under modified_huber. '
+            f"Rows then tie, so its {ranking[0]} can be well below that of its margins."
+        )
+        fix = "Use loss: hinge or log_loss, or calibrated: {estimator: sgd}."
+        yield warning("model.clipped_probabilities", field, message, fix)
+
+
+def _threshold_range(plan: Plan, sound: Sequence[Entrant], problem: Problem) -> Iterator[Finding]:
+    threshold = plan.selection.threshold
+    two_classes = problem.task != "regression" and len(problem.classes) <= 2
+    if not (two_classes and isinstance(threshold, float)) or 0 <= threshold <= 1:
+        return
+    for entrant in sound:
+        if any(_gives_probabilities(each, problem) for each in _predictor(entrant, problem)[1]):
+            message = (
+                f"The threshold is {threshold:g}, but {entrant.name} gives probabilities from "
+                f"0 to 1, so it would flag {'no' if threshold > 1 else 'every'} row."
+            )
+            fix = "Write a number from 0 to 1, such as 0.3."
+            if 1 < threshold <= 100:
+                fix = f"For {threshold:g}%, write {threshold / 100:g}."
+            yield error("threshold.out_of_range", "selection.threshold", message, fix)
+            return
+
+
+def _predictor(entrant: Entrant, problem: Problem) -> tuple[str, list[Operation]]:
+    """The last step's field, and that step under each tuned value."""
+    assert entrant.model and entrant.model.steps
+    last = len(entrant.model.steps) - 1
+    return step_field(entrant, last), variants(entrant.model, last, problem)
+
+
+def _gives_probabilities(step: Operation, problem: Problem) -> bool:
+    return hasattr(make_estimator(step.name, step.parameters, problem), "predict_proba")
 
 
 def _with_data(flow: Flow) -> Iterator[Finding]:

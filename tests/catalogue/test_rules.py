@@ -3,7 +3,12 @@ import sys
 import pytest
 
 from planner.analysis.metric_table import METRICS
-from planner.catalogue.rules import PROBABILITY_METRICS, findings, missing_value_findings
+from planner.catalogue.rules import (
+    PROBABILITY_METRICS,
+    RANKING_METRICS,
+    findings,
+    missing_value_findings,
+)
 from tests.support import make_plan
 
 KINDS = {"a": "number", "b": "number", "colour": "category", "text": "text", "day": "date"}
@@ -214,6 +219,38 @@ def test_margins_where_probabilities_are_needed():
     assert codes([{"calibrated": {"estimator": "svm"}}], "brier") == []
     needing = {name for name, metric in METRICS.items() if metric.needs == "probability"}
     assert needing == set(PROBABILITY_METRICS)
+
+
+@pytest.mark.parametrize(
+    ("threshold", "words"),
+    [(30, "write 0.3."), (1.5, "no row"), (-1, "every row"), (500, "0 to 1")],
+)
+def test_a_threshold_that_no_probability_can_cross(threshold, words):
+    results = found(
+        ["lda"], selection={"threshold": threshold}, ablations=[{"drop_features": ["a"]}]
+    )
+    errors = [each for each in results if each.severity == "error"]
+    assert_one(errors, "threshold.out_of_range", "selection.threshold", words)
+
+
+@pytest.mark.parametrize(("step", "threshold"), [("lda", 0), ("lda", 1), ("svm", -1), ("svm", 2)])
+def test_a_threshold_that_scores_can_cross(step, threshold):
+    results = found([step], selection={"threshold": threshold})
+    assert not [each for each in results if each.severity == "error"]
+
+
+def test_clipped_probabilities_under_a_ranking_metric():
+    def under(candidate, primary, *secondary):
+        return found(
+            candidate, metric={"primary": primary, "secondary": secondary, "why": "A test."}
+        )
+
+    huber = [{"sgd": {"loss": "modified_huber"}}]
+    tuned = {"steps": ["sgd"], "tune": {"sgd.loss": ["hinge", "modified_huber"]}}
+    for results in (under(huber, "roc_auc"), under(tuned, "f1", "roc_auc:yes")):
+        assert_one(results, "model.clipped_probabilities", "candidate.steps.0", "roc_auc")
+    assert under(huber, "f1") == under(["sgd"], "roc_auc") == []
+    assert {name for name, m in METRICS.items() if m.needs == "score"} == set(RANKING_METRICS)
 
 
 def test_trivial_baseline_of_the_other_task():

@@ -91,14 +91,14 @@ class Flow:
         if takes and (wrong := [c for c in lane.columns if self.kinds[c] not in takes]):
             message = f'"{step.label}" takes {takes[0]} columns, but is given {_listed(wrong)}.'
             yield error("model.column_kind", field, message, "Correct its columns.")
-        unique = [name for name in lane.columns if self.kinds[name] in ("text", "date")]
+        unique = [name for name in lane.columns if self.kinds[name] == "text"]
         if unique and kind in ("tabular", "encoder") and self.entrant.role != "ablation":
             yield warning(
                 "model.text_as_categories",
                 field,
-                f'"{step.label}" treats each distinct text or date in {_listed(unique)} as a '
+                f'"{step.label}" treats each distinct text in {_listed(unique)} as a '
                 "category, which says nothing about a new one.",
-                "Add tfidf for text or date_parts for dates, or leave the column out.",
+                "Add tfidf, or leave the column out.",
             )
         earlier = {name for other in lanes[: lanes.index(lane)] for name in other.columns}
         twice = [name for name in lane.columns if name in earlier]
@@ -126,9 +126,20 @@ class Flow:
         from sklearn.utils import get_tags
 
         entry, field = STEPS[step.name], step_field(self.entrant, position)
+        where = f'"{step.label}" of {self.entrant.name}'
+        dates = [name for name in stream.unencoded if self.kinds[name] == "date"]
+        # An ablation may take date_parts away, to show what it adds.
+        if dates and entry.kind in ("tabular", "encoder") and self.entrant.role != "ablation":
+            return error(
+                "model.dates_as_categories",
+                field,
+                f"{where} would make each date in {_listed(dates)} a category, which says "
+                "nothing about a new one.",
+                "Give the column to date_parts, or leave it out (data.exclude). If each date is a "
+                "category, list the column under data.categorical.",
+            )
         if entry.kind in ("tabular", "text", "dates", "encoder"):
             return None
-        where = f'"{step.label}" of {self.entrant.name}'
         fills_labels = step.parameters.get("strategy") in ("most_frequent", "constant")
         in_lane = entry.kind == "imputer" and (self.model.steps or ())[position].columns
         if stream.unencoded and not (in_lane and fills_labels):
@@ -142,11 +153,12 @@ class Flow:
         if stream.gaps and entry.kind != "imputer":
             estimator = make_estimator(step.name, step.parameters, self.problem)
             if not get_tags(estimator).input_tags.allow_nan:
+                dated = any(self.kinds[name] == "date" for name in stream.gaps)
                 return error(
                     "model.missing_values",
                     field,
                     f"{where} cannot take the missing values in {_listed(stream.gaps)}.",
-                    "Put tabular or impute before it.",
+                    "Put impute before it." if dated else "Put tabular or impute before it.",
                 )
         if stream.centred_by and (entry.counts_only or step.parameters.get("score_func") == "chi2"):
             return error(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from planner.core.descriptions import ColumnKind, DataRecord
 from planner.core.errors import PlanError
-from planner.core.findings import Finding, error, note, warning
+from planner.core.findings import Finding, note, warning
 from planner.data.dataset import Dataset
 from planner.data.reading import usage
 from planner.data.reading.cell_faults import similar_values
@@ -118,7 +118,6 @@ def load_dataset(plan: Plan, folder: Path, locked: DataRecord | None = None) -> 
         times = attempt(time_indices, order_by, typed[order_by], places)
     for name in set(data.categorical) & (set(typed) - {data.target}):
         typed[name] = typed[name].as_category()
-    errors += _feature_errors(features, typed)
     if errors or target is None:
         raise PlanError(dict.fromkeys(errors))
     findings += _empty_features(features, typed)
@@ -176,17 +175,6 @@ def _frame(typed: Mapping[str, Typed]) -> pd.DataFrame:
         for name, column in typed.items()
     }
     return pd.DataFrame(series, copy=False)
-
-
-def _feature_errors(features: Sequence[str], typed: Mapping[str, Typed]) -> Iterator[Finding]:
-    for name in features:
-        if typed[name].kind == "date":
-            message = f'Column "{name}" holds dates, which no model can take as a feature.'
-            fix = (
-                "Leave it out of the features (data.exclude), or list it under data.categorical "
-                "to make each date a category. To use its month or year, add that as a column."
-            )
-            yield error("data.date_feature", "data.features", message, fix)
 
 
 def _empty_features(features: Sequence[str], typed: Mapping[str, Typed]) -> Iterator[Finding]:

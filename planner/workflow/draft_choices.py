@@ -164,7 +164,7 @@ def _why_left_out(opened: Opened, name: str, cells: NDArray[Any]) -> str | None:
     if name in table.faults:
         return "cannot be read as it stands; take it off this list and `planner check` says why"
     if kind == "date":
-        return "holds dates"
+        return "holds dates; to use them, start the steps of each model with date_parts"
     return "looks like an identifier" if identity.is_identifier(name, kind, cells) else None
 
 

@@ -63,7 +63,6 @@ FAULTS = [
     (["5%", "12.5%"], "data.unit_in_cells"),
     (["007", "7"], "data.ids_merged", "line 2", "line 3"),
     (["12345678901234567", "12345678901234568"], "data.ids_merged"),
-    (["2024-01-31", "2024-02-01"], "data.date_feature", "data.exclude"),
     (["01/02/2024", "03/02/2024"], "data.date_order", "line 2", "data.read.date_order"),
     (["31/01/2024", "01/30/2024"], "data.not_a_date", "line 3", "data.read.date_order"),
     (["2024-01-31", "2024-02-30", "2024-03-01"], "data.not_a_date", "line 3"),

@@ -78,7 +78,6 @@ def test_every_cell_is_read_correctly(file):
         ("spam.csv", SPAM, ["not utf-8 text", "data.read.encoding"]),
         ("penguins.csv", PENGUINS, ['line 5 has "NA"', 'data.missing: ["NA"]']),
         ("penguins_raw.csv", RAW, ['"Delta 15 N (o/oo)"', "data.missing"]),
-        ("day.csv", BIKES | {"exclude": []}, ['"dteday" holds dates']),
     ],
 )
 def test_each_trap_gets_its_message(file, data, words):

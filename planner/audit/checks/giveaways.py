@@ -81,6 +81,8 @@ def telling_columns(columns: dict[str, NDArray[Any]], target: NDArray[Any]) -> d
     for name, cells in columns.items():
         cells = cells[order]
         present = ~pd.isna(cells)
+        if cells.dtype.kind == "M":
+            cells = cells.astype(np.int64).astype(float)
         if present.sum() >= max(_FEWEST_ROWS, len(target) / 2):
             look = _tells_value if target.dtype.kind == "f" else _tells_class
             if how := look(cells[present], target[present], len(columns)):

@@ -5,6 +5,7 @@ import shutil
 from functools import partial
 
 import pytest
+import sklearn
 
 from planner import Study
 from planner.report import render
@@ -23,11 +24,14 @@ TOLERANCES = {
     "speed-text": 1e-3,
     "speed-trees": 1e-6,
 }
+ENSEMBLES = ("bank-marketing", "speed-trees")
 
 
 @needs_shared
 @pytest.mark.parametrize("name", TOLERANCES)
 def test_a_study_matches_scikit_learn(tmp_path, monkeypatch, name):
+    if name in ENSEMBLES and not sklearn.__version__.startswith("1.9."):
+        pytest.skip("the expected scores are scikit-learn 1.9's, whose ensembles differ")
     monkeypatch.setattr(render, "render_html", partial(render.render_html, figures=False))
     expected = json.loads((SHARED / "studies" / "expected.json").read_text())[name]
     for folder in ("plans", "data"):

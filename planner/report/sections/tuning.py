@@ -29,7 +29,7 @@ def tuning_section(dossier: Dossier) -> Section:
     if not choices:
         blocks.append(Paragraph("No setting or threshold was chosen in this run."))
     if failures := [line for key in keys for line in _failures(dossier, key)]:
-        blocks += [Paragraph("These settings failed, and could not win:"), Bullets(tuple(failures))]
+        blocks += [Paragraph("These settings failed or fell short:"), Bullets(tuple(failures))]
     return Section("Chosen settings and thresholds", tuple(blocks), "secondary")
 
 
@@ -88,15 +88,13 @@ def _threshold(choice: FoldChoice) -> str:
 
 
 def _failures(dossier: Dossier, key: str) -> list[str]:
-    folds: dict[str, list[str]] = defaultdict(list)
-    messages: dict[str, str] = {}
+    folds: dict[tuple[str, str], list[str]] = defaultdict(list)
     for number, choice in enumerate(dossier.logs[key].choices, 1):
         for failure in choice.failures:
-            setting = assignments(failure.setting)
-            folds[setting].append(str(number))
-            messages.setdefault(setting, failure.message)
+            setting = f" with {assignments(failure.setting)}" if failure.setting else ""
+            folds[setting, failure.message].append(str(number))
     return [
-        f"{dossier.verdict.models[key].name} with {setting}, in {counted(len(where), 'fold')} "
-        f"({listing(where, 10)}): {messages[setting]}"
-        for setting, where in folds.items()
+        f"{dossier.verdict.models[key].name}{setting}, in {counted(len(where), 'fold')} "
+        f"({listing(where, 10)}): {message}"
+        for (setting, message), where in folds.items()
     ]

@@ -104,11 +104,13 @@ def _attempt(record: WritableRecord, number: int, job: Job, options: Options) ->
         fitted = job.fit(options, cache)
         _finish(record, number, job, fitted, time.perf_counter() - began)
     except BaseException as problem:
+        # The history enters later locks, which hold no path of this machine.
+        said = (isinstance(problem, OSError) and problem.strerror) or str(problem)
         stop = RunStopped(
             run=number,
             outcome="failed" if isinstance(problem, Exception) else "interrupted",
             stored_predictions=fitted is not None or bool(cache and cache.holds_predictions),
-            message=str(problem).encode(errors="replace").decode()[:2000],
+            message=said.encode(errors="replace").decode()[:2000],
         )
         # Where even this cannot be written, the run stays open and counts as interrupted.
         with suppress(OSError, PlannerError):

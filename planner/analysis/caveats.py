@@ -7,7 +7,7 @@ import numpy as np
 from planner.analysis.comparisons import Contest
 from planner.analysis.methods import METHODS
 from planner.analysis.metrics import BoundMetric
-from planner.analysis.words import listed
+from planner.core.words import counted, listed
 from planner.plan.schema import Floor
 
 FEW_GROUPS = 20
@@ -69,10 +69,12 @@ def _of_the_metrics(contest: Contest, metrics: list[BoundMetric]) -> Iterator[st
     if any(metric.family == "mape" for metric in metrics):
         sizes = np.abs(contest.cases.truth[contest.folds.tested_rows])
         if zeros := int((sizes == 0).sum()):
-            yield f"MAPE is undefined: it divides by the true value, which is 0 in {_rows(zeros)}."
+            where = counted(zeros, "test row")
+            yield f"MAPE is undefined: it divides by the true value, which is 0 in {where}."
         elif small := int((sizes < NEAR_ZERO * np.median(sizes)).sum()):
             yield (
-                f"MAPE divides by the true value, which is near 0 in {_rows(small)} (under "
+                "MAPE divides by the true value, which is near 0 in "
+                f"{counted(small, 'test row')} (under "
                 f"{NEAR_ZERO:.0%} of the median). Small errors there can decide the score."
             )
     wanted = listed(list(dict.fromkeys(m.label for m in metrics if m.needs == "probability")))
@@ -96,7 +98,3 @@ def _of_a_floor(contest: Contest) -> Iterator[str]:
                 f'"{contest.models[key].name}" flags no row in {silent} of {len(folds)} test '
                 "parts. That happens where no threshold, or only a very high one, meets the floor."
             )
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} test row{'s' * (count != 1)}"

@@ -18,10 +18,11 @@ from planner.analysis.methods import METHODS, Method
 from planner.analysis.metrics import BoundMetric
 from planner.analysis.scoring import predict_alike
 from planner.analysis.tally import Floats, defined
-from planner.analysis.words import listed, sentences
+from planner.analysis.words import sentences
 from planner.core.folds import TEST, TRAIN, Folds
 from planner.core.predictions import Cases, Predictions
 from planner.core.verdict import Comparison, ModelScores
+from planner.core.words import listed
 from planner.plan.schema import Plan
 
 

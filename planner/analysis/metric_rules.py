@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from planner.analysis.metric_table import METRICS
 from planner.analysis.metrics import BoundMetric, parse, unknown_name
-from planner.analysis.words import listed, planned
+from planner.analysis.words import planned
 from planner.core.findings import Finding, error, note, suggest, warning
+from planner.core.words import listed
 from planner.plan.schema import Plan
 
 Classes = tuple[str, ...] | None

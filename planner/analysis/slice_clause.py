@@ -6,8 +6,9 @@ from typing import Literal
 
 from planner.analysis.metrics import BoundMetric
 from planner.analysis.slices import ScoredSlice
-from planner.analysis.words import listed, measured, percent, planned, sentences
+from planner.analysis.words import measured, percent, planned, sentences
 from planner.core.verdict import Clause, Outcome, SliceResult
+from planner.core.words import listed
 from planner.plan.schema import Plan
 
 MATERIAL = 0.005

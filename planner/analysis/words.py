@@ -1,17 +1,10 @@
 """Numbers and lists as clauses and notes word them."""
 
 import math
-from collections.abc import Sequence
 
 
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
-
-
-def listed(items: Sequence[str], most: int = 5) -> str:
-    if len(items) > most:
-        return f"{', '.join(items[:most])} and {len(items) - most} more"
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def planned(value: float) -> str:

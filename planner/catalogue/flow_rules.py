@@ -10,6 +10,7 @@ from planner.catalogue.steps import Problem, make_estimator
 from planner.catalogue.table import STEPS
 from planner.core.descriptions import ColumnKind
 from planner.core.findings import Finding, error, warning
+from planner.core.words import listed
 from planner.plan.model_schema import Model
 from planner.plan.roster import Entrant
 
@@ -184,6 +185,5 @@ def _after(each: Sequence[Operation], stream: _Stream) -> _Stream:
     return _Stream(gaps=gaps, centred_by=centred_by)
 
 
-def _listed(names: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(f'"{name}"' for name in names[:most]) + more
+def _listed(names: Sequence[str]) -> str:
+    return listed([f'"{name}"' for name in names])

@@ -5,14 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from planner.core.folds import TEST, TRAIN, Split
+from planner.core.words import counted
 from planner.data.splitters import Pool
 
 FEWEST_ROWS = 2
 """A part of one row is leave-one-out by another name, and has no variance to explain."""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def capacity(pool: Pool, names: Sequence[str]) -> tuple[int, str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from planner.core.deviations import Deviation, spell
+from planner.core.words import counted
 from planner.report.document import Mark, Table, text_columns
-from planner.report.text import counted
 
 _LONG_LIST = 12
 

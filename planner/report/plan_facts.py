@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 
+from planner.core.words import counted
 from planner.plan.roster import Entrant, roster
 from planner.record.lock import Lock
 from planner.report import plan_words
 from planner.report.document import Block, Bullets, Fact, Facts, Mark, Paragraph, Text, fact, facts
 from planner.report.names import metric_name, planned_test
 from planner.report.numbers import level, percent, stated
-from planner.report.text import capital, counted, listing, stop
+from planner.report.text import capital, listing, stop
 
 
 def plan_facts(lock: Lock) -> Facts:

@@ -3,13 +3,14 @@
 from typing import Any
 
 from planner.core.deviations import spell
+from planner.core.words import counted
 from planner.plan.data_schema import Slice
 from planner.plan.model_schema import Step
 from planner.plan.roster import Entrant, needs_inner_folds
 from planner.plan.schema import Floor, Plan
 from planner.record.lock import Lock
 from planner.report.numbers import level, stated
-from planner.report.text import counted, listing, stop, words
+from planner.report.text import listing, stop, words
 
 ROLES = {
     "candidate": "candidate",

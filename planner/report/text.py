@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from planner.analysis.words import listed
+from planner.core.words import listed
 
 # Control characters, overrides of the writing direction, and what XML cannot hold.
 _UNSAFE = re.compile(
@@ -41,10 +41,6 @@ def keeping_order(text: object) -> str:
 
 def listing(items: Iterable[str], most: int = 200) -> str:
     return listed(list(items), most)
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def words(identifier: str) -> str:

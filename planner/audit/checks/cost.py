@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from planner.audit.checks.subject import Design, Subject
 from planner.core.descriptions import ModelRecord
 from planner.core.findings import Finding, error, note
-from planner.data.fold_faults import counted
+from planner.core.words import counted
 from planner.plan.roster import roster
 from planner.plan.schema import Plan
 

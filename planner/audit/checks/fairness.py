@@ -6,7 +6,7 @@ from planner.audit.checks.cost import MOST_FITS
 from planner.audit.checks.subject import Design
 from planner.catalogue.describe import without_defaults
 from planner.core.findings import Finding, note, warning
-from planner.data.fold_faults import counted
+from planner.core.words import counted
 from planner.plan.model_schema import Model
 
 UNEQUAL = 1.25

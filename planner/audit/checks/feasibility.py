@@ -9,8 +9,8 @@ from planner.audit.checks.subject import Design, Subject
 from planner.catalogue.rules import missing_value_findings
 from planner.core.findings import Finding, note, warning
 from planner.core.folds import TEST
+from planner.core.words import counted
 from planner.data.development import divide
-from planner.data.fold_faults import counted
 from planner.data.splitters import Pool, forward_in_time
 
 FEWEST_ROWS = 5

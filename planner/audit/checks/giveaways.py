@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from planner.analysis.words import listed
 from planner.audit.checks.identity import is_identifier
 from planner.audit.checks.subject import Subject, named
 from planner.core.findings import Finding, warning
+from planner.core.words import listed
 
 CORRELATION = 0.93
 NEARLY_ALL = 0.99

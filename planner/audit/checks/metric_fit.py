@@ -8,7 +8,7 @@ from planner.analysis.metrics import parse
 from planner.audit.checks.subject import Subject, share
 from planner.core.findings import Finding, error, warning
 from planner.core.folds import TEST
-from planner.data.fold_faults import counted
+from planner.core.words import counted
 
 RARE = 0.4
 """A class is rare below this part of an even share: 20% of two classes."""

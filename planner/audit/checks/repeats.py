@@ -14,9 +14,9 @@ from scipy.sparse import csr_array
 from planner.audit.checks.subject import SAMPLE_ROWS, Subject, sample_of, share
 from planner.core.findings import Finding, note, warning
 from planner.core.folds import Rows
+from planner.core.words import counted
 from planner.data.dataset import Dataset
 from planner.data.development import divide
-from planner.data.fold_faults import counted
 from planner.data.twins import first_equal, twins
 
 NEAR = 0.6

@@ -11,12 +11,12 @@ from scipy.special import ndtr, ndtri
 
 from planner.analysis.metrics import BoundMetric
 from planner.analysis.slices import metric_for_slice
-from planner.analysis.words import listed, planned
+from planner.analysis.words import planned
 from planner.audit.checks.noise import noise
 from planner.audit.checks.subject import Subject, named
 from planner.core.findings import Finding, note, warning
 from planner.core.predictions import Slicing
-from planner.data.fold_faults import counted
+from planner.core.words import counted, listed
 
 FEWEST_ROWS = 30
 FEWEST_POSITIVES = 10

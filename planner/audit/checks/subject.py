@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.analysis.metrics import BoundMetric, resolve
-from planner.analysis.words import listed
 from planner.catalogue.table import STEPS
 from planner.core.descriptions import ModelRecord
 from planner.core.folds import TEST, TRAIN, Folds, Rows
 from planner.core.predictions import Cases
+from planner.core.words import listed
 from planner.data.dataset import Dataset
 from planner.data.twins import exact_repeats
 from planner.plan.roster import roster, stated_models

@@ -1,5 +1,6 @@
 """A reviewer's questions, answered from the record where it knows."""
 
+from planner.core.words import counted
 from planner.plan.roster import roster, stated_models
 from planner.record.dossier import Dossier
 from planner.report import plan_words
@@ -9,7 +10,7 @@ from planner.report.plan_facts import versions
 from planner.report.prose import name_of_test
 from planner.report.sections.methods import budgets
 from planner.report.sections.record import hardware
-from planner.report.text import capital, counted, listing, stop
+from planner.report.text import capital, listing, stop
 
 _LEFT_OPEN = (
     "Which population should the result hold for, and do these rows represent it?",

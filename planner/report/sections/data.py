@@ -3,6 +3,7 @@
 import numpy as np
 
 from planner.core.descriptions import DataRecord
+from planner.core.words import counted
 from planner.record.dossier import Dossier
 from planner.report.document import (
     Block,
@@ -14,7 +15,7 @@ from planner.report.document import (
 )
 from planner.report.numbers import decimals_for, fixed, percent
 from planner.report.pooling import tested_rows
-from planner.report.text import counted, listing
+from planner.report.text import listing
 
 _MOST_CLASS_COLUMNS = 5
 

@@ -1,6 +1,7 @@
 """The tally of a filled error sheet, or the fact that it is still to do."""
 
 from planner.analysis.metrics import resolve
+from planner.core.words import counted
 from planner.record.dossier import Dossier, ErrorTally
 from planner.report.document import (
     Block,
@@ -21,7 +22,7 @@ from planner.report.error_sample import (
 )
 from planner.report.numbers import Scale, percent
 from planner.report.sections.opening import is_draft
-from planner.report.text import capital, counted, shorten
+from planner.report.text import capital, shorten
 
 
 def error_review_section(dossier: Dossier, columns: RawColumns | None) -> Section | None:

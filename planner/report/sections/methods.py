@@ -1,6 +1,7 @@
 """A methods paragraph that a thesis can take as it is."""
 
 from planner.core.digests import short
+from planner.core.words import counted
 from planner.plan.roster import roster
 from planner.record.dossier import Dossier
 from planner.report import plan_words
@@ -9,7 +10,7 @@ from planner.report.names import mention
 from planner.report.numbers import stated
 from planner.report.prose import name_of_test, result_sentence
 from planner.report.sections.opening import is_draft
-from planner.report.text import clean, counted, listing, stop, words
+from planner.report.text import clean, listing, stop, words
 
 
 def methods_section(dossier: Dossier) -> Section:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from planner.core.deviations import Deviation
+from planner.core.words import counted
 from planner.record.dossier import Attempt, Dossier
 from planner.report.changes import changes_table
 from planner.report.document import (
@@ -20,7 +21,7 @@ from planner.report.document import (
 from planner.report.numbers import Scale, level, p_statement, with_minus_signs
 from planner.report.prose import VERDICT_WORDS, name_of_test, result_sentence, verdict_word
 from planner.report.sections.scores import CLAUSES
-from planner.report.text import capital, counted, listing, words
+from planner.report.text import capital, listing, words
 
 _STATUS_TONES: dict[str, Tone] = {
     "confirmatory": "good",

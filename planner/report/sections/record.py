@@ -2,6 +2,7 @@
 
 import shlex
 
+from planner.core.words import counted
 from planner.record.dossier import Attempt, Dossier, Environment
 from planner.report.document import (
     Block,
@@ -18,7 +19,7 @@ from planner.report.document import (
 )
 from planner.report.plan_facts import check_findings, exposure, versions
 from planner.report.sections.opening import is_draft
-from planner.report.text import counted, listing, words
+from planner.report.text import listing, words
 
 
 def warnings_section(dossier: Dossier) -> Section:

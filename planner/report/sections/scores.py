@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from planner.core.verdict import Clause, Comparison, Scores, SecondaryMetric, Verdict
+from planner.core.words import counted
 from planner.record.dossier import Dossier
 from planner.report.document import (
     Block,
@@ -27,7 +28,7 @@ from planner.report.numbers import (
 )
 from planner.report.plan_words import ROLES
 from planner.report.prose import name_of_test
-from planner.report.text import capital, counted, listing
+from planner.report.text import capital, listing
 
 MOST_FOLD_ROWS = 100
 _MODELS_ACROSS = 5

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from planner.core.predictions import FoldChoice
+from planner.core.words import counted
 from planner.record.dossier import Dossier
 from planner.report.document import (
     Block,
@@ -17,7 +18,7 @@ from planner.report.names import mention
 from planner.report.numbers import UNDEFINED, Scale
 from planner.report.plan_words import assignments
 from planner.report.sections.scores import MOST_FOLD_ROWS, in_order
-from planner.report.text import counted, listing
+from planner.report.text import listing
 
 _MOST_SINGLE_FOLDS = 10
 

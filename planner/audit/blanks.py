@@ -5,6 +5,7 @@ from typing import Any
 from planner.core.descriptions import DataRecord
 from planner.core.deviations import Deviation
 from planner.plan.compare import compare_plans
+from planner.plan.roster import stated_models
 from planner.plan.schema import Plan
 from planner.record.lock import Lock
 
@@ -18,6 +19,22 @@ def fills_data_blank(lock: Lock, difference: Deviation) -> bool:
     if "data" not in lock.content.pending or section != "data" or key not in _WITH_THE_DATA:
         return False
     return key in ("file", "read") or not difference.planned
+
+
+def fills_code_blank(lock: Lock, difference: Deviation) -> bool:
+    """Nobody can know which files the code reads before it is written."""
+    fields = (f"{entrant.field}.files" for entrant, m in stated_models(lock.plan) if m.pending)
+    return "code" in lock.content.pending and difference.field in fields and not difference.planned
+
+
+def with_code_filled(locked: Plan, draft: Plan) -> Plan:
+    """The plans may differ in nothing that matters but their blanks."""
+    candidate, strong, *others = (
+        was.model_copy(update={"files": now.files}) if was.pending else was
+        for (_, was), (_, now) in zip(stated_models(locked), stated_models(draft), strict=True)
+    )
+    baselines = locked.baselines.model_copy(update={"strong": strong, "others": tuple(others)})
+    return locked.model_copy(update={"candidate": candidate, "baselines": baselines})
 
 
 def with_data_filled(locked: Plan, draft: Plan) -> Plan:

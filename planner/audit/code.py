@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from planner.audit.code_files import listed_files, unlisted_files
 from planner.core.digests import digest, with_lf
 from planner.core.environment import is_installed
+from planner.core.errors import PlanError
 from planner.core.findings import Finding, error, suggest, warning
 from planner.plan.roster import stated_models
 from planner.plan.schema import Plan
@@ -18,14 +20,16 @@ from planner.plan.schema import Plan
 @dataclass
 class Code:
     files: dict[str, bytes] = field(default_factory=dict)
-    """By path relative to the plan, with LF line ends."""
+    """By path relative to the plan. Modules have LF line ends, and other files their own bytes."""
     libraries: set[str] = field(default_factory=set)
     """Top-level modules that are imported and are not local."""
     problems: list[Finding] = field(default_factory=list)
+    trees: dict[str, tuple[ast.Module, str]] = field(default_factory=dict)
+    """Each module, with the field of the first model that uses it."""
 
     @property
     def digests(self) -> dict[str, str]:
-        return {path: digest(self.files[path]) for path in sorted(self.files)}
+        return {path: digest(with_lf(self.files[path])) for path in sorted(self.files)}
 
 
 def collect_code(plan: Plan, folder: Path, *, with_pending: bool) -> Code:
@@ -41,16 +45,34 @@ def collect_code(plan: Plan, folder: Path, *, with_pending: bool) -> Code:
             message = f"{where} names {path}, which does not exist beside the plan."
             code.problems.append(error("code.missing", where, message, fix))
             continue
-        tree = _follow_imports(code, folder, path, where)
+        root = posixpath.dirname(path)
+        tree = _follow_imports(code, folder, root, path, entrant.field)
         if tree and function not in (names := _defined_names(tree)) and "*" not in names:
             functions = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
             message = f'{path} defines no function "{function}".'
             fix = suggest(function, functions)
             code.problems.append(error("name.function", where, message, fix))
+        try:
+            listed = listed_files(plan, folder, model.files or (), f"{entrant.field}.files")
+        except PlanError as problem:
+            code.problems += problem.findings
+            continue
+        for name in listed:
+            if name.endswith(".py"):
+                _follow_imports(code, folder, root, name, entrant.field)
+            else:
+                code.files[name] = (folder / name).read_bytes()
     return code
 
 
-def unknown_imports(code: Code) -> Iterator[Finding]:
+def unarchived(code: Code, folder: Path) -> Iterator[Finding]:
+    """Warnings of what the code seems to use, and could change with no trace."""
+    yield from _unknown_imports(code)
+    for path, (tree, model) in code.trees.items():
+        yield from unlisted_files(folder, path, tree, code.files, f"{model}.files")
+
+
+def _unknown_imports(code: Code) -> Iterator[Finding]:
     """A warning only: the import may be optional, or installed on a cluster's workers alone."""
     for name in sorted(code.libraries - sys.stdlib_module_names - {"planner"}):
         found = importlib.machinery.PathFinder.find_spec(name) if name.isidentifier() else None
@@ -61,9 +83,10 @@ def unknown_imports(code: Code) -> Iterator[Finding]:
             yield warning("code.unknown_import", "candidate", message, fix)
 
 
-def _follow_imports(code: Code, folder: Path, entry: str, where: str) -> ast.Module | None:
-    """Adds `entry` and all that it reaches, and returns its tree."""
-    root = posixpath.dirname(entry)
+def _follow_imports(
+    code: Code, folder: Path, root: str, entry: str, model: str
+) -> ast.Module | None:
+    """Adds `entry` and all that it reaches from the folder `root`, and returns its tree."""
     trees: dict[str, ast.Module | None] = {}
     waiting = [entry]
     while waiting:
@@ -74,8 +97,10 @@ def _follow_imports(code: Code, folder: Path, entry: str, where: str) -> ast.Mod
         try:
             trees[path] = tree = ast.parse(code.files[path], path)
         except (SyntaxError, ValueError) as problem:
-            code.problems.append(error("code.syntax", where, f"{path} is not Python: {problem}."))
+            message = f"{path} is not Python: {problem}."
+            code.problems.append(error("code.syntax", f"{model}.code", message))
             continue
+        code.trees.setdefault(path, (tree, model))
         for level, module in _imports(tree):
             base = posixpath.join(path, *[".."] * level) if level else root
             local = [file for file in _files_of(base, module) if (folder / file).is_file()]

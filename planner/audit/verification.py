@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from planner.audit.approval import approval_of, covering_versions, signing_key
-from planner.audit.blanks import fills_data_blank
+from planner.audit.blanks import fills_code_blank, fills_data_blank
 from planner.audit.differences import compare_code
 from planner.audit.judging import judge_lock
 from planner.core.digests import PREFIX
@@ -56,7 +56,8 @@ def _unlisted_changes(earlier: Lock, later: Lock) -> Iterator[str]:
     if "code" not in earlier.content.pending and "code" not in later.content.pending:
         changes += compare_code(earlier.content.code, later.content.code)
     for change in changes:
-        excused = _MAY_RESTATE.fullmatch(change.field) or fills_data_blank(earlier, change)
+        fills = fills_data_blank(earlier, change) or fills_code_blank(earlier, change)
+        excused = fills or _MAY_RESTATE.fullmatch(change.field)
         if change.severity == "major" and change.field not in listed and not excused:
             yield change.field
 

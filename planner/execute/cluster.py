@@ -5,6 +5,7 @@ import threading
 import time
 import uuid
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
 from planner.core.deviations import Deviation
@@ -35,6 +36,7 @@ class _Supplies(distributed.WorkerPlugin):  # type: ignore[misc]
         self._packed, self._libraries = pickle.dumps(materials), libraries
 
     def setup(self, worker: Any) -> None:
+        self._scratch = Path(worker.local_directory)
         self._opening = threading.Lock()
         self._workbench: Workbench | None = None
 
@@ -45,7 +47,7 @@ class _Supplies(distributed.WorkerPlugin):  # type: ignore[misc]
     def run(self, task: Task) -> tuple[list[Result], dict[str, str]]:
         with self._opening:
             if self._workbench is None:
-                self._workbench = Workbench(pickle.loads(self._packed))
+                self._workbench = Workbench(pickle.loads(self._packed), self._scratch)
                 self._packed = b""
         return self._workbench.run(task), versions(self._libraries)
 

@@ -21,7 +21,7 @@ from planner.plan.schema import Plan
 def libraries_used(plan: Plan, code: Mapping[str, bytes]) -> tuple[str, ...]:
     """Import names, beyond the libraries that every study uses."""
     names = step_libraries(plan)
-    for source in code.values():
+    for source in (source for path, source in code.items() if path.endswith(".py")):
         # Importing it reports the fault.
         with suppress(SyntaxError, ValueError):
             for node in ast.walk(ast.parse(source)):

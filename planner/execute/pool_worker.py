@@ -57,7 +57,8 @@ def work(task: "Task") -> "Reply":
     from planner.execute.workbench import Workbench
 
     if "workbench" not in _state:
-        _state["workbench"] = Workbench(joblib.load(_state["folder"] / MATERIALS, mmap_mode="r"))
+        folder = _state["folder"]
+        _state["workbench"] = Workbench(joblib.load(folder / MATERIALS, mmap_mode="r"), folder)
     return Reply(_state["workbench"].run(task))
 
 

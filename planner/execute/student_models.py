@@ -4,6 +4,8 @@ import inspect
 import posixpath
 import traceback
 from collections.abc import Callable
+from contextlib import chdir
+from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone
@@ -15,14 +17,22 @@ from planner.core.folds import Rows
 from planner.execute.isolation import one_thread, seed_globals
 from planner.execute.materials import Materials, Table
 from planner.execute.outputs import UnusableModelError, read_output
+from planner.execute.student_folder import StudentFolder
 from planner.execute.student_modules import StudentModules
 from planner.execute.work import CodeRecipe, Output
 
+_LIST_IT = " The code sees only the files that the plan lists under the model's `files`."
+
 
 class StudentModels:
-    def __init__(self, materials: Materials, table: Table) -> None:
-        self._materials, self._table = materials, table
+    def __init__(self, materials: Materials, table: Table, scratch: Path | None) -> None:
+        self._materials, self._table, self._scratch = materials, table, scratch
+        self._folder: StudentFolder | None = None
         self._modules: dict[str, StudentModules] = {}
+
+    def _copy(self) -> Path:
+        self._folder = self._folder or StudentFolder(self._materials.code, self._scratch)
+        return self._folder.path
 
     def builder(self, reference: str) -> Callable[..., Any]:
         path, _, name = reference.rpartition(":")
@@ -31,9 +41,10 @@ class StudentModels:
             raise UnusableModelError(f"{path} is not among the study's archived files.")
         # One set for each entry file, so that importing one model cannot affect another.
         if path not in self._modules:
-            self._modules[path] = StudentModules(self._materials.code, posixpath.dirname(path))
+            files, root = self._materials.code, posixpath.dirname(path)
+            self._modules[path] = StudentModules(files, root, self._copy())
         seed_globals(self._materials.problem.seed)
-        with one_thread():
+        with one_thread(), chdir(self._copy()):
             function: Callable[..., Any] | None = getattr(
                 self._modules[path].load(path), name, None
             )
@@ -44,7 +55,7 @@ class StudentModels:
     def fit(self, build: Callable[..., Any], recipe: CodeRecipe, train: Rows, test: Rows) -> Output:
         problem = self._materials.problem
         seed_globals(problem.seed)
-        with one_thread():
+        with one_thread(), chdir(self._copy()):
             estimator = _configured(build, recipe, problem.seed)
 
         def features(rows: Rows) -> Any:
@@ -54,7 +65,7 @@ class StudentModels:
             return frame
 
         # Anew, since `build` may have imported a library that has threads of its own.
-        with one_thread():
+        with one_thread(), chdir(self._copy()):
             estimator.fit(features(train), self._materials.target[train])
             return read_output(estimator, lambda: features(test), len(test), len(problem.classes))
 
@@ -62,16 +73,21 @@ class StudentModels:
         """Adds the last line of the student's that the fault passed through."""
         for modules in self._modules.values():
             message = modules.plain_names(message)
+        if self._folder:
+            message = self._folder.plain_paths(message)
         own = [
             f" ({frame.f_code.co_filename}, line {line})"
             for frame, line in traceback.walk_tb(fault.__traceback__)
             if frame.f_code.co_filename in self._materials.code
         ]
-        return message + "".join(own[-1:])
+        unlisted = own and isinstance(fault, FileNotFoundError)
+        return message + "".join(own[-1:]) + (_LIST_IT if unlisted else "")
 
     def close(self) -> None:
         while self._modules:
             self._modules.popitem()[1].close()
+        if self._folder:
+            self._folder.close()
 
 
 def _configured(build: Callable[..., Any], recipe: CodeRecipe, seed: int) -> Any:

@@ -13,21 +13,24 @@ import sys
 import uuid
 from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from planner.core.environment import is_installed
 from planner.execute.outputs import UnusableModelError
+from planner.execute.student_folder import nesting
 
 
 class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """The files as a script in `folder` would see them."""
 
-    def __init__(self, files: Mapping[str, bytes], folder: str) -> None:
-        self._files = files
+    def __init__(self, files: Mapping[str, bytes], folder: str, on_disk: Path) -> None:
+        """`on_disk` is a copy of the plan's folder, for `__file__` to point into."""
+        self._on_disk = on_disk
+        self._files = files = {p: source for p, source in files.items() if p.endswith(".py")}
         self._package = f"_study_{uuid.uuid4().hex}"
-        # The plan's folder lies deep enough in the package for every `../` to stay inside it.
-        self._plan_folder = "_/" * max((path.count("../") for path in files), default=0)
+        self._plan_folder = nesting(files)
         self._root = self._name(folder)
         self._paths = {self._name(p.removesuffix(".py").removesuffix("__init__")): p for p in files}
         folders = [self._name(posixpath.dirname(path)).split(".") for path in files]
@@ -58,7 +61,7 @@ class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         if (path := self._paths.get(module.__name__)) is not None:
-            module.__file__ = path
+            module.__file__ = str((self._on_disk / path).resolve())
             vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
             exec(compile(self._files[path], path, "exec", dont_inherit=True), vars(module))
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,13 @@ _LONGEST_MESSAGE = 600
 
 
 class Workbench:
-    def __init__(self, materials: Materials) -> None:
+    def __init__(self, materials: Materials, scratch: Path | None = None) -> None:
+        """`scratch` is a folder that somebody else removes, should this process be killed."""
         self._materials = materials = replace(materials, target=np.asarray(materials.target))
         self._classes = len(materials.problem.classes)
         table = Table(materials.columns)
         self._prefixes = Prefixes(materials, table)
-        self._students = StudentModels(materials, table)
+        self._students = StudentModels(materials, table, scratch)
 
     def run(self, task: Task) -> list[Result]:
         with isolated():

@@ -1,5 +1,6 @@
 """The plan's `candidate`, `baselines` and `ablations`."""
 
+import posixpath
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -109,6 +110,8 @@ class Model(Section):
     """Catalogue steps, ending in a predictor."""
     code: Text | None = None
     """`models.py:build`, a function that returns a scikit-learn-compatible estimator."""
+    files: LabelSet | None = None
+    """Files and folders that `code` reads, relative to the plan. The lock archives them."""
     pending: bool = False
     """Lock before `code` is written; `planner bind` fills it in."""
     external: bool = False
@@ -125,6 +128,11 @@ class Model(Section):
     @classmethod
     def _forward_slashes(cls, reference: str) -> str:
         return reference.replace("\\", "/")
+
+    @field_validator("files")
+    @classmethod
+    def _one_spelling(cls, paths: tuple[str, ...]) -> tuple[str, ...] | None:
+        return tuple(sorted({posixpath.normpath(p.replace("\\", "/")) for p in paths})) or None
 
 
 class Baselines(Section):

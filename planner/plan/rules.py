@@ -112,6 +112,10 @@ def _model(field: str, model: Model) -> Iterator[Finding]:
         if not (path.endswith(".py") and function.isidentifier()):
             message = f'{field}.code is "{model.code}", which names no file and function.'
             yield error("plan.invalid_value", f"{field}.code", message, "Write models.py:build.")
+        for entry in model.files or ():
+            yield from _relative(f"{field}.files", entry)
+    elif model.files:
+        yield _needs(f"{field}.code", f"{field}.files", "Only your own code reads files.")
     elif model.pending:
         yield _needs(f"{field}.code", "a pending model", "Name the file to come: models.py:build.")
     if model.external and model.tune:

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from planner.core.digests import digest
+from planner.core.digests import digest, with_lf
 from planner.core.errors import RecordError
 from planner.core.folds import Folds
 from planner.core.predictions import Cases, ModelLog, Predictions
@@ -56,11 +56,12 @@ def _understood(name: str) -> Iterator[None]:
         raise RecordError(f"The stored file {name} cannot be understood.") from None
 
 
-def _read_for(record: Record, lock: Lock, name: str, stated: str) -> bytes:
-    content = record.read(name)
-    if digest(content) != stated:
+def _read_for(record: Record, lock: Lock, name: str, stated: str, is_text: bool = True) -> bytes:
+    exact = record.read_exactly(name)
+    if digest(text := with_lf(exact)) != stated:
         raise RecordError(f"The stored file {name} does not match lock v{lock.version}.")
-    return content
+    # A file that a student's code reads may not be text.
+    return text if is_text else exact
 
 
 def read_folds(record: Record, lock: Lock) -> Folds:
@@ -79,7 +80,7 @@ def read_cases(record: Record, lock: Lock) -> Cases:
 
 def read_code(record: Record, lock: Lock) -> dict[str, bytes]:
     return {
-        path: _read_for(record, lock, code_name(path, stated), stated)
+        path: _read_for(record, lock, code_name(path, stated), stated, path.endswith(".py"))
         for path, stated in lock.content.code.items()
     }
 

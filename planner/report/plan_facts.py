@@ -190,6 +190,6 @@ def _reproducibility(lock: Lock) -> Fact:
         "Reproducibility",
         section.repository and f"Repository: {section.repository}",
         section.notes,
-        f"Code fixed by its digest: {listing(content.code)}." if content.code else None,
+        f"Files fixed by their digests: {listing(content.code)}." if content.code else None,
         f"Locked with {versions(content.environment)}." if content.environment else None,
     )

@@ -2,7 +2,13 @@
 
 from dataclasses import replace
 
-from planner.audit.blanks import fills_data_blank, missed_expectations, with_data_filled
+from planner.audit.blanks import (
+    fills_code_blank,
+    fills_data_blank,
+    missed_expectations,
+    with_code_filled,
+    with_data_filled,
+)
 from planner.audit.code import collect_code
 from planner.audit.differences import compare_code, major
 from planner.audit.exposure import exposure_of, results_exist
@@ -31,6 +37,7 @@ def bind(space: Workspace, only: str | None, reason: str | None) -> LockResult:
                 beyond,
             )
         plan = with_data_filled(lock.plan, draft.plan) if "data" in filling else lock.plan
+        plan = with_code_filled(plan, draft.plan) if "code" in filling else plan
         left = [blank for blank in lock.content.pending if blank not in filling]
         filled = replace(draft, nearest_plan=plan)
         prepared = prepare(
@@ -83,7 +90,8 @@ def _fills(lock: Lock, difference: Deviation, filling: tuple[Blank, ...]) -> boo
     field = difference.field
     if field == "data.pending":
         return "data" in filling and difference.actual is None
-    if field.startswith("code.") or (field.endswith(".pending") and difference.actual is False):
+    unmarked = field.endswith(".pending") and difference.actual is False
+    if field.startswith("code.") or unmarked or fills_code_blank(lock, difference):
         return "code" in filling
     return fills_data_blank(lock, difference)
 

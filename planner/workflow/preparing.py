@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from planner.analysis import rules as analysis_rules
 from planner.audit.checks.run import run_checks
-from planner.audit.code import Code, collect_code, unknown_imports
+from planner.audit.code import Code, collect_code, unarchived
 from planner.catalogue import rules as catalogue_rules
 from planner.catalogue.describe import describe_models
 from planner.catalogue.libraries import step_libraries
@@ -113,7 +113,7 @@ def prepare(
         except PlanError as problem:
             found += problem.findings
     code = collect_code(plan, folder, with_pending="code" not in pending)
-    found += [*code.problems, *unknown_imports(code), *_rule_findings(plan, dataset)]
+    found += [*code.problems, *unarchived(code, folder), *_rule_findings(plan, dataset)]
     if not whole:
         found = [f for f in found if f.code.startswith("name.") or f.code.endswith("missing")]
     elif dataset:

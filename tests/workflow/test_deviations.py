@@ -29,6 +29,7 @@ def model_changes(at):
         f"{at}.name": "Another name",
         f"{at}.steps": ["tabular", "knn"],
         f"{at}.code": ("own.py:build", code),
+        f"{at}.files": (["own.py"], code),
         f"{at}.pending": (True, code),
         f"{at}.external": (True, {f"{at}.steps": REMOVED, "ablations": []}),
         f"{at}.description": "Described",

@@ -137,7 +137,7 @@ def _untouched(dossier: Dossier) -> str:
     if outside := _outside(dossier):
         lines.append(f"It cannot see how {listing(outside)} came to be trained.")
     if dossier.lock.content.code:
-        lines.append("It does not check what else the author's code reads.")
+        lines.append("It does not check what the author's code reads by an absolute path.")
     if plan.data.prior_exposure:
         lines.append(stop(f"The author declares earlier exposure: {plan.data.prior_exposure}"))
     return " ".join([*lines, *map(stop, dossier.status_reasons)])

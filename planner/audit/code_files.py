@@ -1,0 +1,77 @@
+"""The files that a student's code reads: those that the plan lists, and signs of others."""
+
+import ast
+import posixpath
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from planner.core.errors import PlanError
+from planner.core.findings import Finding, error, warning
+from planner.plan.schema import Plan
+
+MOST_BYTES = 256 * 2**20
+MOST_FILES = 1_000
+_DEVICES = ("/dev/", "/proc/", "/sys/")
+
+
+def listed_files(plan: Plan, folder: Path, entries: Collection[str], where: str) -> list[str]:
+    """Paths relative to the plan. A folder stands for the files in it."""
+    paths: list[str] = []
+    for entry in entries:
+        if not (folder / entry).exists():
+            message = f"{where} names {entry}, which does not exist beside the plan."
+            raise PlanError([error("code.missing", where, message, "Check the path.")])
+        if folder.resolve().is_relative_to((folder / entry).resolve()):
+            raise _refusal(where, f"names {entry}, which holds the plan", "Name the files in it.")
+        paths += islice(_files_in(folder, entry), MOST_FILES + 1)
+    data = folder / plan.data.file if plan.data.file else None
+    if data and data.is_file() and (own := [p for p in paths if data.samefile(folder / p)]):
+        fix = "It holds the test rows' targets. Give the model its columns through data.features."
+        raise _refusal(where, f"includes the data file {own[0]}", fix)
+    if len(paths) > MOST_FILES or sum((folder / p).stat().st_size for p in paths) > MOST_BYTES:
+        limit = f"holds more than the limit of {MOST_FILES:,} files or {MOST_BYTES >> 20} MiB"
+        raise _refusal(where, limit, "Open a larger file by its absolute path, and check its hash.")
+    return paths
+
+
+def _refusal(where: str, fault: str, fix: str) -> PlanError:
+    return PlanError([error("code.files", where, f"{where} {fault}.", fix)])
+
+
+def _files_in(folder: Path, entry: str) -> Iterator[str]:
+    if (folder / entry).is_file():
+        yield entry
+        return
+    for child in sorted((folder / entry).glob("*")):
+        # Tools leave these behind, and a copy of the study may lack them.
+        if not child.name.startswith(".") and child.name not in ("__pycache__", "Thumbs.db"):
+            yield from _files_in(folder, f"{entry}/{child.name}")
+
+
+def unlisted_files(
+    folder: Path, module: str, tree: ast.Module, archived: Collection[str], where: str
+) -> Iterator[Finding]:
+    """Texts in a module that name a file on this machine. Paths that it computes are not seen."""
+    for node in (node for node in ast.walk(tree) if isinstance(node, ast.Constant)):
+        if not (isinstance(text := node.value, str) and text.isprintable()):
+            continue
+        # Most texts are no path, and some are too long for one or start with an unknown ~name.
+        with suppress(OSError, RuntimeError):
+            if found := _unlisted(folder, posixpath.dirname(module), text, archived):
+                message = f"Line {node.lineno} of {module} names {found}."
+                fix = f"If the code reads it, keep it with the study and list it under {where}."
+                yield warning("code.unlisted_file", where, message, fix)
+
+
+def _unlisted(folder: Path, beside: str, text: str, archived: Collection[str]) -> str:
+    if (path := Path(text).expanduser()).is_absolute():
+        specific = len(path.parts) > 2 and not text.startswith(_DEVICES)
+        # Only its name, since a lock holds its warnings and no path of this machine.
+        return f"{path.name} by an absolute path" if specific and path.exists() else ""
+    names = [posixpath.normpath(posixpath.join(base, text)) for base in ("", beside)]
+    present = [name for name in names if (folder / name).is_file()]
+    if present and not any(name in archived for name in present):
+        return f"{present[0]}, which the lock does not archive"
+    return ""

@@ -79,9 +79,9 @@ def _of_the_metrics(contest: Contest, metrics: list[BoundMetric]) -> Iterator[st
             )
     wanted = listed(list(dict.fromkeys(m.label for m in metrics if m.needs == "probability")))
     unfit = [
-        f'"{model.name}"'
-        for key, model in contest.models.items()
-        if any(fold.scores is None or not fold.probabilistic for fold in contest.predictions[key])
+        f'"{contest.models[key].name}"'
+        for key, folds in contest.predictions.items()
+        if any(fold.scores is None or not fold.probabilistic for fold in folds)
     ]
     if wanted and unfit:
         yield f"Without probabilities from {listed(unfit)}, {wanted} cannot be computed there."

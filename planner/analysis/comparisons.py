@@ -44,6 +44,7 @@ class Contest:
     cases: Cases
     folds: Folds
     predictions: Predictions
+    """Without any ablation or further baseline that failed."""
     metric: BoundMetric
     models: Mapping[str, ModelScores]
 
@@ -52,6 +53,8 @@ class Contest:
         method = METHODS[test]
         blank = Comparison(test, None, None, None, level=1 - alpha, test_label=method.label)
         ours, theirs = self.models["candidate"], self.models[other]
+        if other not in self.predictions:
+            return Evidence(replace(blank, note="It could not be fitted on every fold."))
         if ours.mean is None or theirs.mean is None:
             return Evidence(replace(blank, note=self._why_undefined(ours, theirs)))
         tolerance = tolerance_for(self.metric, *ours.folds, *theirs.folds)

@@ -40,9 +40,9 @@ def score_slices(contest: Contest) -> list[ScoredSlice]:
         return []
     metric, alpha = contest.metric, contest.plan.test.alpha
     if contest.plan.splits.scheme == "leave_one_out":
-        parts = {key: [concatenate(contest.predictions[key])] for key in contest.models}
+        parts = {key: [concatenate(folds)] for key, folds in contest.predictions.items()}
     else:
-        parts = {key: list(contest.predictions[key]) for key in contest.models}
+        parts = {key: list(folds) for key, folds in contest.predictions.items()}
     pooled = {key: pool(metric, folds) for key, folds in parts.items()}
     mixes_scales = len(parts["candidate"]) > 1 and _compares_scores(metric)
     ranked = {key: pool_ranks(parts[key]) for key in _RIVALS} if mixes_scales else {}
@@ -122,8 +122,9 @@ def _score(
     counts = np.bincount(cases.truth[distinct], minlength=2) if cases.classes else np.zeros(0)
     present = tuple(np.flatnonzero(counts).tolist())
     positives = int(counts[1]) if len(cases.classes) == 2 else None
+    blank: dict[str, float | None] = dict.fromkeys(contest.models)
     unscored = SliceResult(
-        slicing, label, len(distinct), positives, primary.name, dict.fromkeys(models), None, None
+        slicing, label, len(distinct), positives, primary.name, blank, None, None
     )
     metric = metric_for_slice(primary, plan.metric, cases.classes, present) if len(rows) else None
     # Rows that the metric cannot score are no cases. Both counts are fixed before any fit.
@@ -138,7 +139,7 @@ def _score(
         note = f"It holds only {held}, so it is scored by recall."
     elif _averages(metric) and len(present) < len(cases.classes):
         note = f"Averaged over the classes that it holds: {held}."
-    scores = {key: metric.score(truth, prediction) for key, prediction in models.items()}
+    scores = blank | {key: metric.score(truth, prediction) for key, prediction in models.items()}
     result = replace(unscored, metric=metric.name, scores=scores)
     ours, theirs = scores["candidate"], scores["strong"]
     if ours is None or theirs is None:

@@ -31,6 +31,8 @@ def judge(
     leave_one_out = plan.splits.scheme == "leave_one_out"
 
     def scores(metric: BoundMetric, key: str) -> Scores:
+        if key not in predictions:
+            return Scores(None, None, (None,) * len(folds.outer))
         metric = metric.with_options(features=counts.get(key))
         return score_model(metric, cases.truth, predictions[key], leave_one_out=leave_one_out)
 

@@ -45,3 +45,9 @@ def spell(value: Any) -> str:
     if value is None:
         return "not set"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def assignments(values: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{key} = {'null' if value is None else spell(value)}" for key, value in values.items()
+    )

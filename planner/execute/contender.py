@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from planner.catalogue.settings import Setting
-from planner.core.deviations import spell
+from planner.core.deviations import assignments
 from planner.core.errors import FitError
 from planner.core.folds import Rows
 from planner.core.predictions import FoldChoice, FoldPrediction, ModelLog, OutsideScores
@@ -22,7 +22,15 @@ class Contender:
         rules: Rules,
         settings: Sequence[Setting],
         recipes: Sequence[AnyRecipe],
+        *,
+        may_fail: bool = False,
     ) -> None:
+        """One that `may_fail` stops the run only by failing on the first split that it is given.
+
+        No prediction is stored by then, so the plan can still be mended at no cost.
+        """
+        self._may_fail = may_fail
+        self._faults: dict[int, str] = {}
         self.entrant, self.settings, self.recipes = entrant, settings, recipes
         self._rules = rules
         self._trivial = entrant.model is None
@@ -66,14 +74,20 @@ class Contender:
         if search.hopeless:
             first, count = search.failures[0], len(self.settings)
             others = f"\nAll {count} of its settings failed." if count > 1 else ""
-            raise self._error(fold, first.setting, first.message + others)
+            at_once = fold == 0 and search.failed_at_once
+            self._fail(fold, first.setting, first.message + others, at_once=at_once)
         if search.complete:
-            self._chosen[fold] = self._open.pop(fold).winner()
+            del self._open[fold]
+            self._chosen[fold] = (0, FoldChoice()) if search.hopeless else search.winner()
 
     def add_outer(self, fold: int, rows: Rows, result: Result) -> None:
         setting, choice = self.chosen(fold)
+        if fold in self._faults:
+            return
         if isinstance(result, Failure):
-            raise self._error(fold, choice.setting, result.message)
+            at_once = fold == 0 and not self.searches
+            self._fail(fold, choice.setting, result.message, at_once=at_once)
+            return
         prediction = self._prediction(fold, setting, rows, result)
         missed_floor = self.searches and self._rules.has_floor and choice.threshold is None
         self._predictions[fold] = flagged(prediction, np.inf if missed_floor else choice.threshold)
@@ -91,11 +105,17 @@ class Contender:
                 self.add_inner(fold, number, len(inner), 0, each.rows, _as_output(each))
             self.add_outer(fold, test.rows, _as_output(test))
 
+    @property
+    def fault(self) -> str:
+        """Of the first fold that failed. With one, the model has no result: no fold is dropped."""
+        return self._faults[min(self._faults)] if self._faults else ""
+
     def predictions(self) -> tuple[FoldPrediction, ...]:
         return tuple(self._predictions[fold] for fold in range(len(self._predictions)))
 
     def log(self) -> ModelLog:
-        choices = tuple(self.chosen(fold)[1] for fold in range(len(self._predictions)))
+        folds = 0 if self._faults else len(self._predictions)
+        choices = tuple(self.chosen(fold)[1] for fold in range(folds))
         warnings = dict(sorted(self._warnings.items()))
         return ModelLog(choices, self._seconds, self._fits, self._cached_fits, warnings)
 
@@ -118,11 +138,19 @@ class Contender:
             return f"{user} needs scores, and it gives none (predict_proba or decision_function)."
         return ""
 
+    def _fail(self, fold: int, setting: Setting, message: str, *, at_once: bool) -> None:
+        if at_once or not self._may_fail:
+            raise self._error(fold, setting, message)
+        self._faults[fold] = " ".join(_failure(fold, setting, message).split())
+
     def _error(self, fold: int, setting: Setting, message: str) -> FitError:
-        values = ", ".join(f"{k} = {'null' if v is None else spell(v)}" for k, v in setting.items())
-        under = f" with {values}" if values else ""
         name, field = self.entrant.name, self.entrant.field
-        return FitError(f"{name} ({field}) failed on fold {fold + 1}{under}.\n{message}")
+        return FitError(f"{name} ({field}) {_failure(fold, setting, message)}")
+
+
+def _failure(fold: int, setting: Setting, message: str) -> str:
+    under = f" with {assignments(setting)}" if setting else ""
+    return f"failed on fold {fold + 1}{under}.\n{message}"
 
 
 def _as_output(prediction: FoldPrediction) -> Output:

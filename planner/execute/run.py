@@ -39,7 +39,8 @@ class Outcome:
     predictions: dict[str, tuple[FoldPrediction, ...]]
     logs: dict[str, ModelLog]
     """`fits` counts every fit that a model needed, and `cached_fits` those read from the cache."""
-    worker_differences: tuple[Deviation, ...] = ()
+    differences: tuple[Deviation, ...] = ()
+    """Workers' other library versions, and planned models that gave no result."""
 
 
 def execute(
@@ -54,12 +55,18 @@ def execute(
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    carry_on: bool = False,
 ) -> Outcome:
-    """`code` holds the student's files by path. `progress` gets the fits done and their total."""
+    """`code` holds the student's files by path. `progress` gets the fits done and their total.
+
+    With `carry_on`, an ablation or further baseline that fails midway has no predictions.
+    """
     if jobs is not None and jobs < 1:
         raise InputError(f"The number of jobs is {jobs}.\nUse 1 or more, or leave it out.")
     rules = Rules(plan, resolve(plan.metric.primary, plan.metric, dataset.classes), dataset.target)
-    everyone = [_contender(each, rules, dataset, models, outside) for each in roster(plan)]
+    everyone = [
+        _contender(each, rules, dataset, models, outside, carry_on) for each in roster(plan)
+    ]
     inside = [contender for contender in everyone if contender.recipes]
     features = dict.fromkeys(n for each in inside for n in each.entrant.features(dataset.features))
     materials = Materials(
@@ -93,8 +100,13 @@ def execute(
             if workers == 1 or (jobs is None and schedule.total * rows < _WORK_WORTH_A_POOL):
                 work_here(schedule, materials, until_a_pool_pays=workers > 1)
             drive(schedule, Pool(materials, min(workers, schedule.total), cleanup))
+    differences += tuple(
+        Deviation(each.entrant.field, "a score on every fold", each.fault, "minor")
+        for each in everyone
+        if each.fault
+    )
     return Outcome(
-        {contender.entrant.key: contender.predictions() for contender in everyone},
+        {each.entrant.key: each.predictions() for each in everyone if not each.fault},
         {contender.entrant.key: contender.log() for contender in everyone},
         differences,
     )
@@ -106,6 +118,7 @@ def _contender(
     dataset: Dataset,
     models: Mapping[str, ModelRecord],
     outside: Mapping[str, OutsideScores],
+    carry_on: bool,
 ) -> Contender:
     plan, model = rules.plan, entrant.model
     tried = settings(model, plan.seed, models[entrant.key].sampled)
@@ -118,7 +131,7 @@ def _contender(
     elif model.steps:
         problem = Problem.of(plan, dataset.classes)
         each += recipes(model.steps, tried, problem, dataset.kinds, features)
-    contender = Contender(entrant, rules, tried, each)
+    contender = Contender(entrant, rules, tried, each, may_fail=carry_on and entrant.is_secondary)
     if not each:
         if entrant.key not in outside:
             raise InputError(

@@ -77,6 +77,11 @@ class Search:
         return len(self._faults) == len(self._settings)
 
     @property
+    def failed_at_once(self) -> bool:
+        """Whether every setting raised on the first inner fold."""
+        return self.hopeless and not any(inner for inner, _ in self._faults.values())
+
+    @property
     def failures(self) -> tuple[FailedSetting, ...]:
         return self._listed(None)
 

@@ -20,6 +20,11 @@ class Entrant:
     """None for the trivial baseline."""
     dropped_features: tuple[str, ...] = ()
 
+    @property
+    def is_secondary(self) -> bool:
+        """Whether the verdict can do without it."""
+        return self.role in ("baseline", "ablation")
+
     def features(self, available: Sequence[str]) -> tuple[str, ...]:
         own = self.model.features if self.model and self.model.features else available
         return tuple(name for name in own if name not in self.dropped_features)

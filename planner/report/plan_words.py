@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from planner.core.deviations import spell
+from planner.core.deviations import assignments, spell
 from planner.core.words import counted
 from planner.plan.data_schema import Slice
 from planner.plan.model_schema import Step
@@ -170,12 +170,6 @@ def search(lock: Lock, entrant: Entrant) -> str:
     budget = f" of {counted(record.budget, 'setting')}" if record else ""
     ranges = "; ".join(f"{key} in {spell(values)}" for key, values in model.tune.items())
     return stop(f"{kind}{budget}: {ranges}")
-
-
-def assignments(values: dict[str, Any]) -> str:
-    return ", ".join(
-        f"{key} = {'null' if value is None else spell(value)}" for key, value in values.items()
-    )
 
 
 def _step(step: Step) -> str:

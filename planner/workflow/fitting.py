@@ -38,7 +38,7 @@ class Fitted:
     predictions: Predictions
     logs: dict[str, ModelLog]
     verdict: Verdict
-    worker_differences: tuple[Deviation, ...]
+    differences: tuple[Deviation, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +70,11 @@ class Job:
             jobs=None if options.jobs == -1 else options.jobs,
             cluster=options.cluster,
             progress=options.progress,
+            # A draft, which has no version, is run to find what fails.
+            carry_on=self.lock.version > 0,
         )
         verdict = judge_lock(self.lock, self.cases, self.folds, outcome.predictions)
-        return Fitted(outcome.predictions, outcome.logs, verdict, outcome.worker_differences)
+        return Fitted(outcome.predictions, outcome.logs, verdict, outcome.differences)
 
 
 def job_for(record: Record, lock: Lock, dataset: Dataset, before: float = float("inf")) -> Job:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -117,15 +118,22 @@ def _compared(
 
 
 def _differing_folds(original: Dossier, fitted: Fitted) -> Iterator[dict[str, Any]]:
-    for model, per_fold in original.predictions.items():
-        scores = original.verdict.models[model].folds, fitted.verdict.models[model].folds
-        for index, (was, now) in enumerate(zip(per_fold, fitted.predictions[model], strict=True)):
+    for model, scores in original.verdict.models.items():
+        made = original.predictions.get(model, ()), fitted.predictions.get(model, ())
+        for index, (was, now) in enumerate(zip_longest(*made)):
             if not _same(was, now):
-                values = {"original": scores[0][index], "refit": scores[1][index]}
-                yield {"model": model, "fold": index + 1} | values
+                refit = fitted.verdict.models[model].folds[index]
+                yield {
+                    "model": model,
+                    "fold": index + 1,
+                    "original": scores.folds[index],
+                    "refit": refit,
+                }
 
 
-def _same(was: FoldPrediction, now: FoldPrediction) -> bool:
+def _same(was: FoldPrediction | None, now: FoldPrediction | None) -> bool:
+    if was is None or now is None:
+        return False  # the model failed in one of the two runs
     if was.scores is None or now.scores is None:
         return was.scores is now.scores and np.array_equal(was.predicted, now.predicted)
     return np.array_equal(was.predicted, now.predicted) and np.array_equal(was.scores, now.scores)

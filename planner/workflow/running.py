@@ -126,7 +126,7 @@ def _finish(record: WritableRecord, number: int, job: Job, fitted: Fitted, secon
         run=number,
         verdict=verdict.verdict,
         scores={key: model.folds for key, model in verdict.models.items()},
-        differences=fitted.worker_differences,
+        differences=fitted.differences,
     )
     table = tables.encode_predictions(fitted.predictions, job.cases, job.folds)
     files = {contents.run_file(number, "predictions.csv"): table}

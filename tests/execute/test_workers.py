@@ -204,7 +204,7 @@ def test_a_cluster_agrees_exactly_although_a_worker_is_killed(study, serial, das
     cases = Cases(study.dataset.target, study.dataset.classes)
     verdicts = [judge(study.plan, cases, study.folds, o.predictions) for o in (serial, outcome)]
     assert verdicts[0] == verdicts[1]
-    assert outcome.worker_differences == ()
+    assert outcome.differences == ()
 
 
 def test_a_reused_worker_gets_each_study_s_own_code(dask):
@@ -223,7 +223,7 @@ def test_workers_with_other_versions_are_flagged_or_refused(dask, monkeypatch, t
 
     real, study = cluster.versions(()), make_study().first_fold()
     monkeypatch.setattr(cluster, "versions", lambda libraries: real | {"numpy": "0.1"})
-    (difference,) = study.run(cluster=dask[0], cache=FitCache(tmp_path, "")).worker_differences
+    (difference,) = study.run(cluster=dask[0], cache=FitCache(tmp_path, "")).differences
     assert (difference.field, difference.planned) == ("environment.workers.numpy", "0.1")
     assert difference.actual == real["numpy"]
     assert not list(tmp_path.iterdir())

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from planner.core.deviations import assignments
 from planner.core.predictions import FoldChoice
 from planner.core.words import counted
 from planner.record.dossier import Dossier
@@ -16,7 +17,6 @@ from planner.report.document import (
 )
 from planner.report.names import mention
 from planner.report.numbers import UNDEFINED, Scale
-from planner.report.plan_words import assignments
 from planner.report.sections.scores import MOST_FOLD_ROWS, in_order
 from planner.report.text import listing
 

@@ -8,6 +8,7 @@ data, which favours it. Plans must be two-class, k-fold and ungrouped, with the 
 """
 
 import argparse
+import compileall
 import functools
 import inspect
 import json
@@ -39,6 +40,8 @@ def main():
         part = peer if options.part == "peer" else share
         print(json.dumps(part(options.plans[0], options.jobs)))
         return 0
+    # As pip does when it installs. An editable install might otherwise compile in every run.
+    compileall.compile_dir(Path(__file__).parents[1] / "planner", quiet=1)
     print("| Plan | Product, s | Peer, s | Ratio | Largest difference | In estimators |")
     print("|---|---|---|---|---|---|")
     differences = [compare(plan, options) for plan in options.plans]

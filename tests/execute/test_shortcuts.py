@@ -164,6 +164,17 @@ def test_searches_choose_and_predict_alike(opening, seed):
     )
 
 
+@pytest.mark.parametrize("solver", ["liblinear", "lbfgs"])
+def test_rows_are_sorted_only_for_a_fit_that_would_sort_them(solver):
+    letters = {"tfidf": {"analyzer": "char", "ngram_range": [2, 5]}}
+    model = {
+        "steps": [letters, {"logistic_regression": {"solver": solver}}],
+        "tune": {"logistic_regression.C": [1, 100]},
+    }
+    dataset = make_dataset(features=("text",))
+    assert_same_as_plain(make_study(dataset, metric="log_loss", candidate=model))
+
+
 @pytest.mark.parametrize("classes", [2, 3, 0])
 @pytest.mark.parametrize(
     ("name", "parameters"),

@@ -20,7 +20,7 @@ from planner.catalogue.table import STEPS
 from planner.core.folds import Split
 from planner.execute.isolation import noting_warnings, one_thread, seed_globals
 from planner.execute.materials import Materials, Table
-from planner.execute.shortcuts import tokens
+from planner.execute.shortcuts import row_order, tokens
 
 _SPARSE_BELOW = 0.3  # as in ColumnTransformer
 
@@ -60,8 +60,13 @@ class Prefixes:
             for branch in recipe.branches
             for n in range(len(branch.operations))
         }
+        in_order = (_joint(recipe, len(recipe.joint)), "sorted")
+        wanted.add(repr(in_order))
         self._kept = {key: stage for key, stage in self._kept.items() if key in wanted}
-        return self._after_joint(recipe, len(recipe.joint)).copy()
+        stage = self._after_joint(recipe, len(recipe.joint))
+        if row_order.applies(recipe.predictor):
+            return self._once(in_order, partial(_with_sorted_rows, stage)).copy()
+        return stage.copy()
 
     def _once(self, prefix: object, make: Callable[[], Stage]) -> Stage:
         if (key := repr(prefix)) not in self._kept:
@@ -120,6 +125,10 @@ def transformed(stage: Stage, steps: list[Any]) -> Stage:
         train = step.fit_transform(train, stage.target)
         test = step.transform(test)
     return replace(stage, train=train, test=test)
+
+
+def _with_sorted_rows(stage: Stage) -> Stage:
+    return replace(stage, train=row_order.sorted_rows(stage.train))
 
 
 def _opening(branch: Branch, count: int) -> object:

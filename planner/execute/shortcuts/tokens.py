@@ -19,6 +19,7 @@ from planner.catalogue.adapters import Documents
 from planner.catalogue.recipe import Operation
 from planner.core.folds import Rows
 from planner.execute.materials import Table
+from planner.execute.shortcuts.row_order import sorted_rows
 
 _WEIGHTING = ("norm", "use_idf", "smooth_idf", "sublinear_tf")
 _AFTER_TOKENISING = (*_WEIGHTING, "min_df", "max_df", "max_features", "binary")
@@ -108,7 +109,6 @@ def _vocabulary(train: Any, vectoriser: Any) -> NDArray[np.intp]:
 
 
 def _sorted_rows(counts: Any, dtype: Any) -> Any:
-    # Two transpositions sort in linear time.
-    ordered = counts.tocsc().tocsr()
+    ordered = sorted_rows(counts)
     ordered.data = ordered.data.astype(dtype)
     return ordered

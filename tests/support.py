@@ -1,5 +1,6 @@
 """Small builders that tests of every package share."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,13 @@ SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="needs other people's data in ../shared, which is absent"
 )
+
+
+def tool(*names):
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        pytest.skip(f"needs {names[0]}, which is not installed")
+    return path
 
 
 def plan_values(**sections):

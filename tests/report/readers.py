@@ -3,18 +3,12 @@
 import html
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
 
-
-def tool(*names):
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        pytest.skip(f"needs {names[0]}, which is not installed")
-    return path
+from tests.support import tool
 
 
 def line(text):

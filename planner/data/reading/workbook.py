@@ -11,6 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from planner.core.errors import PlanError
 from planner.core.findings import error, note, suggest
+from planner.data.reading.error_cells import ErrorFinder, error_finder
 from planner.data.reading.grid import (
     Column,
     Grid,
@@ -30,7 +31,6 @@ from planner.data.reading.header import (
     fold,
     no_rows,
 )
-from planner.data.reading.workbook_parts import Parts, inspect_parts
 
 _FIELD = "data.read.sheet"
 
@@ -50,12 +50,12 @@ class _Sheet:
 
 
 def read_workbook(path: Path, request: Request) -> Grid:
-    parts = inspect_parts(path)
+    errors_of = error_finder(path)
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = _sheet_names(book, request)
-        sheet = _choose(book, names, parts, request)
+        sheet = _choose(book, names, errors_of, request)
     except CalamineError as problem:
         raise unreadable(f"The data file cannot be read as a workbook: {problem}.") from None
     header, findings = confirm_header(sheet.header, sheet.head, request, "row")
@@ -88,11 +88,13 @@ def _sheet_names(book: CalamineWorkbook, request: Request) -> list[str]:
     raise PlanError([error("name.sheet", _FIELD, f'There is no worksheet "{wanted}".', fix)])
 
 
-def _choose(book: CalamineWorkbook, names: list[str], parts: Parts, request: Request) -> _Sheet:
+def _choose(
+    book: CalamineWorkbook, names: list[str], errors_of: ErrorFinder, request: Request
+) -> _Sheet:
     best: _Sheet | None = None
     rivals: list[str] = []
     for name in names:
-        sheet = _load(book, name, parts, request)
+        sheet = _load(book, name, errors_of, request)
         if not sheet.rows:
             continue
         if best is None or sheet.merit() > best.merit():
@@ -108,8 +110,8 @@ def _choose(book: CalamineWorkbook, names: list[str], parts: Parts, request: Req
     return best
 
 
-def _load(book: CalamineWorkbook, name: str, parts: Parts, request: Request) -> _Sheet:
-    errors = parts.error_cells(name)
+def _load(book: CalamineWorkbook, name: str, errors_of: ErrorFinder, request: Request) -> _Sheet:
+    errors = errors_of(name)
     table: list[list[Any]] = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
     for (row, column), text in errors.items():
         if row < len(table) and column < len(table[row]):

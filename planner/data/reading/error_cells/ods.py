@@ -1,0 +1,64 @@
+"""Error cells of an OpenDocument workbook, and how far its worksheets reach."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import product
+from xml.etree.ElementTree import Element, ParseError, iterparse
+
+from planner.data.reading import limits
+
+_TABLE, _OFFICE, _TEXT = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{space}:1.0}}"
+    for space in ("table", "office", "text")
+)
+_CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
+_SHOWN_AS_ERROR = re.compile(r"#[A-Z][A-Z/0]*[!?]?|Err:\d+")
+
+
+def error_cells(archive: zipfile.ZipFile) -> dict[str, dict[tuple[int, int], str]]:
+    """Of every worksheet, since the reader loads them all at once."""
+    by_sheet = {}
+    found: dict[tuple[int, int], str] = {}
+    top = width = 0
+    with archive.open("content.xml") as part:
+        for _, element in iterparse(part):
+            if element.tag == _TABLE + "table-row":
+                rows = range(top, top := top + _repeats(element, "rows"))
+                for columns, cell in _in_use(element):
+                    width = max(width, columns.stop)
+                    limits.check_sheet_cells(top * width)
+                    if text := _error(cell):
+                        found |= dict.fromkeys(product(rows, columns), text)
+                element.clear()
+            elif element.tag == _TABLE + "table":
+                by_sheet[element.get(_TABLE + "name", "")] = found
+                found, top, width = {}, 0, 0
+    return by_sheet
+
+
+def _repeats(element: Element, what: str) -> int:
+    count = element.get(f"{_TABLE}number-{what}-repeated", "1")
+    if not re.fullmatch("[0-9]{1,12}", count):
+        raise ParseError(f"{what} are repeated {count[:20]!r} times")
+    return int(count)
+
+
+def _in_use(row: Element) -> Iterator[tuple[range, Element]]:
+    left = 0
+    for cell in row:
+        columns = range(left, left := left + _repeats(cell, "columns"))
+        if cell.get(_OFFICE + "value-type") or cell.get(_TABLE + "formula"):
+            yield columns, cell
+
+
+def _error(cell: Element) -> str:
+    kind = cell.get(_CALC + "value-type") or cell.get(_OFFICE + "value-type")
+    if kind != "error" and not cell.get(_TABLE + "formula"):
+        return ""
+    paragraph = cell.find(_TEXT + "p")
+    shown = "" if paragraph is None else "".join(paragraph.itertext())
+    # Some programs store a failed formula as the number 0, and only show it as an error.
+    if kind == "error" or _SHOWN_AS_ERROR.fullmatch(shown):
+        return shown or "#ERROR"
+    return "=FORMULA" if kind is None and paragraph is None else ""

@@ -11,7 +11,7 @@ from planner.analysis.curves import rank_shares, share_in_top
 from planner.analysis.inference import ROUNDING
 from planner.analysis.metrics import BoundMetric
 from planner.analysis.tally import defined
-from planner.core.predictions import FoldPrediction
+from planner.core.predictions import FoldPrediction, concatenate
 from planner.core.verdict import Scores
 
 
@@ -59,17 +59,6 @@ def pool_ranks(folds: Sequence[FoldPrediction]) -> FoldPrediction:
     """Every fold's predictions on one scale: a score becomes its rank within its own fold."""
     return concatenate(
         [f if f.scores is None else replace(f, scores=rank_shares(f.scores)) for f in folds]
-    )
-
-
-def concatenate(folds: Sequence[FoldPrediction]) -> FoldPrediction:
-    """In fold order, with a row once for each repeat."""
-    scores = [fold.scores for fold in folds if fold.scores is not None]
-    return FoldPrediction(
-        np.concatenate([fold.rows for fold in folds]),
-        np.concatenate([fold.predicted for fold in folds]),
-        np.concatenate(scores) if len(scores) == len(folds) else None,
-        all(fold.probabilistic for fold in folds),
     )
 
 

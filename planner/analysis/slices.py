@@ -11,9 +11,9 @@ from planner.analysis.comparisons import Contest
 from planner.analysis.inference import Inference, PairedRows, snapped, tolerance_for
 from planner.analysis.metrics import BoundMetric, resolve
 from planner.analysis.over_folds import t_quantile
-from planner.analysis.scoring import concatenate, for_pooled, pool, pool_ranks, predict_alike, take
+from planner.analysis.scoring import for_pooled, pool, pool_ranks, predict_alike, take
 from planner.analysis.words import sentences
-from planner.core.predictions import FoldPrediction
+from planner.core.predictions import FoldPrediction, concatenate
 from planner.core.verdict import Interval, SliceResult
 from planner.core.words import listed
 from planner.plan.schema import Metric

@@ -1,6 +1,6 @@
 """What models said about rows, and all that the analysis needs to know about those rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,6 +42,17 @@ class FoldPrediction:
     """Two classes: shape (n,), higher means positive. More: (n, classes). Regression: None."""
     probabilistic: bool = True
     """False where `scores` only rank, as an SVM's margins do."""
+
+
+def concatenate(folds: Sequence[FoldPrediction]) -> FoldPrediction:
+    """In fold order, with a row once for each repeat."""
+    scores = [fold.scores for fold in folds if fold.scores is not None]
+    return FoldPrediction(
+        np.concatenate([fold.rows for fold in folds]),
+        np.concatenate([fold.predicted for fold in folds]),
+        np.concatenate(scores) if len(scores) == len(folds) else None,
+        all(fold.probabilistic for fold in folds),
+    )
 
 
 Predictions = Mapping[str, tuple[FoldPrediction, ...]]

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.analysis.metrics import BoundMetric
-from planner.analysis.scoring import concatenate
 from planner.analysis.thresholds import choose_threshold
 from planner.catalogue.settings import Setting
-from planner.core.predictions import FailedSetting, FoldChoice, FoldPrediction
+from planner.core.predictions import FailedSetting, FoldChoice, FoldPrediction, concatenate
 from planner.plan.schema import Floor, Plan
 
 

@@ -3,20 +3,12 @@
 import numpy as np
 
 from planner.core.folds import Rows
-from planner.core.predictions import FoldPrediction
+from planner.core.predictions import FoldPrediction, concatenate
 from planner.record.dossier import Dossier
 
 
 def pooled(dossier: Dossier, model: str) -> FoldPrediction:
-    """Fold after fold, so a row appears once for each repeat."""
-    folds = dossier.predictions[model]
-    scores = [fold.scores for fold in folds if fold.scores is not None]
-    return FoldPrediction(
-        rows=np.concatenate([fold.rows for fold in folds]),
-        predicted=np.concatenate([fold.predicted for fold in folds]),
-        scores=np.concatenate(scores) if len(scores) == len(folds) else None,
-        probabilistic=all(fold.probabilistic for fold in folds),
-    )
+    return concatenate(dossier.predictions[model])
 
 
 def pooled_name(dossier: Dossier) -> str:

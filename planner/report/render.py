@@ -30,6 +30,12 @@ FORMATS: dict[str, Callable[[Document, Assets], bytes]] = {
 }
 
 
+def known_format(format: str) -> str:
+    if format not in FORMATS:
+        raise InputError(f'"{format}" is no format.\n{suggest(format, FORMATS)}')
+    return format
+
+
 def render_html(dossier: Dossier, *, figures: bool = True) -> str:
     return to_html(report_document(dossier, figures=figures))
 
@@ -65,10 +71,9 @@ def write_page(lock: Lock, approval: Approval | None, format: str, out: Path) ->
 
 
 def _write(document: Document, format: str, out: Path, assets: Assets) -> list[Path]:
-    if format not in FORMATS:
-        raise InputError(f'"{format}" is no format.\n{suggest(format, FORMATS)}')
+    render = FORMATS[known_format(format)]
     assets.draw(document)
-    content = FORMATS[format](document, assets)
+    content = render(document, assets)
     others = assets.write(out.parent)
     write_atomically(out, content)
     return [out, *others]

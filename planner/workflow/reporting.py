@@ -12,7 +12,6 @@ from planner.core.deviations import Deviation
 from planner.core.digests import digest, with_lf
 from planner.core.errors import InputError
 from planner.core.files import write_atomically
-from planner.core.findings import suggest
 from planner.core.predictions import Cases, Predictions
 from planner.record import contents
 from planner.record.dossier import Attempt, Dossier
@@ -25,16 +24,12 @@ from planner.workflow.guidance import finished_runs, next_step
 from planner.workflow.results import FileResult, ReviewResult, RunResult, run_fields
 from planner.workflow.workspace import Workspace, dataset_of, paragraphs
 
-FORMATS = ("html", "md", "tex", "docx", "pdf")
 _SEAL = re.compile(rb"(?P<page>.*)<!-- (?P<digest>sha256:[0-9a-f]{64}) -->\n", re.DOTALL)
 
 
 def chosen_format(format: str | None, out: Path | None) -> str:
     ending = out.suffix.removeprefix(".") if out and not out.is_dir() else ""
-    chosen = (format or ending or "html").lower()
-    if chosen not in FORMATS:
-        raise InputError(f'"{chosen}" is no format.\n{suggest(chosen, FORMATS)}')
-    return chosen
+    return render.known_format((format or ending or "html").lower())
 
 
 def refuse_overwriting(space: Workspace, out: Path) -> None:

@@ -7,7 +7,7 @@ from scipy import stats
 from planner.analysis.bootstrap import bootstrap
 from planner.analysis.inference import PairedRows
 from planner.analysis.over_rows import delong
-from planner.analysis.scoring import concatenate
+from planner.core.predictions import concatenate
 from tests.analysis.builders import THREE, TWO, bound, noisy_scores, said
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import isclose
+from math import isclose, isinf
 
 from planner.audit.approval import approval_needed, approval_of, decision_on
 from planner.audit.differences import major
 from planner.audit.exposure import results_exist
 from planner.core.deviations import Deviation, Moment, Severity
+from planner.plan.roster import roster
 from planner.record.contents import run_file
 from planner.record.events import (
     Approved,
@@ -72,11 +73,17 @@ def _introduced_by(record: Record, event: Entry, version: int) -> Iterator[Devia
 
 
 def _in_context(record: Record, event: Entry, version: int, deviation: Deviation) -> Deviation:
-    after_results = deviation.after_results or results_exist(record, before=event.seq)
+    since = event.seq
+    if isinstance(event, RunFinished) and deviation in event.differences:
+        # The run met it while fitting, so that run's own results played no part.
+        since = next(run.seq for run in record.all(RunStarted) if run.run == event.run)
+    after_results = deviation.after_results or results_exist(record, before=since)
     approved = any(approval.seq < event.seq for approval in record.all(Approved))
     when: Moment = "before_any_run"
     if after_results:
         when = "after_results"
+    elif since != event.seq:
+        when = "during_run"
     elif not approved and approval_needed(record, version):
         when = "before_approval"
     finished = record.all(RunFinished)
@@ -117,20 +124,28 @@ def _differing_rerun(record: Record, event: RunFinished) -> Iterator[Deviation]:
     if any(major(lock.content.revision.changes) for lock in between if lock.content.revision):
         return
     was, now = (run.files[run_file(run.run, "predictions.csv")] for run in (last, event))
-    gap = _largest_gap(last, event)
+    failed = {difference.field for run in (last, event) for difference in run.differences}
+    plan = record.locks[_version_at(record, event) - 1].plan
+    compared = [entrant.key for entrant in roster(plan) if entrant.field not in failed]
+    gap = _largest_gap(last, event, compared)
     planned = f"the predictions of run {last.run}"
     if gap or last.verdict != event.verdict:
-        actual = f"run {event.run} gave other fold scores, by up to {gap:.3g}"
+        size = "some undefined in one run only" if isinf(gap) else f"by up to {gap:.3g}"
+        actual = f"run {event.run} gave other fold scores, {size}"
         yield Deviation("environment.rerun", planned, actual, "major")
     elif was != now:
         actual = f"run {event.run} gave other predictions with the same fold scores"
+        if len(compared) < len(event.scores):
+            actual += " for the models that both runs scored"
         yield Deviation("environment.rerun", planned, actual, "minor")
 
 
-def _largest_gap(first: RunFinished, second: RunFinished) -> float:
+def _largest_gap(first: RunFinished, second: RunFinished, models: list[str]) -> float:
     gaps = [0.0]
-    for model, scores in first.scores.items():
-        for was, now in zip(scores, second.scores.get(model, ()), strict=False):
+    for model in models:
+        for was, now in zip(
+            first.scores.get(model, ()), second.scores.get(model, ()), strict=False
+        ):
             if was is None or now is None:
                 gaps.append(0.0 if was is now else float("inf"))
             elif not isclose(was, now, rel_tol=_SAME_SCORE, abs_tol=_SAME_SCORE):

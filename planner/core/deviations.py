@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Severity = Literal["major", "minor"]
-Moment = Literal["before_approval", "before_any_run", "after_results"]
+Moment = Literal["before_approval", "before_any_run", "during_run", "after_results"]
 Status = Literal["confirmatory", "unverified", "deviated", "exploratory"]
 Category = Literal[
     "mistake", "unforeseen", "data_problem", "new_knowledge", "supervisor_request", "other"

@@ -63,7 +63,10 @@ def test_the_verdict_stands_and_the_failure_is_listed(tmp_path, model, where, sa
     (deviation,) = result.deviations
     assert (deviation.field, deviation.severity) == ("baselines.others.0", "minor")
     assert deviation.actual.startswith(said)
-    assert "no such site" in result.report.read_text()
+    assert (deviation.when, deviation.after_results) == ("during_run", False)
+    page = result.report.read_text()
+    assert "no such site" in page
+    assert "none given" not in page
     assert bench.study.verify().verdict == result.verdict
 
 
@@ -75,6 +78,10 @@ def test_a_rerun_tells_whether_the_model_fails_again(tmp_path, monkeypatch):
     refit = bench.study.reproduce(run_code=True, jobs=1)
     assert refit.outcome == "different"
     assert {fold["model"] for fold in refit.differing_folds} == {"baseline_1"}
+    again = bench.study.run(jobs=1)
+    assert None not in again.models["baseline_1"].folds
+    assert again.status == "confirmatory"
+    assert again.deviations[-1].actual.endswith("for the models that both runs scored")
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ _STATUS_TONES: dict[str, Tone] = {
 _MOMENTS = {
     "before_approval": "before approval",
     "before_any_run": "before any run",
+    "during_run": "during the run",
     "after_results": "after results existed",
 }
 _DECISIONS = {
@@ -196,4 +197,7 @@ def _deviation_box(number: int, group: list[Deviation]) -> Box:
     tone: Tone = "neutral" if not major else "alert" if first.after_results else "caution"
     title = f"{'deviation' if len(group) == 1 else 'deviations'} {when}{version}"
     changes = changes_table(f"deviation-{number}", group, "Planned", "Actual")
-    return Box(capital(title), tone, (changes, details))
+    # What the tool merely noticed, such as another library version, has no reason to give.
+    noticed = not (major or first.reason or first.effect) and first.decision == "not_needed"
+    same = first.verdict_before in (None, first.verdict_after)
+    return Box(capital(title), tone, (changes,) if noticed and same else (changes, details))

@@ -111,3 +111,8 @@ def test_repeated_rows_are_counted_before_they_are_filled(tmp_path, count, words
 @pytest.mark.parametrize(("member", "words"), [("xl/workbook.bin", "xlsb"), ("a.csv", "Unpack it")])
 def test_other_archives_are_named(tmp_path, member, words):
     assert words in refusal(tmp_path, as_archive(**{member: ""}))
+
+
+def test_an_archive_with_a_damaged_name(tmp_path):
+    content = as_archive(é="").replace("é".encode(), b"\xff\xff")
+    assert "damaged" in refusal(tmp_path, content)

@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from xml.etree import ElementTree
+from xml.etree.ElementTree import ParseError
 
 from planner.data.reading import limits
 from planner.data.reading.error_cells import ods, xls, xlsx
@@ -28,7 +28,7 @@ def error_finder(path: Path) -> ErrorFinder:
             if "content.xml" in members:
                 by_sheet = ods.error_cells(archive)
                 return lambda sheet: by_sheet.get(sheet, {})
-    except (zipfile.BadZipFile, KeyError, ElementTree.ParseError, RuntimeError) as problem:
+    except (zipfile.BadZipFile, KeyError, ParseError, RuntimeError, ValueError) as problem:
         raise unreadable(f"The workbook is damaged: {problem}.") from None
     if "xl/workbook.bin" in members:
         raise unreadable("The data file is a binary workbook (xlsb).", "Save it as xlsx.")

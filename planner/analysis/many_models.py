@@ -37,7 +37,11 @@ def adjust(p_values: Sequence[float | None], correction: str) -> list[float | No
 
 def ranking(contest: Contest) -> Ranking | None:
     """The trivial baseline is left out: coming last everywhere, it alone would make p small."""
-    models = {key: model for key, model in contest.models.items() if model.role != "trivial"}
+    models = {
+        key: model
+        for key, model in contest.models.items()
+        if model.role != "trivial" and key in contest.predictions
+    }
     if len(models) < 3 or any(model.std is None for model in models.values()):
         return None
     scores = np.array([model.folds for model in models.values()], dtype=np.float64)

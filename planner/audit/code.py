@@ -74,7 +74,8 @@ def unarchived(code: Code, folder: Path) -> Iterator[Finding]:
 
 def _unknown_imports(code: Code) -> Iterator[Finding]:
     """A warning only: the import may be optional, or installed on a cluster's workers alone."""
-    for name in sorted(code.libraries - sys.stdlib_module_names - {"planner"}):
+    listed = {part.removesuffix(".py") for path in code.trees for part in path.split("/")}
+    for name in sorted(code.libraries - sys.stdlib_module_names - listed - {"planner"}):
         found = importlib.machinery.PathFinder.find_spec(name) if name.isidentifier() else None
         places = [found.origin or "", *(found.submodule_search_locations or ())] if found else []
         if not any(map(is_installed, places)):

@@ -25,7 +25,10 @@ def listed_files(plan: Plan, folder: Path, entries: Collection[str], where: str)
             raise PlanError([error("code.missing", where, message, "Check the path.")])
         if folder.resolve().is_relative_to((folder / entry).resolve()):
             raise _refusal(where, f"names {entry}, which holds the plan", "Name the files in it.")
-        paths += islice(_files_in(folder, entry), MOST_FILES + 1)
+        if not (inside := list(islice(_files_in(folder, entry), MOST_FILES + 1))):
+            fix = "Only files are archived. Have the code make a folder that it writes to."
+            raise _refusal(where, f"names {entry}, which holds no file", fix)
+        paths += inside
     data = folder / plan.data.file if plan.data.file else None
     if data and data.is_file() and (own := [p for p in paths if data.samefile(folder / p)]):
         fix = "It holds the test rows' targets. Give the model its columns through data.features."

@@ -67,9 +67,9 @@ class Contender:
         search = self._open[fold]
         if isinstance(result, Output):
             search.add(setting, inner, self._prediction(fold, setting, rows, result))
-        elif result.fatal:
-            raise self._error(fold, self.settings[setting], result.message)
         else:
+            if result.fatal:
+                self._fail(fold, self.settings[setting], result.message, at_once=False)
             search.fail(setting, inner, result.message)
         if search.hopeless:
             first, count = search.failures[0], len(self.settings)

@@ -3,8 +3,8 @@
 import inspect
 import posixpath
 import traceback
-from collections.abc import Callable
-from contextlib import chdir
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from planner.execute.isolation import one_thread, seed_globals
 from planner.execute.materials import Materials, Table
 from planner.execute.outputs import UnusableModelError, read_output
 from planner.execute.student_folder import StudentFolder
+from planner.execute.student_lookups import Lookups
 from planner.execute.student_modules import StudentModules
 from planner.execute.work import CodeRecipe, Output
 
@@ -28,26 +29,30 @@ class StudentModels:
     def __init__(self, materials: Materials, table: Table, scratch: Path | None) -> None:
         self._materials, self._table, self._scratch = materials, table, scratch
         self._folder: StudentFolder | None = None
-        self._modules: dict[str, StudentModules] = {}
+        self._entries: dict[str, Lookups] = {}
 
     def _copy(self) -> Path:
         self._folder = self._folder or StudentFolder(self._materials.code, self._scratch)
         return self._folder.path
 
+    @contextmanager
+    def _running(self, reference: str) -> Iterator[None]:
+        lookups = self._entries[_path_and_name(reference)[0]]
+        with one_thread(), chdir(self._copy()), lookups.in_force():
+            yield
+
     def builder(self, reference: str) -> Callable[..., Any]:
-        path, _, name = reference.rpartition(":")
-        path = posixpath.normpath(path)
+        path, name = _path_and_name(reference)
         if path not in self._materials.code:
             raise UnusableModelError(f"{path} is not among the study's archived files.")
         # One set for each entry file, so that importing one model cannot affect another.
-        if path not in self._modules:
+        if path not in self._entries:
             files, root = self._materials.code, posixpath.dirname(path)
-            self._modules[path] = StudentModules(files, root, self._copy())
+            self._entries[path] = Lookups(StudentModules(files, root, self._copy()))
         seed_globals(self._materials.problem.seed)
-        with one_thread(), chdir(self._copy()):
-            function: Callable[..., Any] | None = getattr(
-                self._modules[path].load(path), name, None
-            )
+        with self._running(reference):
+            module = self._entries[path].modules.load(path)
+            function: Callable[..., Any] | None = getattr(module, name, None)
         if not callable(function):
             raise UnusableModelError(f'{path} has no function "{name}".')
         return function
@@ -55,7 +60,7 @@ class StudentModels:
     def fit(self, build: Callable[..., Any], recipe: CodeRecipe, train: Rows, test: Rows) -> Output:
         problem = self._materials.problem
         seed_globals(problem.seed)
-        with one_thread(), chdir(self._copy()):
+        with self._running(recipe.reference):
             estimator = _configured(build, recipe, problem.seed)
 
         def features(rows: Rows) -> Any:
@@ -65,14 +70,14 @@ class StudentModels:
             return frame
 
         # Anew, since `build` may have imported a library that has threads of its own.
-        with one_thread(), chdir(self._copy()):
+        with self._running(recipe.reference):
             estimator.fit(features(train), self._materials.target[train])
             return read_output(estimator, lambda: features(test), len(test), len(problem.classes))
 
     def explain(self, fault: BaseException, message: str) -> str:
         """Adds the last line of the student's that the fault passed through."""
-        for modules in self._modules.values():
-            message = modules.plain_names(message)
+        for entry in self._entries.values():
+            message = entry.modules.plain_names(message)
         if self._folder:
             message = self._folder.plain_paths(message)
         own = [
@@ -84,10 +89,15 @@ class StudentModels:
         return message + "".join(own[-1:]) + (_LIST_IT if unlisted else "")
 
     def close(self) -> None:
-        while self._modules:
-            self._modules.popitem()[1].close()
+        while self._entries:
+            self._entries.popitem()[1].modules.close()
         if self._folder:
             self._folder.close()
+
+
+def _path_and_name(reference: str) -> tuple[str, str]:
+    path, _, name = reference.rpartition(":")
+    return posixpath.normpath(path), name
 
 
 def _configured(build: Callable[..., Any], recipe: CodeRecipe, seed: int) -> Any:

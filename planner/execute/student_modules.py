@@ -1,25 +1,24 @@
 """Imports a student's archived files from memory, under a package name of their own.
 
-No module is ever known as `models` or `helpers`, so two studies in one process cannot get each
+No module stays known as `models` or `helpers`, so two studies in one process cannot get each
 other's, and no file of the student's can hide a library from anyone else.
 """
 
 import builtins
 import importlib
 import importlib.abc
-import importlib.util
+import os
 import posixpath
 import sys
 import uuid
-from collections.abc import Mapping, Sequence
-from importlib.machinery import ModuleSpec
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from planner.core.environment import is_installed
-from planner.execute.outputs import UnusableModelError
 from planner.execute.student_folder import nesting
+from planner.execute.unarchived import is_exempt, refuse_unarchived
 
 
 class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
@@ -28,6 +27,7 @@ class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def __init__(self, files: Mapping[str, bytes], folder: str, on_disk: Path) -> None:
         """`on_disk` is a copy of the plan's folder, for `__file__` to point into."""
         self._on_disk = on_disk
+        self.top = (on_disk / nesting(files).replace("_", "..")).resolve()
         self._files = files = {p: source for p, source in files.items() if p.endswith(".py")}
         self._package = f"_study_{uuid.uuid4().hex}"
         self._plan_folder = nesting(files)
@@ -35,6 +35,8 @@ class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         self._paths = {self._name(p.removesuffix(".py").removesuffix("__init__")): p for p in files}
         folders = [self._name(posixpath.dirname(path)).split(".") for path in files]
         self._packages = {".".join(f[: end + 1]) for f in folders for end in range(len(f))}
+        self.plain_tops = {part for name in self._paths for part in name.split(".")[1:]}
+        """Each name that an import of one of the files could start with."""
         self._importlib = ModuleType("importlib")
         vars(self._importlib).update(import_module=self._import_module)
         vars(self._importlib).update(__getattr__=lambda name: getattr(importlib, name))
@@ -69,15 +71,25 @@ class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         parts = posixpath.normpath(self._plan_folder + path).split("/")
         return ".".join([self._package, *(p.replace(".", "-") for p in parts if p != ".")])
 
-    def _is_local(self, name: str) -> bool:
+    def _roots(self) -> Iterator[str]:
+        """The entry file's folder, after any of the copy's that the code has put on `sys.path`."""
+        for folder in (Path(entry).resolve() for entry in sys.path if entry):
+            if folder.is_relative_to(self.top):
+                yield self._name(Path(os.path.relpath(folder, self._on_disk)).as_posix())
+        yield self._root
+
+    def archived_name(self, name: str) -> str:
+        """What the module is called here, or "" if it is none of the student's."""
         top = name.partition(".")[0]
-        if f"{self._root}.{top}" in self._paths:
-            return True
-        if f"{self._root}.{top}" not in self._packages:
-            return False
-        # As in Python, a folder with no __init__.py gives way to an installed package.
-        installed = importlib.util.find_spec(top)
-        return installed is None or installed.origin is None
+        for root in self._roots() if top in self.plain_tops else ():
+            if f"{root}.{top}" in self._paths:
+                return f"{root}.{name}"
+            if f"{root}.{top}" in self._packages and not is_exempt(top):
+                # As in Python, a folder with no __init__.py gives way to an installed package.
+                installed = PathFinder.find_spec(top)
+                if installed is None or installed.origin is None:
+                    return f"{root}.{name}"
+        return ""
 
     def _import(
         self,
@@ -87,30 +99,17 @@ class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
-        if level or not self._is_local(name):
+        if level or not (archived := self.archived_name(name)):
             module = builtins.__import__(name, globals, locals, fromlist, level)
             if not level:
-                _refuse_unarchived(name, *(f"{name}.{part}" for part in fromlist or ()))
+                refuse_unarchived(name, *(f"{name}.{part}" for part in fromlist or ()))
             return self._importlib if module is importlib else module
-        module = builtins.__import__(f"{self._root}.{name}", globals, locals, fromlist)
-        return module if fromlist else sys.modules[f"{self._root}.{name.partition('.')[0]}"]
+        module = builtins.__import__(archived, globals, locals, fromlist)
+        return module if fromlist else sys.modules[self.archived_name(name.partition(".")[0])]
 
     def _import_module(self, name: str, package: str | None = None) -> ModuleType:
-        local = not name.startswith(".") and self._is_local(name)
-        module = importlib.import_module(f"{self._root}.{name}" if local else name, package)
-        _refuse_unarchived(name)
+        if archived := self.archived_name(name):
+            return importlib.import_module(archived)
+        module = importlib.import_module(name, package)
+        refuse_unarchived(name)
         return module
-
-
-def _refuse_unarchived(*names: str) -> None:
-    """Code that is neither archived nor an installed release could change with no trace."""
-    for name in names:
-        if name.partition(".")[0] in (*sys.stdlib_module_names, "planner"):
-            continue
-        file = getattr(sys.modules.get(name), "__file__", None)
-        if isinstance(file, str) and not is_installed(file):
-            raise UnusableModelError(
-                f"The module {name} is neither archived by the lock nor an installed release, so "
-                "a change to it would go unnoticed. Move it beside the file that imports it, or "
-                "install it without --editable."
-            )

@@ -103,12 +103,14 @@ def test_check_warns_of_files_that_the_code_names_and_the_lock_lacks(reading, tm
         (".", "holds the plan"),
         ("..", "holds the plan"),
         ("absent.txt", "does not exist"),
+        ("empty", "holds no file"),
         ("/weights/first.bin", "an absolute path"),
         ("settings.json", "more than the limit"),
     ],
 )
 def test_what_cannot_be_archived_is_refused(reading, monkeypatch, entry, said):
     monkeypatch.setattr(code_files, "MOST_BYTES", 10)
+    reading.plan.with_name("empty").mkdir()
     reading.set("candidate.files", [entry])
     with pytest.raises(InputError, match=said):
         reading.study.lock()

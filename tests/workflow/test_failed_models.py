@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 class Fragile(LogisticRegression):
     def predict(self, X):
         if ({when}) and "MENDED" not in os.environ:
-            raise ValueError("no such site")
+            raise {fault}("no such site")
         return super().predict(X)
 
 
@@ -27,17 +27,18 @@ OWN = {"name": "Fragile", "code": "fragile.py:build", "features": ["a"]}
 TUNED = OWN | {"tune": {"C": [0.1, 1]}}
 
 
-def with_fragile(top, model, where):
+def with_fragile(top, model, where, fault="ValueError"):
     """It raises on the test rows that `where` picks from the locked folds."""
     bench = Bench.create(top, candidate=LINEAR, slices={"site": {"column": "site"}})
     bench.set("metric.secondary", ["brier"])
     bench.set("baselines.others", [model, LINEAR | {"features": ["b"]}])
-    bench.plan.with_name("fragile.py").write_text(FRAGILE.format(when="False"))
+    bench.plan.with_name("fragile.py").write_text(FRAGILE.format(when="False", fault=fault))
     probe = bench.copy_to(top.with_name("probe"))
     probe.study.lock()
     record = probe.study._space.record()
     rows = where(read_folds(record, record.lock).outer).test.tolist()
-    bench.plan.with_name("fragile.py").write_text(FRAGILE.format(when=f"list(X.index) == {rows}"))
+    source = FRAGILE.format(when=f"list(X.index) == {rows}", fault=fault)
+    bench.plan.with_name("fragile.py").write_text(source)
     bench.study.lock()
     return bench, probe
 
@@ -60,6 +61,11 @@ def test_the_verdict_stands_and_the_failure_is_listed(tmp_path, model, where, sa
     failed, other = result.to_dict()["secondary_comparisons"]
     assert failed["p_adjusted"] is None
     assert other["p_adjusted"] == min(1, 2 * other["comparison"]["p"])
+    ranked = result.to_dict()["ranking"]["mean_ranks"]
+    assert (set(ranked), round(sum(ranked.values()), 9)) == (
+        {"candidate", "strong", "baseline_2"},
+        6,
+    )
     (deviation,) = result.deviations
     assert (deviation.field, deviation.severity) == ("baselines.others.0", "minor")
     assert deviation.actual.startswith(said)
@@ -68,6 +74,14 @@ def test_the_verdict_stands_and_the_failure_is_listed(tmp_path, model, where, sa
     assert "no such site" in page
     assert "none given" not in page
     assert bench.study.verify().verdict == result.verdict
+
+
+def test_running_out_of_memory_in_a_search_costs_only_that_model(tmp_path):
+    bench, _ = with_fragile(tmp_path / "thesis", TUNED, lambda f: f[1].inner[1], "MemoryError")
+    result = bench.study.run(jobs=1)
+    assert result.status == "confirmatory"
+    assert "MemoryError" in result.deviations[0].actual
+    assert "Left out for having no scores: Fragile." in result.report.read_text()
 
 
 def test_a_rerun_tells_whether_the_model_fails_again(tmp_path, monkeypatch):

@@ -25,6 +25,8 @@ def rank_figure(dossier: Dossier) -> tuple[Block, ...]:
         f"{p_statement(ranking.p, dossier.lock.plan.test.alpha)}. "
         "Folds share training rows, so this is descriptive only."
     )
+    if failed := [m.name for key, m in verdict.models.items() if key not in dossier.predictions]:
+        text += f" Left out for having no scores: {listing(failed)}."
     caption = (
         "Critical-difference diagram. A thick bar joins models whose mean ranks lie within "
         f"Nemenyi's critical difference of {ranking.critical_difference:.2f}."

@@ -67,6 +67,15 @@ def test_a_doubtful_target_is_refused(tmp_path, labels, data, words):
     assert [word for word in words if word not in said] == [], said
 
 
+@pytest.mark.parametrize("label", ["#DIV/0!", "#N/A", "#NAME?", "Err:502"])
+def test_a_spreadsheet_error_is_no_class(tmp_path, label):
+    content = labelled("#news", "#SPORT", "other", label)
+    assert f'error "{label}" on line 5' in refusal(tmp_path, content, positive=None)
+    dropped = load(tmp_path, content, positive=None, missing=[label], missing_target="drop")
+    assert dropped.classes == ("#SPORT", "#news", "other")
+    assert label in load(tmp_path, content, positive=None, relabel={label: label}).classes
+
+
 def test_relabel_merges_labels(tmp_path):
     dataset = load(tmp_path, labelled("yes", "no", "Yes"), relabel={"Yes": "yes"})
     assert dataset.target.tolist() == [1, 0, 1]

@@ -4,13 +4,27 @@ import io
 import subprocess
 import zipfile
 
+import openpyxl
 import pytest
 
-from tests.data.files import BY_TIME, as_text, as_workbook, load, record, refusal, values
+from tests.data.files import BY_TIME, as_text, as_workbook, codes, load, record, refusal, values
 from tests.support import tool
 
 START = [["A title"], [], [], [None, "x", "y"], [None, 1, "yes"], [None, "=B5+1", "no"]]
+DOSES = [["Doses"], ["x", "note", "y"], [5, "a", "yes"], [None, "b", "no"], [None, "c", "no"]]
+
+
+def merged(rows, *ranges):
+    book = openpyxl.load_workbook(io.BytesIO(as_workbook(rows)))
+    for cells in ranges:
+        book["Data"].merge_cells(cells)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
 BOOKS = {
+    "down": merged([*DOSES, [7, "d", "yes"], [], [8, "e", "no"]], "A1:C1", "A3:A4", "A6:A7"),
+    "across": merged([*DOSES[:3], [6, None, "no"]], "A4:B4"),
     "plain": as_workbook(),
     "division": as_workbook([*START, [], [], [None, "=1/0", "no"]], Notes=[["=NA()"]]),
     "lookup": as_workbook([*START, [None, "=NA()", "no"], [None, '=""', "yes"]]),
@@ -53,6 +67,18 @@ def test_an_error_can_be_declared_missing(tmp_path, saved):
 
 def test_a_last_row_of_errors_is_not_lost(tmp_path, saved):
     assert "row 7" in refusal(tmp_path, saved["last"], missing=["#N/A"])
+
+
+def test_a_merged_cell_holds_for_its_rows_and_no_others(tmp_path, saved):
+    dataset = load(tmp_path, saved["down"])
+    assert values(dataset) == [5, 5, None, 7, 8]
+    assert sorted(codes(dataset)) == ["data.merged_down", "data.title_skipped"]
+
+
+def test_a_merge_across_columns_is_named(tmp_path, saved):
+    dataset = load(tmp_path, saved["across"])
+    (finding,) = (f for f in dataset.findings if f.severity == "warning")
+    assert "merged across columns on row 4." in finding.message
 
 
 def test_a_file_cut_short_is_refused(tmp_path, saved):

@@ -1,5 +1,6 @@
 """The target column: its labels, their order, and the rows that have none."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ from planner.data.reading.header import fold
 from planner.plan.data_schema import Data
 
 _MOST_SHOWN = 8
+_FAILED_FORMULA = re.compile(r"#N/?[ADV]|#[A-Z][A-Z/0_]*[!?]|Err:\d+|=FORMULA")
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,17 @@ def _labels(data: Data, column: Typed, places: Places) -> Distinct:
     if column.fault and unexplained and data.target not in data.categorical:
         raise PlanError([column.fault])
     labels = labels.respelled([renamed.get(label, label) for label in labels.cells])
+    if failed := [c for c in labels.cells if c not in meant and _FAILED_FORMULA.fullmatch(c)]:
+        label, rows = quoted(failed[0]), labels.rows_of(failed[:1])
+        message = (
+            f'The target "{data.target}" has the spreadsheet error {label} on '
+            f"{places.several(rows)}."
+        )
+        fix = (
+            f"Correct it, or set data.missing: [{label}]. "
+            "If it is a class, map it to itself under data.relabel."
+        )
+        raise PlanError([error("data.target_missing", "data.missing", message, fix)])
     if pair := cell_faults.lookalikes(label for label in labels.cells if label not in meant):
         common, rare = sorted(pair, key=lambda label: -len(labels.rows_of([label])))
         message = (

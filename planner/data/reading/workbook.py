@@ -11,7 +11,6 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from planner.core.errors import PlanError
 from planner.core.findings import error, note, suggest
-from planner.data.reading.error_cells import ErrorFinder, error_finder
 from planner.data.reading.grid import (
     Column,
     Grid,
@@ -31,6 +30,8 @@ from planner.data.reading.header import (
     fold,
     no_rows,
 )
+from planner.data.reading.merged_cells import Merge, fill_merged
+from planner.data.reading.workbook_parts import Parts, inspect_parts
 
 _FIELD = "data.read.sheet"
 
@@ -42,6 +43,7 @@ class _Sheet:
     """Those that are not empty, with their numbers."""
     head: list[Row]
     header: Header | None
+    merges: list[Merge]
 
     def merit(self) -> tuple[int, bool]:
         if self.header is None:
@@ -50,12 +52,12 @@ class _Sheet:
 
 
 def read_workbook(path: Path, request: Request) -> Grid:
-    errors_of = error_finder(path)
+    parts = inspect_parts(path)
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = _sheet_names(book, request)
-        sheet = _choose(book, names, errors_of, request)
+        sheet = _choose(book, names, parts, request)
     except CalamineError as problem:
         raise unreadable(f"The data file cannot be read as a workbook: {problem}.") from None
     header, findings = confirm_header(sheet.header, sheet.head, request, "row")
@@ -66,6 +68,7 @@ def read_workbook(path: Path, request: Request) -> Grid:
     body = body[: max(len(body) - (request.read.skip_footer or 0), 0)]
     if not body:
         raise no_rows()
+    findings += fill_merged(body, sheet.merges, header.names)
     cells = list(zip(*(row for _, row in body), strict=True))
     if request.columns:
         cells = _named_by_plan(cells, len(request.columns))
@@ -88,13 +91,11 @@ def _sheet_names(book: CalamineWorkbook, request: Request) -> list[str]:
     raise PlanError([error("name.sheet", _FIELD, f'There is no worksheet "{wanted}".', fix)])
 
 
-def _choose(
-    book: CalamineWorkbook, names: list[str], errors_of: ErrorFinder, request: Request
-) -> _Sheet:
+def _choose(book: CalamineWorkbook, names: list[str], parts: Parts, request: Request) -> _Sheet:
     best: _Sheet | None = None
     rivals: list[str] = []
     for name in names:
-        sheet = _load(book, name, errors_of, request)
+        sheet = _load(book, name, parts, request)
         if not sheet.rows:
             continue
         if best is None or sheet.merit() > best.merit():
@@ -110,16 +111,18 @@ def _choose(
     return best
 
 
-def _load(book: CalamineWorkbook, name: str, errors_of: ErrorFinder, request: Request) -> _Sheet:
-    errors = errors_of(name)
-    table: list[list[Any]] = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+def _load(book: CalamineWorkbook, name: str, parts: Parts, request: Request) -> _Sheet:
+    errors = parts.errors_of(name)
+    sheet = book.get_sheet_by_name(name)
+    table: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     for (row, column), text in errors.items():
         if row < len(table) and column < len(table[row]):
             table[row][column] = text
     rows = [(n, row) for n, row in enumerate(table, 1) if any(_spell(c).strip() for c in row)]
     first = rows[: HEAD_ROWS + (request.read.header_row or 0)]
     head = [(number, [_spell(cell) for cell in row]) for number, row in first]
-    return _Sheet(name, rows, head, find_header(head, request))
+    merges = sheet.merged_cell_ranges or parts.merges.get(name, [])
+    return _Sheet(name, rows, head, find_header(head, request), merges)
 
 
 def _named_by_plan(cells: list[tuple[Any, ...]], count: int) -> list[tuple[Any, ...]]:

@@ -1,33 +1,40 @@
-"""Cells such as #DIV/0!, which the workbook reader would hand over as empty."""
+"""What the workbook reader does not tell, such as which of its empty cells show #DIV/0!."""
 
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from planner.data.reading import limits
-from planner.data.reading.error_cells import ods, xls, xlsx
 from planner.data.reading.grid import unreadable
+from planner.data.reading.merged_cells import Merge
+from planner.data.reading.workbook_parts import ods, xls, xlsx
 
-ErrorFinder = Callable[[str], dict[tuple[int, int], str]]
-"""Gives a worksheet's errors by row and column, from 0."""
+
+@dataclass(frozen=True)
+class Parts:
+    errors_of: Callable[[str], dict[tuple[int, int], str]]
+    """A worksheet's error cells by row and column, from 0."""
+    merges: Mapping[str, list[Merge]] = field(default_factory=dict)
+    """By worksheet. Only of ods, since the reader gives those of the other formats."""
 
 
-def error_finder(path: Path) -> ErrorFinder:
+def inspect_parts(path: Path) -> Parts:
     """Also refuses a workbook that is too large, before the reader fills memory with it."""
     with path.open("rb") as file:
         if file.read(2) != b"PK":
-            return partial(xls.error_cells, path)
+            return Parts(partial(xls.error_cells, path))
     try:
         with zipfile.ZipFile(path) as archive:
             limits.check_bytes(sum(member.file_size for member in archive.infolist()))
             members = set(archive.namelist())
             if "xl/workbook.xml" in members:
-                return partial(xlsx.error_cells, path, xlsx.sheet_members(archive))
+                return Parts(partial(xlsx.error_cells, path, xlsx.sheet_members(archive)))
             if "content.xml" in members:
-                by_sheet = ods.error_cells(archive)
-                return lambda sheet: by_sheet.get(sheet, {})
+                errors, merges = ods.errors_and_merges(archive)
+                return Parts(lambda sheet: errors.get(sheet, {}), merges)
     except (zipfile.BadZipFile, KeyError, ParseError, RuntimeError, ValueError) as problem:
         raise unreadable(f"The workbook is damaged: {problem}.") from None
     if "xl/workbook.bin" in members:

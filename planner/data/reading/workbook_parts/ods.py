@@ -1,4 +1,4 @@
-"""Error cells of an OpenDocument workbook, and how far its worksheets reach."""
+"""Error cells and merged cells of an OpenDocument workbook, and how far its worksheets reach."""
 
 import re
 import zipfile
@@ -7,6 +7,7 @@ from itertools import product
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from planner.data.reading import limits
+from planner.data.reading.merged_cells import Merge
 
 _TABLE, _OFFICE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{space}:1.0}}"
@@ -16,38 +17,47 @@ _CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
 _SHOWN_AS_ERROR = re.compile(r"#[A-Z][A-Z/0]*[!?]?|Err:\d+")
 
 
-def error_cells(archive: zipfile.ZipFile) -> dict[str, dict[tuple[int, int], str]]:
+def errors_and_merges(
+    archive: zipfile.ZipFile,
+) -> tuple[dict[str, dict[tuple[int, int], str]], dict[str, list[Merge]]]:
     """Of every worksheet, since the reader loads them all at once."""
-    by_sheet = {}
+    errors, merges = {}, {}
     found: dict[tuple[int, int], str] = {}
+    merged: list[Merge] = []
     top = width = 0
     with archive.open("content.xml") as part:
         for _, element in iterparse(part):
             if element.tag == _TABLE + "table-row":
-                rows = range(top, top := top + _repeats(element, "rows"))
+                rows = range(top, top := top + _count(element, "rows-repeated"))
                 for columns, cell in _in_use(element):
                     width = max(width, columns.stop)
                     limits.check_sheet_cells(top * width)
                     if text := _error(cell):
                         found |= dict.fromkeys(product(rows, columns), text)
+                    down, across = (_count(cell, f"{s}-spanned") - 1 for s in ("rows", "columns"))
+                    if down or across:
+                        corners = product(rows, columns)
+                        merged += [((r, c), (r + down, c + across)) for r, c in corners]
                 element.clear()
             elif element.tag == _TABLE + "table":
-                by_sheet[element.get(_TABLE + "name", "")] = found
-                found, top, width = {}, 0, 0
-    return by_sheet
+                name = element.get(_TABLE + "name", "")
+                errors[name], merges[name] = found, merged
+                found, merged, top, width = {}, [], 0, 0
+    return errors, merges
 
 
-def _repeats(element: Element, what: str) -> int:
-    count = element.get(f"{_TABLE}number-{what}-repeated", "1")
+def _count(element: Element, what: str) -> int:
+    if (count := element.get(f"{_TABLE}number-{what}")) is None:
+        return 1
     if not re.fullmatch("[0-9]{1,12}", count):
-        raise ParseError(f"{what} are repeated {count[:20]!r} times")
+        raise ParseError(f"the number of {what} is {count[:20]!r}")
     return int(count)
 
 
 def _in_use(row: Element) -> Iterator[tuple[range, Element]]:
     left = 0
     for cell in row:
-        columns = range(left, left := left + _repeats(cell, "columns"))
+        columns = range(left, left := left + _count(cell, "columns-repeated"))
         if cell.get(_OFFICE + "value-type") or cell.get(_TABLE + "formula"):
             yield columns, cell
 

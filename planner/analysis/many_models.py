@@ -10,12 +10,13 @@ from planner.analysis.comparisons import Contest
 from planner.analysis.inference import tolerance_for
 from planner.analysis.over_folds import midranks
 from planner.analysis.tally import Floats
+from planner.core.descriptions import SECONDARY_ROLES
 from planner.core.verdict import Ranking, SecondaryComparison
 
 
 def secondary_comparisons(contest: Contest, test: str) -> tuple[SecondaryComparison, ...]:
     alpha, correction = contest.plan.test.alpha, contest.plan.test.correction
-    keys = [key for key, model in contest.models.items() if model.role in ("baseline", "ablation")]
+    keys = [key for key, model in contest.models.items() if model.role in SECONDARY_ROLES]
     comparisons = [contest.compare(key, test, alpha).comparison for key in keys]
     adjusted = adjust([comparison.p for comparison in comparisons], correction)
     return tuple(

@@ -3,14 +3,13 @@
 import ast
 import importlib.machinery
 import posixpath
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from planner.audit.code_files import listed_files, unlisted_files
 from planner.core.digests import digest, with_lf
-from planner.core.environment import is_installed
+from planner.core.environment import is_exempt, is_installed
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, error, suggest, warning
 from planner.plan.roster import stated_models
@@ -75,7 +74,7 @@ def unarchived(code: Code, folder: Path) -> Iterator[Finding]:
 def _unknown_imports(code: Code) -> Iterator[Finding]:
     """A warning only: the import may be optional, or installed on a cluster's workers alone."""
     listed = {part.removesuffix(".py") for path in code.trees for part in path.split("/")}
-    for name in sorted(code.libraries - sys.stdlib_module_names - listed - {"planner"}):
+    for name in sorted(name for name in code.libraries - listed if not is_exempt(name)):
         found = importlib.machinery.PathFinder.find_spec(name) if name.isidentifier() else None
         places = [found.origin or "", *(found.submodule_search_locations or ())] if found else []
         if not any(map(is_installed, places)):

@@ -8,7 +8,7 @@ from planner.audit.approval import approval_needed, approval_of, decision_on
 from planner.audit.differences import major
 from planner.audit.exposure import results_exist
 from planner.core.deviations import Deviation, Moment, Severity
-from planner.plan.roster import roster
+from planner.plan.roster import scored_keys
 from planner.record.contents import run_file
 from planner.record.events import (
     Approved,
@@ -76,7 +76,7 @@ def _in_context(record: Record, event: Entry, version: int, deviation: Deviation
     since = event.seq
     if isinstance(event, RunFinished) and deviation in event.differences:
         # The run met it while fitting, so that run's own results played no part.
-        since = next(run.seq for run in record.all(RunStarted) if run.run == event.run)
+        since = next((run.seq for run in record.all(RunStarted) if run.run == event.run), since)
     after_results = deviation.after_results or results_exist(record, before=since)
     approved = any(approval.seq < event.seq for approval in record.all(Approved))
     when: Moment = "before_any_run"
@@ -124,9 +124,8 @@ def _differing_rerun(record: Record, event: RunFinished) -> Iterator[Deviation]:
     if any(major(lock.content.revision.changes) for lock in between if lock.content.revision):
         return
     was, now = (run.files[run_file(run.run, "predictions.csv")] for run in (last, event))
-    failed = {difference.field for run in (last, event) for difference in run.differences}
     plan = record.locks[_version_at(record, event) - 1].plan
-    compared = [entrant.key for entrant in roster(plan) if entrant.field not in failed]
+    compared = scored_keys(plan, (*last.differences, *event.differences))
     gap = _largest_gap(last, event, compared)
     planned = f"the predictions of run {last.run}"
     if gap or last.verdict != event.verdict:
@@ -140,7 +139,7 @@ def _differing_rerun(record: Record, event: RunFinished) -> Iterator[Deviation]:
         yield Deviation("environment.rerun", planned, actual, "minor")
 
 
-def _largest_gap(first: RunFinished, second: RunFinished, models: list[str]) -> float:
+def _largest_gap(first: RunFinished, second: RunFinished, models: set[str]) -> float:
     gaps = [0.0]
     for model in models:
         for was, now in zip(

@@ -16,7 +16,7 @@ from planner.core.digests import PREFIX
 from planner.core.errors import InputError, RecordError
 from planner.data.dataset import Dataset
 from planner.plan.compare import compare_plans
-from planner.plan.roster import roster
+from planner.plan.roster import scored_keys
 from planner.record import contents, tables
 from planner.record.events import AboutLock, Approved, Locked, RunFinished, RunStarted
 from planner.record.lock import Lock
@@ -119,8 +119,7 @@ def check_run(record: Record, finished: RunFinished) -> None:
     folds, cases = contents.read_folds(record, lock), contents.read_cases(record, lock)
     predictions = contents.read_predictions(record, finished.run, cases)
     tests = [fold.split.test for fold in folds.outer]
-    failed = {difference.field for difference in finished.differences}
-    scored = {e.key for e in roster(lock.plan) if not (e.is_secondary and e.field in failed)}
+    scored = scored_keys(lock.plan, finished.differences)
     on_locked_rows = predictions.keys() == scored and all(
         len(made) == len(tests) and all(map(np.array_equal, (m.rows for m in made), tests))
         for made in predictions.values()

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 ColumnKind = Literal["number", "category", "text", "date"]
 Role = Literal["candidate", "strong", "trivial", "baseline", "ablation"]
+SECONDARY_ROLES = ("baseline", "ablation")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Versions of the libraries that shape results, found without importing them."""
 
 import platform
+import sys
 from collections.abc import Iterable
 from importlib import metadata
 
@@ -14,6 +15,12 @@ def library_versions(extra_modules: Iterable[str] = ()) -> dict[str, str]:
         providers = metadata.packages_distributions()
         names.update(name.lower() for module in modules for name in providers.get(module, ()))
     return {"python": platform.python_version()} | {n: metadata.version(n) for n in sorted(names)}
+
+
+def is_exempt(name: str) -> bool:
+    """Whether a module is Python's or this package's, whose versions every lock records."""
+    top = name.partition(".")[0]
+    return top in sys.stdlib_module_names or top == "planner"
 
 
 def is_installed(module_file: str) -> bool:

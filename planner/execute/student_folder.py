@@ -22,19 +22,19 @@ class StudentFolder:
         self._temporary = tempfile.TemporaryDirectory(
             prefix="evalplan-", dir=inside, ignore_cleanup_errors=True
         )
-        self._top = Path(self._temporary.name).resolve()
-        self.path = self._top / nesting(files)
+        self.top = Path(self._temporary.name).resolve()
+        self.path = self.top / nesting(files)
         """Stands for the plan's folder."""
         self.path.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
-            if not (path := (self.path / name).resolve()).is_relative_to(self._top):
+            if not (path := (self.path / name).resolve()).is_relative_to(self.top):
                 raise UnusableModelError(f"{name} is no path relative to the plan.")
             write_atomically(path, content, durable=False)
 
     def plain_paths(self, message: str) -> str:
         """`message` with no path of this machine, since it may enter a lock."""
         # An OSError quotes its path, which doubles the backslashes of Windows.
-        top = r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", str(self._top))))
+        top = r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", str(self.top))))
         return re.sub(rf"{top}([\\/]+_(?=[\\/]))*[\\/]*", "", message)
 
     def close(self) -> None:

@@ -17,10 +17,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from planner.core.environment import is_installed
+from planner.core.environment import is_exempt, is_installed
 from planner.execute.outputs import UnusableModelError
 from planner.execute.student_modules import StudentModules
-from planner.execute.unarchived import is_exempt, refusal, refuse_unarchived
+from planner.execute.unarchived import refusal, refuse_unarchived
 
 _running = threading.local()
 

@@ -31,14 +31,14 @@ class StudentModels:
         self._folder: StudentFolder | None = None
         self._entries: dict[str, Lookups] = {}
 
-    def _copy(self) -> Path:
+    def _copy(self) -> StudentFolder:
         self._folder = self._folder or StudentFolder(self._materials.code, self._scratch)
-        return self._folder.path
+        return self._folder
 
     @contextmanager
     def _running(self, reference: str) -> Iterator[None]:
         lookups = self._entries[_path_and_name(reference)[0]]
-        with one_thread(), chdir(self._copy()), lookups.in_force():
+        with one_thread(), chdir(self._copy().path), lookups.in_force():
             yield
 
     def builder(self, reference: str) -> Callable[..., Any]:

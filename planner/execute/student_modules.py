@@ -17,17 +17,17 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from planner.execute.student_folder import nesting
-from planner.execute.unarchived import is_exempt, refuse_unarchived
+from planner.core.environment import is_exempt
+from planner.execute.student_folder import StudentFolder, nesting
+from planner.execute.unarchived import refuse_unarchived
 
 
 class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """The files as a script in `folder` would see them."""
 
-    def __init__(self, files: Mapping[str, bytes], folder: str, on_disk: Path) -> None:
-        """`on_disk` is a copy of the plan's folder, for `__file__` to point into."""
-        self._on_disk = on_disk
-        self.top = (on_disk / nesting(files).replace("_", "..")).resolve()
+    def __init__(self, files: Mapping[str, bytes], folder: str, copy: StudentFolder) -> None:
+        """`__file__` points into the `copy`."""
+        self._on_disk, self.top = copy.path, copy.top
         self._files = files = {p: source for p, source in files.items() if p.endswith(".py")}
         self._package = f"_study_{uuid.uuid4().hex}"
         self._plan_folder = nesting(files)
@@ -105,7 +105,7 @@ class StudentModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
                 refuse_unarchived(name, *(f"{name}.{part}" for part in fromlist or ()))
             return self._importlib if module is importlib else module
         module = builtins.__import__(archived, globals, locals, fromlist)
-        return module if fromlist else sys.modules[self.archived_name(name.partition(".")[0])]
+        return module if fromlist else sys.modules[archived.rsplit(".", name.count("."))[0]]
 
     def _import_module(self, name: str, package: str | None = None) -> ModuleType:
         if archived := self.archived_name(name):

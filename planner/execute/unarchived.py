@@ -2,13 +2,8 @@
 
 import sys
 
-from planner.core.environment import is_installed
+from planner.core.environment import is_exempt, is_installed
 from planner.execute.outputs import UnusableModelError
-
-
-def is_exempt(name: str) -> bool:
-    top = name.partition(".")[0]
-    return top in sys.stdlib_module_names or top == "planner"
 
 
 def refusal(name: str) -> str:

@@ -1,9 +1,10 @@
 """Every model of a plan under its key, with ablations spelled out as models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from planner.core.descriptions import Role
+from planner.core.descriptions import SECONDARY_ROLES, Role
+from planner.core.deviations import Deviation
 from planner.plan.model_schema import Ablation, Model
 from planner.plan.schema import Plan
 
@@ -23,7 +24,7 @@ class Entrant:
     @property
     def is_secondary(self) -> bool:
         """Whether the verdict can do without it."""
-        return self.role in ("baseline", "ablation")
+        return self.role in SECONDARY_ROLES
 
     def features(self, available: Sequence[str]) -> tuple[str, ...]:
         own = self.model.features if self.model and self.model.features else available
@@ -40,6 +41,12 @@ def roster(plan: Plan) -> tuple[Entrant, ...]:
         *(_baseline(n, model) for n, model in enumerate(plan.baselines.others, 1)),
         *(_ablation(n, change, candidate) for n, change in enumerate(plan.ablations, 1)),
     )
+
+
+def scored_keys(plan: Plan, met_while_fitting: Iterable[Deviation]) -> set[str]:
+    """Every model's, but for the secondary ones that these deviations list as failed."""
+    failed = {deviation.field for deviation in met_while_fitting}
+    return {e.key for e in roster(plan) if not (e.is_secondary and e.field in failed)}
 
 
 def stated_models(plan: Plan) -> list[tuple[Entrant, Model]]:

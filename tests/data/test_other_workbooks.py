@@ -50,8 +50,9 @@ def saved(request, profile, tmp_path_factory):
 
 def test_the_fingerprint_is_that_of_the_csv(tmp_path, saved):
     # On the way from xlsx to ods, LibreOffice itself turns true and false into 1 and 0.
+    left_out = ["member"] if b"opendocument.spreadsheet" in saved["plain"] else []
     clean, other = (
-        record(tmp_path, content, BY_TIME, exclude=["member"])
+        record(tmp_path, content, BY_TIME, exclude=left_out)
         for content in (as_text(), saved["plain"])
     )
     assert (other.columns, other.rows_digest) == (clean.columns, clean.rows_digest)

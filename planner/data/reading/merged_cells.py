@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from planner.core.findings import Finding, note, warning
 from planner.core.words import counted
+from planner.data.reading.grid import Places
 
 Merge = tuple[tuple[int, int], tuple[int, int]]
 """The first and the last cell, each by row and column from 0."""
@@ -30,9 +33,9 @@ def fill_merged(
         message = f"Merged cells give their value to {counted(filled, 'further cell')} below them."
         findings.append(note("data.merged_down", "data.file", message))
     if sideways:
-        more = f" and {len(sideways) - 1:,} more" if len(sideways) > 1 else ""
+        where = Places(np.array(sideways)).several(np.arange(len(sideways)))
         message = (
-            f"Cells are merged across columns on row {sideways[0]}{more}. The value counts for the "
+            f"Cells are merged across columns on {where}. The value counts for the "
             "first of those columns, and the others are read as empty."
         )
         fix = "If it holds for each of them, unmerge the cells and fill them in."

@@ -15,6 +15,7 @@ from planner.checks.run import run_checks
 from planner.data.dataset import Dataset
 from planner.experiment.compile import compile_plan
 from planner.plan.schema import Plan
+from planner.targets import target_of
 
 MODEL = {"steps": ["tabular", "ridge"], "tune": {"ridge.alpha": [1, 10]}}
 PLAN = Plan.model_validate(
@@ -40,14 +41,20 @@ def dataset_of(rows: int) -> Dataset:
     labels = {f"c{n}": pd.Series(random.choice(levels, rows), dtype=object) for n in range(5)}
     kinds = dict.fromkeys(numbers, "number") | dict.fromkeys(labels, "category")
     table = pd.DataFrame(numbers | labels | {"y": target.astype(float)})
-    return Dataset(table, kinds | {"y": "number"}, tuple(kinds), target, ("no", "yes"))
+    return Dataset(
+        table,
+        kinds | {"y": "number"},
+        tuple(kinds),
+        target,
+        target_of("classification", ("no", "yes")),
+    )
 
 
 def ours(dataset: Dataset) -> tuple[float, float]:
     hypothesis, start = compile_plan(PLAN).main, time.process_time()
-    folds, cases = hypothesis.folds(dataset), hypothesis.task.cases(dataset)
+    folds, observations = hypothesis.folds(dataset), hypothesis.task.observations(dataset)
     split = time.process_time()
-    run_checks(hypothesis, dataset, folds, cases, timed=False)
+    run_checks(hypothesis, dataset, folds, observations, timed=False)
     return split - start, time.process_time() - split
 
 

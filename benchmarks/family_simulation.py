@@ -11,9 +11,10 @@ import argparse
 import numpy as np
 
 from planner.core.folds import Folds, OuterFold, Split
-from planner.core.predictions import Cases, FoldPrediction
+from planner.core.predictions import FoldPrediction, ModelPredictions, Observations
 from planner.experiment.compile import compile_plan
 from planner.plan.schema import Plan
+from planner.targets import target_of
 
 ROWS, HYPOTHESES = 300, 4
 TESTED = np.arange(ROWS)
@@ -46,7 +47,9 @@ def predictions(random, advantage):
         "trivial": np.zeros(ROWS),
     }
     return {
-        key: (FoldPrediction(TESTED, (own > 0.5).astype(int), own, probabilistic=False),)
+        key: ModelPredictions.unseeded(
+            [FoldPrediction(TESTED, (own > 0.5).astype(int), own, probabilistic=False)]
+        )
         for key, own in scores.items()
     }
 
@@ -56,7 +59,10 @@ def main():
     parser.add_argument("--replications", type=int, default=4000)
     count = parser.parse_args().replications
     experiments = {across: experiment(across) for across in ("bonferroni", "in_order", "separate")}
-    cases, random = Cases(TRUTH, ("no", "yes")), np.random.default_rng(0)
+    observations, random = (
+        Observations(TRUTH, target_of("classification", ("no", "yes"))),
+        np.random.default_rng(0),
+    )
     errors = {(across, real): np.zeros(2) for across in experiments for real in (False, True)}
     for _ in range(count):
         names = [*experiments["separate"].hypotheses, "real"]
@@ -64,7 +70,9 @@ def main():
         judged = {}
         for across, each in experiments.items():
             if (alpha := each.main.test.alpha) not in judged:
-                judged[alpha] = {n: each.main.judge(cases, FOLDS, p) for n, p in made.items()}
+                judged[alpha] = {
+                    n: each.main.judge(observations, FOLDS, p) for n, p in made.items()
+                }
             for real in (False, True):
                 own = judged[alpha] | ({"main": judged[alpha]["real"]} if real else {})
                 verdicts = each.conclude({name: own[name] for name in each.hypotheses})

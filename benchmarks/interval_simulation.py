@@ -1,23 +1,25 @@
 """How often the 95% interval of a model's own score holds the true score.
 
-    python benchmarks/interval_simulation.py
+    python benchmarks/interval_simulation.py [--replications 500]
 
 A linear discriminant or a ridge regression on ten normal features. The true score is that of the
 fitted models on 10,000 fresh rows, as a mean over the folds.
 """
 
+import argparse
 import sys
 
 import numpy as np
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from planner.analysis import own_scores
-from planner.core.predictions import Cases, FoldPrediction
+from planner.core.predictions import FoldPrediction, Observations
 from planner.measures.measure import resolve
 from planner.plan.schema import Metric
+from planner.stats import own_scores
+from planner.targets import target_of
 
-REPLICATIONS, FRESH, SIZES = 500, 10_000, (200, 1000)
+FRESH, SIZES = 10_000, (200, 1000)
 WEIGHTS = np.array([1.2, 0.8, 0.5, 0.3, 0, 0, 0, 0, 0, 0])
 METRICS = {("no", "yes"): ("accuracy", "recall", "f1", "roc_auc"), (): ("mae", "r2")}
 DESIGNS = {"Holdout of 25%": (4, 0), "5 folds": (5, 1), "5 folds, 5 repeats": (5, 5)}
@@ -70,11 +72,17 @@ def covered(seed, size, folds, repeats, classes):
         if repeats:
             found = own_scores.over_folds(metric, scores, 1 / (folds - 1))
         else:
-            found = own_scores.over_rows(metric, Cases(truth, classes), made[0], scores[0], seed)
+            observations = Observations(
+                truth, target_of("classification" if classes else "regression", classes)
+            )
+            found = own_scores.over_rows(metric, observations, made[0], scores[0], seed)
         yield found is not None and found.bounds[0] <= true <= found.bounds[1]
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--replications", type=int, default=500)
+    replications = parser.parse_args().replications
     names = [name for each in METRICS.values() for name in each]
     print(f"| Design | Rows | {' | '.join(names)} |\n|---|---|{'---|' * len(names)}")
     with threadpool_limits(1):
@@ -82,7 +90,7 @@ if __name__ == "__main__":
             for size in SIZES:
                 trials = [
                     [hit for classes in METRICS for hit in covered(seed, size, *keys, classes)]
-                    for seed in range(REPLICATIONS)
+                    for seed in range(replications)
                 ]
                 shares = " | ".join(f"{100 * share:.1f}" for share in np.mean(trials, axis=0))
                 print(f"| {design} | {size:,} | {shares} |")

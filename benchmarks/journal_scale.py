@@ -24,7 +24,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from planner.record.journal import Journal
 from planner.record.notes import Note
 from tests.data.samples import matcher, measurements
-from tests.workflow.studies import Bench
+from tests.study.studies import Bench
 
 ROWS, TARGET = 500, 1.2
 

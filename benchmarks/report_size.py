@@ -21,6 +21,7 @@ import numpy as np
 from scratch_journal import scratch_journal
 
 from planner import Study
+from planner.core.predictions import ModelPredictions
 from planner.report.view import report_document
 
 MOST_SECONDS, MOST_BYTES, MOST_BYTES_LARGE = 5, 2_000_000, 3_000_000
@@ -62,7 +63,8 @@ def main():
             stored = Path(scratch, "run.pickle")
             stored.write_bytes(pickle.dumps(each))
             seconds, size = timed(RENDER, stored, options.rounds)
-            count = sum(len(fold.rows) for fold in each.predictions["candidate"])
+            folds = each.first.single.predictions["candidate"].first_seed
+            count = sum(len(fold.rows) for fold in folds)
             timing = f"{seconds:.2f} | {peer:.2f} | {seconds / peer:.1f}"
             print(f"| {count:,} | {timing} | {size / 1000:.0f} |")
             results.append((seconds, size))
@@ -83,7 +85,8 @@ def run_a_copy(plan, copy):
 
 def enlarged(run, rows):
     """Resamples each fold's predictions, with noise so that no two are alike. Keeps the verdict."""
-    rng, ours = np.random.default_rng(0), run.predictions["candidate"]
+    key, evaluation = run.first.key, run.first.single
+    rng, ours = np.random.default_rng(0), evaluation.predictions["candidate"].first_seed
     ids = np.array_split(np.arange(rows), len(ours))
     picks = [rng.integers(len(f.rows), size=len(new)) for f, new in zip(ours, ids, strict=True)]
 
@@ -91,14 +94,27 @@ def enlarged(run, rows):
         return values * (1 - 0.01 * rng.random(values.shape))
 
     def grown(fold, new, pick):
-        predicted = fold.predicted[pick] if run.cases.classes else noisy(fold.predicted[pick])
+        predicted = (
+            fold.predicted[pick] if evaluation.observations.classes else noisy(fold.predicted[pick])
+        )
         scores = None if fold.scores is None else noisy(fold.scores[pick])
         return replace(fold, rows=new, predicted=predicted, scores=scores)
 
     sources = np.concatenate([fold.rows[pick] for fold, pick in zip(ours, picks, strict=True)])
-    cases = replace(run.cases, truth=run.cases.truth[sources], groups=None, slicings=())
-    predictions = {k: tuple(map(grown, folds, ids, picks)) for k, folds in run.predictions.items()}
-    return replace(run, cases=cases, predictions=predictions)
+    observations = replace(
+        evaluation.observations,
+        truth=evaluation.observations.truth[sources],
+        groups=None,
+        slicings=(),
+    )
+    made = evaluation.predictions
+    predictions = {
+        k: ModelPredictions.unseeded(map(grown, made.first_seed, ids, picks))
+        for k, made in made.items()
+    }
+    large = run.refitted({key: evaluation.verdict}, {key: predictions})
+    large.first.single.tables = replace(large.first.single.load(), observations=observations)
+    return large
 
 
 def timed(program, argument, rounds):

@@ -16,14 +16,14 @@ import numpy as np
 from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 
-from planner.analysis.bootstrap import bootstrap
-from planner.analysis.inference import ROUNDING, FoldGains, PairedRows
-from planner.analysis.over_folds import corrected_t
-from planner.analysis.over_rows import mcnemar
-from planner.analysis.seeds import varying, widened
-from planner.core.predictions import FoldPrediction, over_seeds
+from planner.core.predictions import FoldPrediction
 from planner.measures.measure import resolve
 from planner.plan.schema import Metric
+from planner.stats.bootstrap import bootstrap
+from planner.stats.inference import ROUNDING, FoldGains, PairedRows
+from planner.stats.over_folds import corrected_t
+from planner.stats.over_rows import mcnemar
+from planner.stats.seeds import varying, widened
 
 ROWS, FOLDS, ALPHA, ACCURACY, BETTER = 300, 5, 0.05, 0.8, 0.08
 SHARED, OWN, OF_SEED = 0.8, 0.1, 0.1
@@ -61,8 +61,9 @@ LUCKS = (
 
 
 def on_a_holdout(test, sides, seed):
-    made = [[[FoldPrediction(EVERY_ROW, h.astype(np.intp))] for h in hits] for hits in sides]
-    ours, theirs = (over_seeds(range(len(own)), own)[0] for own in made)
+    ours, theirs = (
+        tuple(FoldPrediction(EVERY_ROW, h.astype(np.intp)) for h in hits) for hits in sides
+    )
     gain = sides[0].mean() - sides[1].mean()
     p = test(PairedRows(METRIC, TRUTH, ours, theirs, gain, ROUNDING, seed=seed)).p
     return p is not None and p < ALPHA

@@ -1,48 +1,123 @@
-"""The null simulation's learners. Each is fitted on all splits of a data set at once."""
+"""The null simulation's learners. Each is fitted on all splits of a data set at once.
+
+A learner gives one answer for each test row of each split. For two classes that is a score, above 0
+for class 1. Otherwise it is a class or a number.
+"""
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
+from scipy.stats import rankdata
 
 
 class Splits:
-    """A learner gives one score for each test row of each split, above 0 for class 1."""
+    """These are many splits of the same rows. `inner` has the inner splits of each in turn."""
 
-    def __init__(self, splits):
-        self.train = np.zeros((len(splits), len(splits[0].roles)), dtype=bool)
-        for own, split in zip(self.train, splits, strict=True):
-            own[split.train] = True
-        self.sizes = np.array([len(split.test) for split in splits])
-        self.split = np.repeat(np.arange(len(splits)), self.sizes)
-        self.row = np.concatenate([split.test for split in splits])
+    def __init__(self, splits, inner=()):
+        roles = np.array([split.roles for split in splits])
+        self.train = roles == 1
+        self.weights = self.train.astype(float)
+        self.split, self.row = np.nonzero(roles == 2)
+        self.sizes = np.bincount(self.split)
+        if any(inner):
+            self.inner = Splits([split for own in inner for split in own])
+            self.outer_of = np.repeat(np.arange(len(inner)), [len(own) for own in inner])
+
+    def total(self, values):
+        return np.bincount(self.split, values, minlength=len(self.sizes))
 
     def accuracy(self, scores, y):
-        return np.bincount(self.split, (scores > 0) == y[self.row]) / self.sizes
+        return self.total((scores > 0) == y[self.row]) / self.sizes
+
+    def f1(self, scores, y):
+        return self._f1(scores > 0, y[self.row] == 1)
+
+    def f1_macro(self, labels, y):
+        return np.mean([self._f1(labels == code, y[self.row] == code) for code in set(y)], axis=0)
+
+    def _f1(self, flagged, positive):
+        return 2 * self.total(flagged & positive) / (self.total(flagged) + self.total(positive))
+
+    def roc_auc(self, scores, y):
+        # One ranking serves all splits, since each has a range of its own.
+        before = np.cumsum(self.sizes) - self.sizes
+        ranks = rankdata(4 * self.split + np.arctan(scores)) - before[self.split]
+        positives = self.total(y[self.row])
+        wins = self.total(ranks * y[self.row]) - positives * (positives + 1) / 2
+        return wins / (positives * (self.sizes - positives))
+
+    def mae(self, values, y):
+        return self.total(np.abs(values - y[self.row])) / self.sizes
+
+
+def training_mean(splits, y):
+    return (splits.weights @ y / splits.weights.sum(axis=1))[splits.split]
 
 
 def most_frequent(splits, y):
-    return ((splits.train @ y) / splits.train.sum(axis=1) - 0.5)[splits.split]
+    return training_mean(splits, y) - 0.5
+
+
+def first_class(splits, y):
+    return np.zeros(len(splits.row), dtype=np.intp)
+
+
+def _class_mean(splits, x, members):
+    return splits.weights @ (x * members[:, None]) / (splits.weights @ members)[:, None]
 
 
 def linear(splits, x, y):
     """Nearest class mean: stable."""
-    members = (splits.train & (y == code) for code in (0, 1))
-    low, high = (member @ x / member.sum(axis=1, keepdims=True) for member in members)
+    low, high = _class_mean(splits, x, y == 0), _class_mean(splits, x, y == 1)
     middle = ((high + low) / 2 * (high - low)).sum(axis=1)
     return ((high - low) @ x.T)[splits.split, splits.row] - middle[splits.split]
 
 
-def nearest_neighbour(splits, x, y):
-    """Unstable row by row."""
-    nearest = np.argsort((x**2).sum(axis=1) - 2 * x @ x.T, axis=1)
-    scores, waiting = np.empty(len(splits.row)), np.arange(len(splits.row))
-    for neighbours in nearest.T:
+def nearest_mean(splits, x, y):
+    """This is `linear` for many classes."""
+    closeness = []
+    for code in range(y.max() + 1):
+        mean = _class_mean(splits, x, y == code)
+        closeness.append(
+            (mean @ x.T - (mean**2).sum(axis=1)[:, None] / 2)[splits.split, splits.row]
+        )
+    return np.argmax(closeness, axis=0)
+
+
+def least_squares(splits, x, y):
+    x = np.column_stack([np.ones(len(x)), x])
+    width = x.shape[1]
+    products = splits.weights @ (x[:, :, None] * x[:, None, :]).reshape(len(x), -1)
+    moments = splits.weights @ (x * y[:, None])
+    slopes = np.linalg.solve(products.reshape(-1, width, width), moments[:, :, None])[:, :, 0]
+    return (slopes @ x.T)[splits.split, splits.row]
+
+
+def tuned(splits, x, y):
+    """Inner folds choose two features for `linear`. All pairs are equally good, so it is noisy."""
+    width = x.shape[1]
+    settings = [x[:, [first, (first + 1) % width]] for first in range(width)]
+    inner = [splits.inner.accuracy(linear(splits.inner, each, y), y) for each in settings]
+    chosen = np.argmax([np.bincount(splits.outer_of, scores) for scores in inner], axis=0)
+    return np.choose(chosen[splits.split], [linear(splits, each, y) for each in settings])
+
+
+def nearest_target(splits, x, y):
+    """One nearest neighbour: unstable row by row."""
+    distances = (x**2).sum(axis=1) - 2 * x @ x.T
+    np.fill_diagonal(distances, np.inf)
+    answers, waiting = np.empty(len(splits.row), dtype=y.dtype), np.arange(len(splits.row))
+    for neighbours in np.argsort(distances, axis=1).T:
         other = neighbours[splits.row[waiting]]
-        scores[waiting] = y[other] - 0.5
+        answers[waiting] = y[other]
         waiting = waiting[~splits.train[splits.split[waiting], other]]
         if not len(waiting):
             break
-    return scores
+    return answers
+
+
+def nearest_neighbour(splits, x, y):
+    return nearest_target(splits, x, y) - 0.5
 
 
 def stump(splits, x, y):

@@ -1,10 +1,11 @@
 """How long the verdict takes, beside scikit-learn scoring the same predictions once.
 
-    python benchmarks/verdict_speed.py
+    python benchmarks/verdict_speed.py [--rows N]
 
 Three models, five folds or a holdout, and ten slices with 2,000 resamples each.
 """
 
+import argparse
 import time
 import tracemalloc
 
@@ -13,9 +14,10 @@ from sklearn import metrics
 from threadpoolctl import threadpool_limits
 
 from planner.core.folds import Folds, OuterFold, Split
-from planner.core.predictions import Cases, FoldPrediction, Slicing
+from planner.core.predictions import FoldPrediction, ModelPredictions, Observations, Slicing
 from planner.experiment.compile import compile_plan
 from planner.plan.schema import Plan
+from planner.targets import target_of
 
 PEERS = {
     "f1": lambda truth, scores: metrics.f1_score(truth, scores >= 0.5),
@@ -33,7 +35,9 @@ def study(rows, metric, parts):
     for key, skill in {"candidate": 1.1, "strong": 1.0, "trivial": 0.0}.items():
         scores = 1 / (1 + np.exp(-skill * (2 * truth - 1) - random.normal(size=rows)))
         flags = (scores >= 0.5).astype(np.intp)
-        predictions[key] = tuple(FoldPrediction(test, flags[test], scores[test]) for test in tests)
+        predictions[key] = ModelPredictions.unseeded(
+            FoldPrediction(test, flags[test], scores[test]) for test in tests
+        )
     slicings = tuple(Slicing(name, tuple("abcde"), random.integers(5, size=rows)) for name in "xy")
     model = {"steps": ["logistic_regression"]}
     plan = {
@@ -48,22 +52,25 @@ def study(rows, metric, parts):
     }
     return (
         Plan.model_validate(plan),
-        Cases(truth, ("no", "yes"), None, slicings),
+        Observations(truth, target_of("classification", ("no", "yes")), None, slicings),
         folds,
         predictions,
     )
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    most_rows = parser.parse_args().rows
     print("| Predictions a model | Metric | Folds | CPU-seconds | Times the peer | Peak MB |")
     print("|---" * 6 + "|")
-    for rows in (5_000, 1_000_000):
+    for rows in (5_000, most_rows):
         for metric, peer in PEERS.items():
             for parts in (5, 1):
-                _, cases, _, predictions = inputs = study(rows, metric, parts)
+                _, observations, _, predictions = inputs = study(rows, metric, parts)
                 start = time.process_time()
-                for fold in (fold for model in predictions.values() for fold in model):
-                    peer(cases.truth[fold.rows], fold.scores)
+                for fold in (fold for model in predictions.values() for fold in model.first_seed):
+                    peer(observations.truth[fold.rows], fold.scores)
                 scoring = time.process_time() - start
                 tracemalloc.start()
                 start = time.process_time()

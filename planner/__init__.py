@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from planner.core.errors import InputError, PlannerError, RecordError
-    from planner.study import Study
+    from planner.study.api import Study
 
 __all__ = ["InputError", "PlannerError", "RecordError", "Study"]
 
@@ -18,5 +18,5 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'planner' has no attribute {name!r}")
     return getattr(
-        import_module("planner.study" if name == "Study" else "planner.core.errors"), name
+        import_module("planner.study.api" if name == "Study" else "planner.core.errors"), name
     )

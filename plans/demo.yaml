@@ -32,7 +32,7 @@ baselines:
     steps: [tabular, decision_tree]
     tune: {decision_tree.max_depth: [2, 4, 8]}   # as many settings as the candidate
 
-test: {method: corrected_t, alpha: 0.05}
+test: {method: half_samples, alpha: 0.05}
 slices:
   tumour size: {column: mean radius, cuts: [15], labels: [small, large]}
 error_review: {sample: 20, categories: [borderline measurements, unusual case, other]}

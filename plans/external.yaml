@@ -16,11 +16,11 @@ candidate:
   name: Neural network
   external: true
   description: One hidden layer of 8 units on standardised features, with no search.
+  seeds: [1, 2, 3, 4, 5]   # training is random, so the network is trained once with each
 baselines:
   trivial: most_frequent
   strong:
     name: Logistic regression
     steps: [tabular, logistic_regression]
 
-test: {method: delong}
 success: {min_gain: 0.02}

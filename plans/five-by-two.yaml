@@ -16,6 +16,6 @@ baselines:
     name: Ridge classifier
     steps: [ridge]
 
-test: {method: 5x2cv_f}
+test: {method: 5x2cv_f}                      # as published; the default half_samples errs less
 error_review: {sample: 30, categories: [ambiguous digit, wrong label, other]}
 success: {min_gain: 0.01}

@@ -26,7 +26,7 @@ baselines:
     features: [age, sex, pain]
     steps: [tabular, logistic_regression]
 
-test: {method: corrected_t_strict}          # the form that holds its level on grouped rows
+test: {method: half_samples}                # the default, which keeps its level on groups
 slices:
   sex: {column: sex}
 success: {min_gain: 0.02}

@@ -23,5 +23,5 @@ ablations:                                  # the candidate with one change each
   - {name: Without colour, drop_features: [color_intensity, hue]}
   - {name: Without scaling, drop_step: tabular}
 
-test: {method: corrected_t, correction: holm}   # Holm adjusts the further comparisons
+test: {method: half_samples, correction: holm}   # Holm adjusts the further comparisons
 success: {min_gain: 0.02}

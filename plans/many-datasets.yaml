@@ -1,7 +1,7 @@
 # One method against another across data sets, on generated data. Each set counts once.
 question: Does an RBF kernel beat logistic regression across problems?
 data: {task: classification, target: target}   # what all the sets share
-datasets:   # the keys of `data` in which each set differs; Wilcoxon's test needs at least six sets
+datasets:   # the keys of `data` in which each set differs; the test needs at least six sets
   moons: {generate: {make_moons: {n_samples: 240, noise: 0.2}}, positive: 1}
   rings: {generate: {make_circles: {n_samples: 260, noise: 0.15, factor: 0.6}}, positive: 1}
   sphere: {generate: {make_hastie_10_2: {n_samples: 280}}, positive: 1}
@@ -28,5 +28,5 @@ baselines:
     name: Logistic regression
     steps: [tabular, logistic_regression]
 
-test: {method: wilcoxon}                       # over the sets' mean gains
+test: {method: permutation}                    # over the sets' mean gains
 success: {min_gain: 0.02}

@@ -10,7 +10,7 @@
 )
 #let fallbacks = ("Noto Sans Arabic", "Noto Sans CJK SC", "DejaVu Sans")
 
-#set document(title: doc.title, date: none, keywords: "Written by evalplan. Exporting again replaces this file.")
+#set document(title: doc.title, date: none, keywords: "Written by evalplan.")
 #set text(font: ("Libertinus Serif", ..fallbacks), size: if brief { 9.5pt } else if doc.chapter { 11pt } else { 10.5pt }, fill: ink)
 #set par(leading: if doc.chapter { 0.65em } else { 0.55em }, spacing: if doc.chapter { 1.1em } else { 0.85em })
 #set page(

@@ -11,6 +11,7 @@ from planner.experiment.compile import compile_plan
 from planner.plan.messages import section_in
 from planner.plan.model_schema import Step
 from planner.plan.schema import Plan
+from planner.targets import target_of
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -35,7 +36,7 @@ def need_dask():
 
 def plan_values(**sections):
     """A small valid plan as YAML values. Each keyword replaces one whole section."""
-    return {
+    values = {
         "question": "Does logistic regression beat a stump?",
         "data": {"file": "data.csv", "task": "classification", "target": "y", "positive": "yes"},
         "seed": 1,
@@ -48,10 +49,27 @@ def plan_values(**sections):
         },
         "success": {"min_gain": 0.01},
     } | sections
+    return _with_quick_test(values)
+
+
+def _with_quick_test(values):
+    """The default `half_samples` takes many more fits. A test that wants it passes `test={}`."""
+    splits = values["splits"]
+    if values.keys() & {"test", "hypotheses", "datasets"} or not isinstance(splits, dict):
+        return values
+    over_folds = splits.get("scheme", "kfold") in ("kfold", "leave_one_group_out")
+    if over_folds and (splits.get("group") or splits.get("repeats", 1) != 1):
+        return values | {"test": {"method": "corrected_t"}}
+    return values
 
 
 def make_plan(**sections):
     return Plan.model_validate(plan_values(**sections))
+
+
+def kind_with(classes):
+    """The kind of target that has these classes, or regression for none."""
+    return target_of("classification" if len(classes) else "regression", classes)
 
 
 def compiled(plan):

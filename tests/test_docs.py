@@ -2,6 +2,7 @@
 
 import ast
 import re
+from importlib import import_module
 
 import pytest
 from typer.main import get_command
@@ -9,8 +10,9 @@ from typer.main import get_command
 from planner import Study
 from planner.cli import app
 from planner.plan.schema import Floor
-from planner.report.results import drafted, model_types, sealing, types
-from planner.workflow.drafting.examples import EXAMPLES
+from planner.report.chapter.terms import WARNING_TERMS
+from planner.report.results import drafted, final_model, public_run, sealing, types
+from planner.study.drafting.examples import EXAMPLES
 from tests.support import ROOT, schema_fields
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -33,14 +35,22 @@ def test_every_plan_key_is_listed_and_no_other():
     assert set(re.findall(r"`(.*?)`", first_cells)) == keys
 
 
-def finding_codes():
+# A check that chooses between `blocking` and `warning` calls its choice a grade.
+MAY_BLOCK = ("blocking", "grade")
+
+
+def finding_codes(makers=("error", "warning", "note", "Finding", "refusal", *MAY_BLOCK)):
     for source in (ROOT / "planner").rglob("*.py"):
         for node in ast.walk(ast.parse(source.read_text(encoding="utf-8"))):
             name = getattr(getattr(node, "func", None), "id", None)
-            if name in ("error", "warning", "note", "Finding", "refusal") and node.args:
+            if name in makers and node.args:
                 if getattr(node.args[0], "id", "") == "code" or source.name == "findings.py":
                     continue  # a helper that passes on its caller's
-                if name == "refusal" and "reading" not in source.parts:
+                if name == "refusal" and "reading" not in source.relative_to(ROOT).parts:
+                    continue
+                if isinstance(node.args[0], ast.Name):  # a constant of its module
+                    module = ".".join(source.relative_to(ROOT).with_suffix("").parts)
+                    yield getattr(import_module(module), node.args[0].id)
                     continue
                 assert isinstance(node.args[0], ast.Constant), f"{source}:{node.lineno}"
                 yield node.args[0].value
@@ -50,6 +60,13 @@ def finding_codes():
 def test_every_finding_code_is_listed_and_no_other():
     listed = re.findall(r"^\| `([a-z_]+\.[a-z_0-9]+)` \|", page("findings.md"), re.MULTILINE)
     assert sorted(listed) == sorted(set(finding_codes()))
+
+
+@pytest.mark.slow
+def test_what_may_block_is_listed_so_and_has_its_own_words_in_a_thesis():
+    listed = re.findall(r"^\| `([a-z_.]+)` \| blocks", page("findings.md"), re.MULTILINE)
+    assert set(finding_codes(MAY_BLOCK)) - set(listed) == set()
+    assert set(listed) - set(WARNING_TERMS) == {"seal.giveaway"}  # It stops before any plan.
 
 
 def test_every_command_and_method_is_listed():
@@ -63,7 +80,9 @@ def test_every_command_and_method_is_listed():
 def test_every_example_and_data_frame_is_listed():
     assert [name for name in EXAMPLES if f"`{name}`" not in page("check.md")] == []
     kinds = [
-        kind for file in (drafted, model_types, sealing, types) for kind in vars(file).values()
+        kind
+        for file in (drafted, final_model, public_run, sealing, types)
+        for kind in vars(file).values()
     ]
     frames = {name for kind in kinds if isinstance(kind, type) for name in dir(kind)}
     listed = re.findall(r"`(\w+_frame)\(\)`", page("python.md"))

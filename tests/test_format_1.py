@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from planner import Study
+from tests.study.studies import Bench
 from tests.support import ROOT
-from tests.workflow.studies import Bench
 
 LOCK = "sha256:655c35beb8c8a6ee1686f33c9e87e6a4824a4d4374895a67a0cb005fc4319c59"
 HEAD = "sha256:7fecbad50a824c165e996bb316eeb754582d0af05e69426dca97c1d9fa71f0cb"

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from planner import Study
+from planner.record import format1, format2
 from tests.record.test_formats import EVENTS
 from tests.released.stored import assert_holds, edit
 from tests.support import ROOT
@@ -22,6 +23,10 @@ def top(request, tmp_path):
 @pytest.mark.parametrize("name", ["plans/study.yaml", "study.zip"])
 def test_it_verifies_and_gives_its_results(top, name):
     study, expected = Study(top / name), json.loads((top / "expected.json").read_bytes())
+    for deviation in expected["verify"]["deviations"]:
+        if deviation["field"] == "hypotheses.late":
+            # That release gave main's verdict here, though this hypothesis had none yet.
+            deviation["verdict_before"] = None
     assert_holds(study.verify(trust=FIXTURES / "supervisor.pub").to_dict(), expected["verify"])
     assert_holds(study.result().to_dict(), expected["result"])
 
@@ -31,7 +36,8 @@ def test_they_hold_every_kind_of_event():
     held = {
         json.loads(line)["event"] for path in ledgers for line in path.read_bytes().splitlines()
     }
-    assert held == {kind.model_fields["event"].default for kind in EVENTS}
+    older = {name[:-2] for module in (format1, format2) for name in vars(module)}
+    assert held == {kind.model_fields["event"].default for kind in EVENTS if kind.__name__ in older}
 
 
 @pytest.mark.slow

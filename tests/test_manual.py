@@ -70,6 +70,7 @@ def a_students_files():
 @pytest.fixture
 def follow(planner, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PLANNER_PASSPHRASE", "what the reader types")
     monkeypatch.setattr(render, "render_html", partial(render.render_html, figures=False))
 
     def script(path, *arguments):

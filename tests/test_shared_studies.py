@@ -9,6 +9,7 @@ import sklearn
 
 from planner import Study
 from planner.report import render
+from tests.shared_plans import with_accept
 from tests.support import SHARED, needs_shared
 
 # Where a solver stops on a tolerance, scores hold to 1e-3 across machines.
@@ -39,7 +40,7 @@ def test_a_study_matches_scikit_learn(tmp_path, monkeypatch, name):
         (tmp_path / folder).mkdir()
         for file in (SHARED / "studies" / folder).iterdir():
             shutil.copyfile(file, tmp_path / folder / file.name)
-    study = Study(tmp_path / "plans" / f"{name}.yaml")
+    study = Study(with_accept(tmp_path / "plans" / f"{name}.yaml"))
     study.lock()
     study.approve(by="The supervisor")
     result = study.run(jobs=1).to_dict()

@@ -1,13 +1,14 @@
 """Whole theses, from lock to a reproduced bundle, against plain scikit-learn and SciPy."""
 
 import json
-import shutil
 from functools import partial
 
 import pytest
 
 from planner import Study
 from planner.report import render
+from tests.shared_plans import copy_shared, with_accept
+from tests.study.studies import Bench
 from tests.support import SHARED, needs_shared
 
 # Those with a pretrained encoder are in tests/encoders.
@@ -30,11 +31,10 @@ def assert_agrees(found, expected):
 @pytest.mark.parametrize("name", THESES)
 def test_a_thesis_matches_and_reproduces(tmp_path, monkeypatch, name):
     monkeypatch.setattr(render, "render_html", partial(render.render_html, figures=False))
-    for folder in ("studies", "theses"):
-        shutil.copytree(SHARED / folder, tmp_path / folder, copy_function=shutil.copyfile)
-        for inner in (tmp_path / folder, *(tmp_path / folder).rglob("*/")):
-            inner.chmod(0o755)
-    study = Study(tmp_path / "theses" / "plans" / f"{name}.yaml")
+    copy_shared(tmp_path)
+    study = Study(with_accept(tmp_path / "theses" / "plans" / f"{name}.yaml"))
+    if name == "heart-sites":
+        Bench(tmp_path / "theses", name).set("accept", {"splits.few_groups": "There are four."})
     study.lock()
     result = study.run(jobs=1)
     assert_agrees(result.to_dict(), json.loads((SHARED / "theses/expected.json").read_text())[name])

@@ -16,11 +16,11 @@ _SEED = "the seed is random_state"
 @dataclass(frozen=True)
 class Booster:
     ours: Mapping[str, Any]
-    """Set for every fit, besides the seed."""
+    """These are set for every fit, besides the seed."""
     refused: Mapping[str, tuple[str, ...]]
-    """Parameters, by the reason why a plan may not set them."""
+    """These are parameters, by the reason why a plan may not set them."""
     further: tuple[str, ...] = ()
-    """Parameters that it takes although its class does not list them."""
+    """These are parameters that it takes although its class does not list them."""
 
     def why_refused(self, parameter: str) -> str:
         return next((why for why, names in self.refused.items() if parameter in names), "")

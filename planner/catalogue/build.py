@@ -15,7 +15,7 @@ _CENTRING = {"standard_scaler": "with_mean", "robust_scaler": "with_centering"}
 
 
 def build_estimator(recipe: AnyRecipe, problem: Problem) -> Any:
-    """An unfitted estimator that takes a DataFrame."""
+    """This returns an unfitted estimator that takes a DataFrame."""
     if isinstance(recipe, TrivialRecipe):
         return make_trivial(recipe.name, problem)
     if not isinstance(recipe, Recipe):
@@ -35,7 +35,9 @@ def build_estimator(recipe: AnyRecipe, problem: Problem) -> Any:
 
 
 def frozen_parts(recipe: AnyRecipe, estimator: Any) -> Iterator[tuple[Branch, Any]]:
-    """The `embed` and `pixels` steps inside what `build_estimator` made, fitted or not."""
+    """This yields the `embed` and `pixels` steps inside what `build_estimator` made,
+    fitted or not.
+    """
     if isinstance(recipe, Recipe):
         side_by_side = estimator.steps[0][1]
         for lanes in (side_by_side.transformers, getattr(side_by_side, "transformers_", ())):
@@ -45,7 +47,7 @@ def frozen_parts(recipe: AnyRecipe, estimator: Any) -> Iterator[tuple[Branch, An
 
 
 def parts(operation: Operation, problem: Problem) -> list[Any]:
-    """The step's estimator, after whatever prepares its input."""
+    """This returns the step's estimator, after whatever prepares its input."""
     estimator = make_estimator(operation.name, operation.parameters, problem)
     if STEPS[operation.name].kind == "text":
         return [Documents(), estimator]
@@ -55,7 +57,7 @@ def parts(operation: Operation, problem: Problem) -> list[Any]:
 
 
 def openers(branch: Branch) -> list[Any]:
-    """What prepares the columns for a branch as a whole."""
+    """This returns what prepares the columns for a branch as a whole."""
     encodes = any(STEPS[step.name].kind == "encoder" for step in branch.operations)
     reads_raw = encodes and STEPS[branch.operations[0].name].kind in ("encoder", "imputer")
     return [Categories()] if reads_raw else []

@@ -55,6 +55,8 @@ class Frozen(Stateless):
     known: Mapping[str, Known] | None = None
     """By column."""
     file_columns: tuple[str, ...] = ()
+    gains: Mapping[str, float | None] = {}
+    """For a final model, by column: what images of over 8 bits were multiplied by in training."""
 
     def __sklearn_clone__(self) -> Self:
         return copy.copy(self)
@@ -67,12 +69,13 @@ class Frozen(Stateless):
         places: Mapping[str, int]
         if self.known is None:
             places = {each: place for place, each in enumerate(dict.fromkeys(inputs))}
-            vectors = self._encode(list(places), files=name in self.file_columns)
+            files, gain = name in self.file_columns, self.gains.get(name)
+            vectors = self._encode(list(places), files=files, gain=gain)
         else:
             places, vectors = self.known[name]
         return vectors[[places[each] for each in inputs]]
 
-    def _encode(self, inputs: list[str], *, files: bool) -> NDArray[Any]:
+    def _encode(self, inputs: list[str], *, files: bool, gain: float | None) -> NDArray[Any]:
         raise NotImplementedError
 
 
@@ -85,16 +88,20 @@ class Pixels(Frozen):
     def __init__(self, size: int = 32, grey: bool = False) -> None:
         self.size, self.grey = size, grey
 
-    def values(self, content: bytes, name: str) -> NDArray[np.uint8]:
-        """Kept as bytes until they are used, which takes an eighth of the memory."""
-        image = open_image(content, name).convert("L" if self.grey else "RGB")
-        return np.asarray(image.resize((self.size, self.size))).ravel()
+    def values(self, content: bytes, name: str, gain: float | None = None) -> NDArray[Any]:
+        """Without a gain they are kept as bytes, which takes an eighth of the memory."""
+        image, size = open_image(content, name, gain=gain, fine=bool(gain)), (self.size, self.size)
+        if image.mode == "F":
+            greys = np.asarray(image.resize(size)).clip(0, 255).ravel()
+            return np.repeat(greys, 1 if self.grey else 3)
+        values = np.asarray(image.convert("L" if self.grey else "RGB").resize(size)).ravel()
+        return values.astype(np.float32) if gain else values
 
     def transform(self, frame: pd.DataFrame) -> NDArray[Any]:
         return np.asarray(super().transform(frame) / 255)
 
-    def _encode(self, inputs: list[str], *, files: bool) -> NDArray[Any]:
-        return np.array([self.values(Path(path).read_bytes(), path) for path in inputs])
+    def _encode(self, inputs: list[str], *, files: bool, gain: float | None) -> NDArray[Any]:
+        return np.array([self.values(Path(path).read_bytes(), path, gain) for path in inputs])
 
 
 class Embed(Frozen):
@@ -119,20 +126,22 @@ class Embed(Frozen):
         self.model, self.revision, self.code = model, revision, code
         self.device, self.prefix = device, prefix
 
-    def _encode(self, inputs: list[str], *, files: bool) -> NDArray[Any]:
+    def _encode(self, inputs: list[str], *, files: bool, gain: float | None) -> NDArray[Any]:
         inputs = [str(Path(each).absolute()) if files else self.prefix + each for each in inputs]
         batches = [inputs[start : start + BATCH] for start in range(0, len(inputs), BATCH)]
-        with self._own_function() if self.code else self._pretrained(files) as encode:
+        with self._own_function() if self.code else self._pretrained(files, gain) as encode:
             return np.concatenate([as_vectors(encode(batch), len(batch)) for batch in batches])
 
     @contextmanager
-    def _pretrained(self, files: bool) -> Iterator[Callable[[Sequence[str]], Any]]:
+    def _pretrained(
+        self, files: bool, gain: float | None
+    ) -> Iterator[Callable[[Sequence[str]], Any]]:
         assert self.model and self.pinned
         place, digests, on_hub = self.pinned
         folder = verified_folder(self.model, place, digests, on_hub=on_hub)
         if files:
             model = ImageModel(folder, self.device)
-            yield lambda paths: model(open_image(Path(p).read_bytes(), p) for p in paths)
+            yield lambda paths: model(open_image(Path(p).read_bytes(), p, gain=gain) for p in paths)
         else:
             yield TextModel(folder, self.device)
 

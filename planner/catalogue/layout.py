@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from planner.plan.model_schema import Step
 
 READS_COLUMNS = ("tabular", "text", "dates", "embed", "pixels")
-"""Kinds of step that take the file's own columns, so that nothing can come before them."""
+"""These are kinds of step that take the file's own columns, so that nothing can come before them.
+"""
 
 _TAKES: dict[str, tuple[ColumnKind, ...]] = {
     "text": ("text",),
@@ -22,22 +23,23 @@ _TAKES: dict[str, tuple[ColumnKind, ...]] = {
     "encoder": ("category", "text", "date"),
     "tabular": ("number", "category", "text", "date"),
 }
-"""What a step without `columns` takes of the columns still free, in order of precedence."""
+"""This holds what a step without `columns` takes of the columns still free, in order of precedence.
+"""
 
 
 @dataclass(frozen=True)
 class Lane:
     columns: tuple[str, ...]
     positions: tuple[int, ...]
-    """Of its steps in the model. None for the columns that pass through unchanged."""
+    """These are the places of its steps in the model. Columns that pass through have none."""
 
 
 @dataclass(frozen=True)
 class Lanes:
     lanes: tuple[Lane, ...]
-    """Side by side."""
+    """The lanes work side by side."""
     joint: tuple[int, ...]
-    """The steps that then see all of the lanes' output. The last one predicts."""
+    """These are the steps that then see all of the lanes' output. The last one predicts."""
 
 
 def works_on_columns(step: "Step") -> bool:

@@ -26,6 +26,10 @@ class EncoderError(ValueError):
     """Its text says what is wrong with the model, to follow the model's name."""
 
 
+class EncoderNotFoundError(EncoderError):
+    """The name leads to no model, either on the hub or in a folder."""
+
+
 def download(name: str, revision: str | None) -> Path:
     """Settings and weights, and never a file of code. The folder is named after the commit."""
     from huggingface_hub import snapshot_download
@@ -36,7 +40,7 @@ def download(name: str, revision: str | None) -> Path:
             folder = Path(snapshot_download(name, revision=revision, **wanted))
         except Exception as fault:  # The hub's client raises those of its HTTP library too.
             said = next((line for line in str(fault).splitlines() if line), type(fault).__name__)
-            raise EncoderError(f"cannot be fetched: {said[:200].rstrip('.')}.") from None
+            raise EncoderNotFoundError(f"cannot be fetched: {said[:200].rstrip('.')}.") from None
         if any(folder.glob(weights)) or any(folder.glob(f"0_*/{weights}")):
             break
     return folder
@@ -107,7 +111,7 @@ def verified_folder(name: str, place: str, files: Mapping[str, str], *, on_hub: 
     if on_hub and not (folder and all((folder / file).is_file() for file in files)):
         folder = download(name, place)
     if folder is None or not folder.is_dir():
-        raise EncoderError("is a folder that is not there.")
+        raise EncoderNotFoundError("is a folder that is not there.")
     if changed := differing(files, model_files(folder)):
         raise LookupError(
             f"The encoder {name} is not the one that was locked: {', '.join(changed)}."
@@ -123,6 +127,13 @@ def _quietly() -> None:
     logging.disable_progress_bar()
 
 
+def _lacks(weights: Sequence[str]) -> EncoderError:
+    return EncoderError(
+        f"has no weights for {weights[0]}.\n"
+        "They would be filled in at random. Save the whole model again, or choose another."
+    )
+
+
 class TextModel:
     """Gives what `SentenceTransformer.encode` gives."""
 
@@ -133,7 +144,29 @@ class TextModel:
         self._model = SentenceTransformer(
             str(folder), device=device, trust_remote_code=False, local_files_only=True
         ).float()
+        self._folder = folder
         self.most_tokens: int | None = self._model.max_seq_length
+
+    def refuse_lacking_weights(self) -> None:
+        """The library fills them in at random and keeps no list, so each part is loaded again."""
+        from transformers import PreTrainedModel
+
+        listing = self._folder / "modules.json"
+        modules = json.loads(listing.read_bytes()) if listing.is_file() else []
+        places = {module["name"]: module["path"] for module in modules}
+        for name, module in self._model.named_children():
+            if not isinstance(inner := getattr(module, "auto_model", None), PreTrainedModel):
+                continue
+            _, loading = type(inner).from_pretrained(
+                self._folder / places.get(name, ""),
+                config=inner.config,
+                output_loading_info=True,
+                local_files_only=True,
+            )
+            # Most models pool their tokens themselves, and never use the pooler's weights.
+            pools = "pooler_output" in str(getattr(module, "modality_config", {}).get("text"))
+            if random := sorted(k for k in loading["missing_keys"] if pools or "pooler" not in k):
+                raise _lacks(random)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[Any]:
         vectors = self._model.encode(list(texts), batch_size=len(texts), show_progress_bar=False)
@@ -145,7 +178,7 @@ class TextModel:
         if not (most and callable(tokenizer)):
             return [0] * len(texts)
         tokens = tokenizer(list(texts), truncation=True, max_length=most + 1)["input_ids"]
-        return [most * (len(each) > most) for each in tokens]
+        return [most if len(each) > most else 0 for each in tokens]
 
 
 class ImageModel:
@@ -164,7 +197,7 @@ class ImageModel:
         lacking = [key for key in loading["missing_keys"] if not key.endswith("batches_tracked")]
         self._pools = not lacking
         if random := sorted(key for key in lacking if "pooler" not in key):
-            raise EncoderError(f"has no weights for {random[0]}.")
+            raise _lacks(random)
 
     def __call__(self, images: Iterable[Any]) -> NDArray[Any]:
         """Takes one image at a time, since only their prepared forms are small."""

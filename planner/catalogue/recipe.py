@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Operation:
     name: str
     parameters: dict[str, Any]
-    """As the plan gives them, until `bare_recipe` drops those that restate a default."""
+    """These are as the plan gives them, until `bare_recipe` drops those that restate a default."""
     label: str = field(default="", repr=False)
 
 
@@ -44,7 +44,7 @@ class TrivialRecipe:
 @dataclass(frozen=True)
 class CodeRecipe:
     reference: str
-    """Such as `models.py:build`."""
+    """This names a function, such as `models.py:build`."""
     features: tuple[str, ...]
     setting: dict[str, Any]
 
@@ -53,10 +53,13 @@ AnyRecipe = Recipe | TrivialRecipe | CodeRecipe
 
 
 def frozen_steps(*recipes: AnyRecipe) -> Iterator[tuple[Operation, str]]:
-    """Each with each column that it encodes."""
-    for branch in (b for each in recipes if isinstance(each, Recipe) for b in each.branches):
-        if branch.operations and STEPS[branch.operations[0].name].kind in FROZEN:
-            yield from ((branch.operations[0], column) for column in branch.columns)
+    """This yields each frozen step with each column that it encodes."""
+    for recipe in recipes:
+        if not isinstance(recipe, Recipe):
+            continue
+        for branch in recipe.branches:
+            if branch.operations and STEPS[branch.operations[0].name].kind in FROZEN:
+                yield from ((branch.operations[0], column) for column in branch.columns)
 
 
 def operations(steps: Sequence["Step"], setting: Setting, problem: Problem) -> list[Operation]:

@@ -13,8 +13,8 @@ AnyModel = TypeVar("AnyModel", bound=ModelFamily)
 
 
 def without_defaults(plan: Plan) -> Plan:
-    """The same plan, less the step parameters that only restate their default."""
-    problem = Problem(plan.data.answers, plan.seed)
+    """This returns the same plan, less the step parameters that only restate their default."""
+    problem = Problem(plan.data.kind.estimators, plan.seed)
     baselines = plan.baselines.model_copy(
         update={
             "strong": bare_model(plan.baselines.strong, problem),

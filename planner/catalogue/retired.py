@@ -7,12 +7,14 @@ from typing import Any
 _RETIRED: dict[str, dict[str, Any]] = {
     "LogisticRegression": {"penalty": "deprecated", "n_jobs": None},
 }
-"""By class, with the default that each had last."""
+"""These go by class, with the default that each had last."""
 _L1_RATIOS = {"l1": 1.0, "l2": 0.0}
 
 
 def retired(estimator: str, present: Collection[str]) -> dict[str, Any]:
-    """Those that the installed class, whose parameters are `present`, no longer takes."""
+    """This returns the parameters that the installed class, which has `present`, no
+    longer takes.
+    """
     return {key: value for key, value in _RETIRED.get(estimator, {}).items() if key not in present}
 
 

@@ -28,7 +28,7 @@ def grid(model: "Model") -> list[Setting]:
 
 
 def draw(model: "Model", seed: int) -> list[Setting]:
-    """What RandomizedSearchCV draws with this seed."""
+    """This returns what RandomizedSearchCV draws with this seed."""
     from sklearn.model_selection import ParameterSampler
 
     if not model.tune:
@@ -44,7 +44,7 @@ def draw(model: "Model", seed: int) -> list[Setting]:
 
 
 def examples(values: Any) -> list[Any]:
-    """Each listed value, or both ends of a range."""
+    """This returns each listed value, or both ends of a range."""
     if isinstance(values, list):
         return values
     ((kind, ends),) = values.items()

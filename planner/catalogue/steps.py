@@ -9,17 +9,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from planner.catalogue.retired import in_present_terms, retired
-from planner.catalogue.table import DUMMY, STEPS, TRIVIAL, StepEntry
+from planner.catalogue.table import DUMMY, STEPS, StepEntry
 from planner.core.canonical import as_label, sorted_keys
 from planner.core.descriptions import StepRecord, TaskType
+from planner.targets import TRIVIAL
 
 BY_CLASS = ("class_weight", "sampling_strategy")
-"""Parameters that may map classes to numbers."""
+"""These are parameters that may map classes to numbers."""
+PRIORS = ("priors", "class_prior")
+LISTED_BY_CLASS = (*PRIORS, "class_weights")
+"""The library wants a number for each class in turn. A plan maps labels to them, as above."""
 
 
 @dataclass(frozen=True)
 class Problem:
-    """All that a step needs to know of the study."""
+    """This is all that a step needs to know of the study."""
 
     task: TaskType
     seed: int
@@ -40,7 +44,7 @@ def _signature_defaults(estimator_class: Any) -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """A default as a finite YAML value."""
+    """This returns a default as a finite YAML value."""
     if isinstance(value, tuple):
         return [plain(item) for item in value]
     if isinstance(value, float):
@@ -60,7 +64,9 @@ def _our_defaults(entry: StepEntry, problem: Problem) -> dict[str, Any]:
 
 
 def defaults(entry: StepEntry, problem: Problem) -> dict[str, Any]:
-    """Every parameter of a step, with the value that it has unless the plan sets it."""
+    """This returns every parameter of a step, with the value that it has unless the plan
+    sets it.
+    """
     estimator = entry.load(problem.task)
     return _signature_defaults(estimator) | _retired(estimator) | _our_defaults(entry, problem)
 
@@ -97,24 +103,26 @@ def make_estimator(name: str, parameters: Mapping[str, Any], problem: Problem) -
 
 
 def make_trivial(name: str, problem: Problem) -> Any:
-    return DUMMY.load(problem.task)(**_our_defaults(DUMMY, problem), **TRIVIAL[problem.task][name])
+    return DUMMY.load(problem.task)(**_our_defaults(DUMMY, problem), **TRIVIAL[name].parameters)
 
 
 def argument(entry: StepEntry, key: str, value: Any, problem: Problem) -> Any:
-    """The object that scikit-learn wants for a value that YAML can hold."""
+    """This returns the object that scikit-learn wants for a value that YAML can hold."""
     if key == "estimator" and value is not None:
         return make_estimator(*inner_step(value), problem)
     if key == "score_func":
         return _score_function(value, problem.seed)
     if key in BY_CLASS and isinstance(value, dict) and problem.classes:
         return by_class_code(value, problem.classes)
+    if key in LISTED_BY_CLASS and isinstance(value, dict):
+        return _in_class_order(value, problem.classes)
     if isinstance(value, list) and tuple in constraints(entry, problem.task).get(key, ()):
         return tuple(value)
     return value
 
 
 def inner_step(written: Any) -> tuple[str, dict[str, Any]]:
-    """The name and parameters of a step that is another's parameter."""
+    """This returns the name and parameters of a step that is another's parameter."""
     from planner.plan.model_schema import Step  # a worker needs the schema for nothing else
 
     step = Step.model_validate(written)
@@ -136,6 +144,14 @@ def by_class_code(mapping: Mapping[Any, Any], classes: tuple[str, ...]) -> dict[
         if all(as_label(key) in known for key in mapping):
             return dict(sorted({known[as_label(key)]: mapping[key] for key in mapping}.items()))
     raise LookupError(next(as_label(key) for key in mapping if as_label(key) not in codes))
+
+
+def _in_class_order(mapping: Mapping[Any, Any], classes: tuple[str, ...]) -> list[Any]:
+    """A class that is not named weighs 1, as under `class_weight`."""
+    if not classes:
+        return list(mapping.values())  # Nothing is fitted before the classes are known.
+    by_code = by_class_code(mapping, classes)
+    return [by_code.get(code, 1) for code in range(len(classes))]
 
 
 def _score_function(name: str, seed: int) -> Any:

@@ -22,17 +22,17 @@ StepKind = Literal[
     "predictor",
 ]
 FROZEN = ("embed", "pixels")
-"""Kinds of step whose vectors are worked out once, before any fit."""
+"""These are kinds of step whose vectors are worked out once, before any fit."""
 
 
 @dataclass(frozen=True)
 class StepEntry:
     kind: StepKind
     classification: str | None
-    """The class's import path, or None where the step does not fit the task."""
+    """This is the class's import path, or None where the step does not fit the task."""
     regression: str | None
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    """Where ours differ from scikit-learn's, as a plan would write them."""
+    """These are our defaults where they differ from scikit-learn's, as a plan would write them."""
     regression_defaults: Mapping[str, Any] = field(default_factory=dict)
     dense: bool = False
     """It may refuse sparse input, which is therefore expanded first."""
@@ -197,18 +197,6 @@ STEPS: dict[str, StepEntry] = {
 SCORE_FUNCTIONS: dict[TaskType, tuple[str, ...]] = {
     "classification": ("f_classif", "chi2", "mutual_info_classif"),
     "regression": ("f_regression", "mutual_info_regression"),
-}
-
-TRIVIAL: dict[TaskType, dict[str, dict[str, Any]]] = {
-    "classification": {
-        "most_frequent": {"strategy": "most_frequent"},
-        "prior": {"strategy": "prior"},
-        "stratified": {"strategy": "stratified"},
-        "uniform": {"strategy": "uniform"},
-        "always_positive": {"strategy": "constant", "constant": 1},
-        "always_negative": {"strategy": "constant", "constant": 0},
-    },
-    "regression": {"mean": {"strategy": "mean"}, "median": {"strategy": "median"}},
 }
 
 DUMMY = _pair("dummy", "Dummy")

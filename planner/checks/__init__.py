@@ -1,1 +1,1 @@
-"""Advice on a design, while it is still free to change."""
+"""The checks give advice on a design while it is still free to change."""

@@ -1,4 +1,4 @@
-"""What can be wrong between the hypotheses of a plan, and between its data sets."""
+"""These checks compare the hypotheses of a plan, and its data sets, with one another."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,10 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from planner.analysis.methods import METHODS
-from planner.analysis.over_datasets import TESTS
 from planner.catalogue.restating import bare_model
-from planner.core.findings import Finding, error, warning
+from planner.core.findings import Finding, blocking, error, warning
 from planner.core.numbers import stated
 from planner.core.words import counted
 from planner.data.dataset import Dataset
@@ -18,6 +16,8 @@ from planner.data.hashing import Hashes, cell_codes, combine
 from planner.experiment.experiment import Experiment
 from planner.experiment.hypothesis import Hypothesis
 from planner.measures.table import METRICS
+from planner.stats.methods import METHODS
+from planner.stats.over_datasets import TESTS
 
 _IN_THE_TARGETS_UNITS = ("mae", "mse", "rmse")
 _SHARED_BY_CHANCE = 0.05
@@ -43,7 +43,11 @@ def across_findings(experiment: Experiment, datasets: Mapping[str, Dataset]) -> 
 
 
 def on_its_own(experiment: Experiment, key: str, advice: Iterable[Finding]) -> list[Finding]:
-    """Says what a cost covers. Leaves out advice on a data set's test, which decides nothing."""
+    """The advice is fitted to one evaluation of several.
+
+    A cost says what it covers, and advice on a data set's own test is left out, since that test
+    decides nothing.
+    """
     is_dataset = experiment.scopes[key].dataset is not None
     if is_dataset:
         advice = (each for each in advice if not each.code.startswith(("power.", "design.")))
@@ -64,7 +68,9 @@ def _shared_targets(experiment: Experiment, datasets: Mapping[str, Dataset]) -> 
         for name in (name for name in dataset.features if name.casefold() in targets):
             message = f'The feature "{name}" is the target of another hypothesis.'
             fix = "If it is not known when the prediction is made, list it under data.exclude."
-            found = warning("hypotheses.target_as_feature", "data.exclude", message, fix)
+            # A column that data.features names was chosen, and did not slip in by default.
+            grade = warning if name in (task.roles.features or ()) else blocking
+            found = grade("hypotheses.target_as_feature", "data.exclude", message, fix)
             yield experiment.scopes[key].finding(found)
 
 
@@ -80,7 +86,7 @@ def _twins(experiment: Experiment) -> Iterator[Finding]:
 
 
 def _substance(each: Hypothesis) -> object:
-    """All that decides the verdict. Names, reasons and secondary analyses do not."""
+    """The result holds all that decides the verdict, so no names, reasons or secondary analyses."""
     unnamed = {"name": None, "description": None}
     models = [bare_model(m.model, each.problem()).model_copy(update=unnamed) for m in each.learners]
     return (
@@ -153,7 +159,7 @@ def _shared_rows(datasets: Mapping[str, Dataset]) -> Iterator[Finding]:
 
 
 def _row_hashes(dataset: Dataset, columns: Sequence[str]) -> Hashes:
-    """Whatever the names and the order of the columns."""
+    """The hashes do not depend on the names or the order of the columns."""
     rows = len(dataset.table)
     codes = np.sort([cell_codes(dataset, name) for name in columns], axis=0)
     by_cells = combine(codes, rows)

@@ -1,173 +1,313 @@
-"""Rows that belong together, or follow one another, under folds that ignore it."""
+"""These checks find rows that belong together or follow one another, where the folds ignore it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
 
-from planner.checks.giveaways import telling_gaps
-from planner.checks.identity import inner_ids, repeated_ids, words
-from planner.checks.subject import Subject, share
-from planner.core.findings import Finding, note, warning
-from planner.data.twins import first_of_each
+from planner.checks.context import DataContext, share
+from planner.checks.drift import (
+    BLOCKS,
+    drift_down_the_file,
+    is_strong,
+    smooth_features,
+    sorting_column,
+    time_codes,
+    time_columns,
+    timeline,
+)
+from planner.checks.hidden_groups import find_item, find_unit
+from planner.checks.identity import Ids, ids_of, inner_ids, repeated_ids
+from planner.checks.image_copies import ids_in_names
+from planner.checks.repeats import are_copies, distinct_cases
+from planner.checks.row_needs import can_halve, tried
+from planner.checks.target_leakage import leaking_gaps
+from planner.core.findings import Finding, blocking, note, warning
+from planner.core.folds import Codes, Rows
+from planner.core.words import quoted_list
+from planner.data.twins import exact_repeats
+from planner.plan.default_tests import FEWEST_GROUPS, ON_SMALL_HALVES
+from planner.resampling import SCHEMES
 
 FEW_GROUPS = 20
-_BLOCKS = 5
-_BEYOND_LUCK = 1e-6
+_FEWEST_ITEMS = 10
+_TIME_FOLDS = SCHEMES["time"]().fold_count
+_NO_TIME_SPLIT = "A split by time cannot be made, since some period would lack rows or a class."
 
 
-def shared_ids(subject: Subject) -> Iterator[Finding]:
-    hypothesis, dataset = subject.hypothesis, subject.dataset
-    group = hypothesis.resampling.group
-    if not subject.shuffled:
+def related_rows(context: DataContext) -> Iterator[Finding]:
+    """Each cause is named once: rows of one person also make a file look as if it drifted."""
+    if not context.shuffled:
         return
-    for name, cells in subject.columns.items():
-        if name in (hypothesis.task.data.target, group and group.column):
-            continue
-        if (ids := repeated_ids(name, dataset.kinds[name], cells, dataset.target)) is None:
-            continue
-        shared, tested = subject.crossing(ids.codes)
-        # A code that is given after the outcome groups nothing.
-        if shared < 0.05 * tested or telling_gaps(cells, dataset.target, dataset.classes):
-            continue
-        source = f'The start of "{name}"' if ids.pattern else f'"{name}"'
+    dataset, resampling = context.dataset, context.hypothesis.resampling
+    found: list[Finding] = []
+    if resampling.trains:
+        rows = distinct_cases(dataset, context.rows, context.repeats, context.observations.groups)
+        found += _shared_ids(context, rows)
+    if not resampling.draws_parts and not resampling.group and not _any_blocks(found):
+        found += _repeated_items(context)
+    if resampling.trains and context.drawn_at_random:
+        found += _dates(context)
+        if not _any_blocks(found):
+            found += _row_order(context, rows)
+    yield from found
+
+
+def _any_blocks(findings: list[Finding]) -> bool:
+    return any(finding.blocks for finding in findings)
+
+
+def _possible_ids(context: DataContext) -> dict[str, NDArray[Any]]:
+    """Any column with no other role may hold ids. A column of files is given by its paths."""
+    hypothesis, dataset = context.hypothesis, context.dataset
+    taken = {hypothesis.task.data.target, *(a.stated.column for a in dataset.answers.values())}
+    if group := hypothesis.resampling.group:
+        taken.add(group.column)
+    columns = context.columns | dict(dataset.paths)
+    return {name: cells for name, cells in columns.items() if name not in taken}
+
+
+def _plain(context: DataContext, columns: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Dates and files are left out, since they have checks of their own."""
+    kinds = context.dataset.kinds
+    return {name: cells for name, cells in columns.items() if kinds[name] not in ("date", "file")}
+
+
+def _stated_ids(context: DataContext, name: str, cells: NDArray[Any]) -> Ids | None:
+    """These ids are recognised by the column's name, or by the spelling of its cells."""
+    dataset = context.dataset
+    if name in dataset.paths:
+        return ids_in_names(cells.tolist(), dataset.target)
+    return repeated_ids(name, dataset.kinds[name], cells, dataset.target)
+
+
+def _shared_ids(context: DataContext, rows: Rows) -> Iterator[Finding]:
+    """`rows` holds one row of each group and of each set of copies."""
+    dataset, group = context.dataset, context.hypothesis.resampling.group
+    columns, asked = _possible_ids(context), False
+    for name, cells in columns.items():
+        if (ids := _stated_ids(context, name, cells)) and (said := _crossing(context, name, ids)):
+            if group:
+                yield note("leakage.other_ids", "splits.group", *said)
+            else:
+                asked = True
+                yield blocking("leakage.repeated_ids", "splits", *said)
+    if asked or context.hypothesis.task.data.generate:
+        return
+    plain = _plain(context, columns)
+    features = {name: plain[name] for name in context.features if name in plain}
+    if dataset.labelled is not None:
+        rows = rows[dataset.labelled[rows]]
+    unit = find_unit(plain, features, dataset.target, rows)
+    if unit and (said := _crossing(context, unit.name, ids_of(plain[unit.name]))):
         message = (
-            f"{source} looks like an id with {ids.count:,} values, and {share(shared / tested)} of "
-            "test rows share theirs with a training row. A model can score by recognising them."
+            f'Rows with the same "{unit.name}" are alike, as those of one person are. {said[0]}'
         )
-        spelled = ids.as_group(f'"{name}"')
-        fix = f"If the claim is about new ones, set splits.group: {spelled}."
-        if not hypothesis.resampling.keeps_units_whole:
-            fix = "If the claim is about new ones, put all the rows of each into one part."
-        if group:
-            yield note("leakage.other_ids", "splits.group", message, fix)
-        else:
-            yield warning("leakage.repeated_ids", "splits", message, fix)
+        fix = f"{said[1]} If it is an ordinary category or measurement, say so under accept."
+        yield blocking("leakage.repeated_ids", "splits", message, fix)
 
 
-def group_column(subject: Subject) -> Iterator[Finding]:
-    hypothesis, dataset = subject.hypothesis, subject.dataset
+def _crossing(context: DataContext, name: str, ids: Ids) -> tuple[str, str] | None:
+    """The result is the message and the fix, if these ids lie on both sides of the splits."""
+    dataset = context.dataset
+    shared, tested = context.crossing(ids.codes)
+    # A code that is given after the outcome groups nothing.
+    if shared < 0.05 * tested or leaking_gaps(
+        context.columns[name], dataset.target, dataset.classes
+    ):
+        return None
+    source = f'"{name}"'
+    if ids.pattern:
+        source = f"A part of {source}" if name in dataset.paths else f"The start of {source}"
+    message = (
+        f"{source} looks like an id with {ids.count:,} values, and {share(shared / tested)} of "
+        "test rows share theirs with a training row. A model can score by recognising them."
+    )
+    if not context.hypothesis.resampling.keeps_units_whole:
+        return message, "If the claim is about new ones, put all the rows of each into one part."
+    spelled = ids.as_group(f'"{name}"')
+    fix = f"If the claim is about new ones, set splits.group: {spelled}."
+    if ids.count < context.hypothesis.resampling.fold_count:
+        fix += " So few groups need fewer folds, and `planner check` then says how many."
+    return message, fix
+
+
+def _repeated_items(context: DataContext) -> Iterator[Finding]:
+    """A test over rows counts each as new evidence, though several may score the same item."""
+    dataset, rows, columns = context.dataset, context.tested, _possible_ids(context)
+    harm = f"The test would count them as {len(rows):,} independent items, and be far too sure."
+    answers = {a.stated.column: context.columns[a.stated.column] for a in dataset.answers.values()}
+    found = {name: _stated_ids(context, name, cells) for name, cells in columns.items()}
+    if context.hypothesis.resampling.trains:
+        plain = _plain(context, columns)
+        features = {name: plain[name] for name in context.features if name in plain}
+        observations = distinct_cases(dataset, rows, context.repeats, context.observations.groups)
+        item = (
+            find_unit(plain, features, dataset.target, observations)
+            if dataset.seal is None
+            else None
+        )
+    else:
+        item = find_item(columns, answers | {"": dataset.target}, rows)
+    if item:
+        found[item.name] = found[item.name] or ids_of(columns[item.name])
+    for name, ids in found.items():
+        # A few sites or topics are what the claim is about, and no sample of items.
+        if ids and _FEWEST_ITEMS <= (count := len(np.unique(ids.codes[rows]))) <= 0.9 * len(rows):
+            message = f'The test rows hold only {count:,} different values of "{name}". {harm}'
+            spelled = ids.as_group(f'"{name}"')
+            fix = f"Set splits.group: {spelled}, so that the rows of each count as one."
+            yield blocking("leakage.repeated_items", "splits", message, fix)
+            return
+    if answers and not context.hypothesis.resampling.trains:
+        scored = replace(dataset, features=(*dataset.features, *answers))
+        count = len(np.unique(exact_repeats(scored)[rows]))
+        if count <= 0.9 * len(rows) and are_copies(scored, rows):
+            message = f"Only {count:,} test rows differ, and the others repeat them. {harm}"
+            fix = "Remove the repeats, or give each item an id and make that splits.group."
+            yield blocking("leakage.repeated_items", "splits", message, fix)
+
+
+def group_column(context: DataContext) -> Iterator[Finding]:
+    hypothesis, dataset = context.hypothesis, context.dataset
     if (group := hypothesis.resampling.group) is None or dataset.groups is None:
         return
-    rows = len(subject.rows)
-    count = np.count_nonzero(np.bincount(dataset.groups[subject.rows]))
+    rows = len(context.rows)
+    count = np.count_nonzero(np.bincount(dataset.groups[context.rows]))
     if count > 0.98 * rows:
         message = (
             f"splits.group finds {count:,} groups in {rows:,} rows, "
             "so it keeps next to no rows together."
         )
         fix = "Name the column that repeats for each person or site, or cut it out with pattern."
-        if ids := inner_ids(subject.columns[group.column], dataset.target):
-            spelled = ids.as_group(f'"{group.column}"')
-            fix = f"The start of its cells repeats: {spelled} gives {ids.count:,} groups."
-        yield warning("leakage.group_per_row", "splits.group", message, fix)
-    elif count <= FEW_GROUPS:
-        message = f"There are only {count} groups, and the result rests on those, not on the rows."
-        if subject.folds.outer[0].name:
-            message = (
-                f'There are only {count} values of "{group.column}", and the test has one gain '
-                "from each. Its interval will be wide and rough, however many rows they hold."
-            )
-            fix = "Be ready for an inconclusive verdict, and report each one's own score."
-            yield warning("splits.few_groups", "splits.group", message, fix)
-        elif hypothesis.test.method == "corrected_t_strict":
-            yield note("splits.few_groups", "splits.group", message, "More groups would help most.")
+        if group.column in dataset.paths:
+            ids = ids_in_names(dataset.paths[group.column].tolist(), dataset.target)
         else:
-            message += " With so few, a test finds differences more often than alpha says."
-            fix = "Use 5 repeats of k folds with test.method: corrected_t_strict."
-            if count < FEW_GROUPS:
-                fix += " It errs less, but with so few no test kept its level."
-            yield warning("splits.few_groups", "splits.group", message, fix)
+            ids = inner_ids(context.columns[group.column], dataset.target)
+        if ids:
+            spelled = ids.as_group(f'"{group.column}"')
+            fix = f"A part of its cells repeats: {spelled} gives {ids.count:,} groups."
+            yield blocking("leakage.group_per_row", "splits.group", message, fix)
+        else:
+            yield warning("leakage.group_per_row", "splits.group", message, fix)
+    elif count <= FEW_GROUPS:
+        yield _few_groups(context, group.column, int(count))
 
 
-def dates(subject: Subject) -> Iterator[Finding]:
-    if not subject.drawn_at_random or subject.hypothesis.resampling.group:
-        return
-    dataset, rows = subject.dataset, subject.rows
-    for name, cells in subject.columns.items():
-        if dataset.kinds[name] != "date" or not dates_events(name):
-            continue
-        codes, distinct = pd.factorize(cells, sort=True)
-        dated = rows[codes[rows] >= 0]
-        shared, tested = subject.crossing(
-            np.where(codes < 0, len(distinct) + np.arange(len(codes)), codes)
+def _few_groups(context: DataContext, column: str, count: int) -> Finding:
+    hypothesis, scheme = context.hypothesis, context.hypothesis.resampling
+    message = (
+        f'There are only {count} values of "{column}", and the result rests on those, however '
+        "many rows they hold."
+    )
+    if count < FEWEST_GROUPS:
+        message += f" With fewer than {FEWEST_GROUPS} groups, no test is known to keep its level."
+        fix = (
+            "Get more groups. If the claim is only about these ones, group by a finer unit, "
+            "such as the patient and not the hospital."
         )
-        fix = f'To predict later rows, use splits: {{scheme: time, order_by: "{name}"}}.'
-        if len(distinct) > _BLOCKS and 2 * shared > tested:
+        return blocking("splits.few_groups", "splits.group", message, fix)
+    if hypothesis.test.method == "half_samples":
+        fix = "The interval will be wide. More groups would help most."
+        return note("splits.few_groups", "splits.group", message, fix)
+    message += " With so few, this test can find differences more often than alpha says."
+    fix = "Use test.method: half_samples."
+    if "half_samples" not in scheme.tests:
+        fix = "If the models can be refitted, use scheme kfold with the test half_samples."
+        scheme = SCHEMES["kfold"](group=scheme.group, development=scheme.development)
+    if not can_halve(replace(hypothesis, resampling=scheme), context.dataset):
+        fix = "Get more groups."
+        if (
+            ON_SMALL_HALVES in hypothesis.resampling.tests
+            and hypothesis.test.method != ON_SMALL_HALVES
+        ):
+            fix = f"Use test.method: {ON_SMALL_HALVES}, or get more groups."
+    return warning("splits.few_groups", "splits.group", message, fix)
+
+
+def _dates(context: DataContext) -> Iterator[Finding]:
+    dataset, target = context.dataset, context.hypothesis.task.data.target or ""
+    grouped = context.hypothesis.resampling.group is not None
+    if found := timeline(dataset, context.rows, target):
+        message = (
+            f'In the order of "{found.column}", {found.change}. '
+            "Shuffled folds let a model learn from the future."
+        )
+        fix = _time_advice(context, found.column)
+        fix += " If the claim is only about this same period, say so under accept."
+        yield blocking("leakage.shuffled_dates", "splits", message, fix)
+        return
+    for name in () if grouped else time_columns(dataset, target):
+        dates = ids_of(context.columns[name])
+        shared, tested = context.crossing(dates.codes)
+        if dataset.kinds[name] == "date" and dates.count > BLOCKS and 2 * shared > tested:
             message = (
                 f'Of the test rows, {share(shared / tested)} share their "{name}" with a training '
-                "row, and shuffled folds let a model learn from the future."
+                "row. The target shows no drift, but shuffled folds test no forecast."
             )
-            fix += " To keep each date together, make it splits.group."
-            yield warning("leakage.shuffled_dates", "splits", message, fix)
-        elif change := drift(
-            dataset.target[dated[np.argsort(codes[dated], kind="stable")]], dataset.classes
-        ):
-            message = f'In the order of "{name}", {change}. Shuffled folds learn from the future.'
+            fix = f"{_time_advice(context, name)} To keep each date together, make it splits.group."
             yield warning("leakage.shuffled_dates", "splits", message, fix)
 
 
-def row_order(subject: Subject) -> Iterator[Finding]:
-    dataset, rows = subject.dataset, subject.rows
-    data = subject.hypothesis.task.data
-    if not subject.drawn_at_random or data.builtin or data.generate:
+def _time_advice(context: DataContext, column: str) -> str:
+    cells = context.columns[column]
+    if not (counts := _time_folds(context, time_codes(cells))):
+        return _NO_TIME_SPLIT
+    folds, inner = counts
+    keys = f'scheme: time, order_by: "{column}"'
+    if folds != _TIME_FOLDS:
+        keys += f", folds: {folds}"
+    fix = f"To predict later rows, use splits: {{{keys}}}"
+    if inner != context.hypothesis.selection.inner_folds:
+        fix += f" with selection.inner_folds: {inner}"
+    return f"{fix}. Every row then needs its time." if pd.isna(cells).any() else f"{fix}."
+
+
+def _time_folds(context: DataContext, times: Codes) -> tuple[int, int] | None:
+    """This finds numbers of outer and inner folds with which the rows can be split by time."""
+    hypothesis, dataset = context.hypothesis, replace(context.dataset, times=times, groups=None)
+    test = hypothesis.test.model_copy(update={"method": SCHEMES["time"].general_test})
+    for inner in dict.fromkeys((hypothesis.selection.inner_folds, 2)):
+        selection = hypothesis.selection.model_copy(update={"inner_folds": inner})
+        for folds in range(_TIME_FOLDS, 1, -1):
+            scheme = SCHEMES["time"].model_validate({"folds": folds})
+            if tried(
+                replace(hypothesis, resampling=scheme, selection=selection, test=test), dataset
+            ):
+                return folds, inner
+    return None
+
+
+def _row_order(context: DataContext, rows: Rows) -> Iterator[Finding]:
+    dataset, data = context.dataset, context.hypothesis.task.data
+    if data.builtin or data.generate or data.folder:
         return
-    if dataset.groups is not None:
-        # Neighbouring rows of one group are alike without any drift.
-        rows = rows[np.unique(first_of_each(dataset.groups[rows]))]
-    if (change := drift(dataset.target[rows], dataset.classes)) and not any(dates(subject)):
-        message = (
-            f"Down the file, {change}. If the rows are in time order, "
-            "shuffled folds let a model learn from the future."
-        )
-        fix = (
-            "Use scheme: time, with a date or a row number as splits.order_by. "
-            "If the order means nothing, say so under accept."
-        )
+    change = drift_down_the_file(dataset.target[rows], dataset.classes)
+    if change is None:
+        if len(smooth := smooth_features(dataset, rows)) < 2:
+            return
+        change = f"the classes come in long spells, and {quoted_list(smooth)} move slowly"
+    elif column := sorting_column(dataset, rows, data.target or ""):
+        message = f'Down the file, {change}. The file is sorted by "{column}", which explains it.'
+        fix = f'If the claim is about new values of "{column}", make it splits.group.'
         yield warning("leakage.row_order", "splits", message, fix)
-
-
-def dates_events(name: str) -> bool:
-    """A date of birth puts no rows in order."""
-    return not any(word.startswith(("birth", "born", "dob")) for word in words(name))
-
-
-def drift(target: NDArray[Any], classes: tuple[str, ...]) -> str | None:
-    """How the target differs between fifths of these rows, where that is large and no luck."""
-    if len(target) < 10 * _BLOCKS:
-        return None
-    steps = np.diff(target)
-    # A file sorted by its target says nothing of time.
-    if classes:
-        return _class_drift(target, classes) if np.count_nonzero(steps) > 3 * len(classes) else None
-    if (steps >= 0).all() or (steps <= 0).all():
-        return None
-    thinned = target[:: len(target) // 50_000 + 1]
-    test = stats.kruskal(*np.array_split(thinned, _BLOCKS))
-    if test.pvalue > _BEYOND_LUCK or test.statistic < 0.1 * len(thinned):
-        return None
-    means = np.array([block.mean() for block in np.array_split(target, _BLOCKS)])
-    first, last = (f"{means[end]:,.5g}" for end in sorted((means.argmin(), means.argmax())))
-    return f"the target's mean moves from {first} in one fifth of the rows to {last} in a later one"
-
-
-def _class_drift(target: NDArray[Any], classes: tuple[str, ...]) -> str | None:
-    blocks = np.array_split(target, _BLOCKS)
-    counts = np.array([np.bincount(block, minlength=len(classes)) for block in blocks])
-    sizes, overall = counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / len(target)
-    rates, expected = counts / sizes, sizes * overall
-    statistic = ((counts - expected) ** 2 / np.maximum(expected * (1 - overall), 1e-9)).sum(axis=0)
-    drifts = (rates.max(axis=0) >= 2 * rates.min(axis=0)) & (expected.min(axis=0) >= 5)
-    drifts &= stats.chi2.sf(statistic, _BLOCKS - 1) < _BEYOND_LUCK / len(classes)
-    if not drifts.any():
-        return None
-    code = int(np.argmax(statistic * drifts))
-    own = rates[:, code]
-    first, last = (share(own[end]) for end in sorted((own.argmin(), own.argmax())))
-    return (
-        f'the share of "{classes[code]}" moves from {first} in one fifth of the rows '
-        f"to {last} in a later one"
+        return
+    message = (
+        f"Down the file, {change}. If the rows are in time order, "
+        "shuffled folds let a model learn from the future."
     )
+    fix = _NO_TIME_SPLIT
+    if counts := _time_folds(context, np.arange(len(dataset.target))):
+        folds, inner = counts
+        fix = "Use scheme: time, with a date or a row number as splits.order_by."
+        if (folds, inner) != (
+            context.hypothesis.resampling.fold_count,
+            context.hypothesis.selection.inner_folds,
+        ):
+            fix += f" Set splits.folds: {folds} and selection.inner_folds: {inner}."
+    fix += " If the order means nothing, say so under accept."
+    grade = blocking if is_strong(dataset.target[rows], dataset.classes) else warning
+    yield grade("leakage.row_order", "splits", message, fix)

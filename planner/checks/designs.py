@@ -1,4 +1,4 @@
-"""The designs that suit a study's data, with what each costs, can show and gets wrong."""
+"""This module compares the designs that suit the data by their cost, power and error rate."""
 
 import json
 import math
@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from planner.checks.cost import fits_in_a_fold, past_the_limit
+from planner.checks.context import DataContext
+from planner.checks.cost import fits_in_a_fold, fits_on, past_the_limit
 from planner.checks.error_rates import (
-    ALPHA,
     ENOUGH_GROUPS,
     ErrorRates,
     lowest_rate,
@@ -18,11 +18,14 @@ from planner.checks.error_rates import (
     nearest_data,
 )
 from planner.checks.power import FoldSizes, smallest_gain
-from planner.checks.subject import Subject
+from planner.checks.row_needs import too_small
 from planner.core.designs import DesignComparison, DesignOption
 from planner.core.errors import PlanError
+from planner.core.folds import Folds
 from planner.core.numbers import percent
 from planner.experiment.hypothesis import Hypothesis
+from planner.plan.default_tests import FEWEST_GROUPS
+from planner.plan.schema import FEWEST_PAIRS
 from planner.resampling import SCHEMES
 from planner.resampling.faults import capacity
 from planner.resampling.folds import MOST_MEMBERSHIPS
@@ -31,7 +34,6 @@ from planner.resampling.scheme import CommonKeys, Resampling
 
 _AMPLE = 100
 """With so many rows or groups in each class, every option can be split, and none is tried."""
-_FEW_GROUPS = ("5 groups", "10 groups", "20 groups")
 
 
 @dataclass(frozen=True)
@@ -42,60 +44,75 @@ class _Rated:
     parts: int
 
 
-def compare_designs(key: str, subject: Subject) -> DesignComparison | None:
-    """None where the data dictates its parts, so that there is nothing to choose."""
-    planned, data = subject.hypothesis, nearest_data(subject)
-    if not (planned.resampling.draws_parts or planned.resampling.group or not subject.shuffled):
+def compare_designs(key: str, context: DataContext) -> DesignComparison | None:
+    """The result is None where the data dictates its parts, so that there is nothing to choose."""
+    planned, data = context.hypothesis, "drifting time"
+    if context.shuffled:
+        data = nearest_data(planned.resampling, context.observations.groups, context.rows)
+    if not (planned.resampling.draws_parts or planned.resampling.group or not context.shuffled):
         return None
-    if planned.resampling.given_parts is not None or not subject.folds.outer[0].split.train.size:
+    if planned.resampling.given_parts is not None or not context.folds.outer[0].split.train.size:
         return None
-    rated = [_rate(subject, planned, FoldSizes.of(planned.resampling, subject.folds), data)]
-    for other, sizes in _alternatives(subject) if subject.shuffled else ():
-        each = _rate(subject, other, sizes, data)
+    rated = [_rate(context, planned, context.folds, data)]
+    for other, folds in _alternatives(context) if context.shuffled else ():
+        each = _rate(context, other, folds, data)
         if (each.option.splits, each.option.test) != (rated[0].option.splits, rated[0].option.test):
             rated.append(each)
-    sound = [each for each in rated if _is_sound(each.rates, data)]
+    sound = [each for each in rated if _is_sound(each.rates)]
     best, reason = _best(planned, sound, rated[0])
     options = tuple(
         replace(each.option, planned=each is rated[0], advised=each is best) for each in rated
     )
-    return DesignComparison(key, options, data, _advice(subject, rated, best, reason, data))
+    return DesignComparison(key, options, data, _advice(context, rated, best, reason, data))
 
 
 def _best(hypothesis: Hypothesis, sound: list[_Rated], own: _Rated) -> tuple[_Rated | None, str]:
+    """A plan that keeps its level is left alone, unless it is too weak and halves would help."""
+
     def detects(each: _Rated) -> float:
         return each.option.detectable_gain or math.inf
 
+    kept = "It kept its level in simulation."
     if sound and any(learner.model.external for learner in hypothesis.learners):
-        best = own if own in sound else min(sound, key=lambda each: each.parts)
+        if own in sound:
+            return own, kept
+        best = min(sound, key=lambda each: each.parts)
         return best, "It kept its level, with little training elsewhere."
-    asked = hypothesis.criterion.min_gain or hypothesis.criterion.margin or 0
-    if enough := [each for each in sound if detects(each) <= asked]:
-        best = own if own in enough else min(enough, key=lambda each: each.parts)
-        return best, "It kept its level, and detects what the plan asks for."
-    reason = "Of those that kept their level, it detects the smallest gain."
-    return min(sound, key=detects, default=None), reason
+    by_halves = next((each for each in sound if each.option.test == "half_samples"), None)
+    if own in sound:
+        asked = hypothesis.criterion.min_gain or hypothesis.criterion.margin or 0
+        if by_halves and detects(own) > max(asked, detects(by_halves)):
+            return by_halves, "It kept its level too, and detects a smaller gain."
+        return own, kept
+    return by_halves or min(sound, key=detects, default=None), kept
 
 
-def _is_sound(rates: ErrorRates | None, data: str) -> bool:
-    """With few groups, a rate above alpha gets no benefit of the doubt."""
-    if rates is None:
-        return False
-    return rates.rejected <= ALPHA if data in _FEW_GROUPS else rates.keeps_its_level
+def _is_sound(rates: ErrorRates | None) -> bool:
+    return rates is not None and rates.keeps_its_level
 
 
-def _rate(subject: Subject, hypothesis: Hypothesis, sizes: FoldSizes, data: str) -> _Rated:
+def _rate(
+    context: DataContext, hypothesis: Hypothesis, folds: Folds | FoldSizes, data: str
+) -> _Rated:
+    """An option has only the sizes of its folds where the rows are too many to try it."""
     scheme, test = hypothesis.resampling, hypothesis.test.method or ""
-    rates, gain = measured(data, scheme, test), smallest_gain(subject, test, sizes)[0]
+    if isinstance(folds, Folds):
+        sizes, parts = FoldSizes.of(scheme, folds), len(folds.fitted)
+        fits = fits_on(hypothesis, folds)
+    else:
+        sizes, parts = folds, folds.count + 2 * hypothesis.pairs * folds.in_a_repeat
+        fits = parts * fits_in_a_fold(hypothesis)
+    gain = smallest_gain(replace(context, hypothesis=hypothesis), test, sizes)[0]
+    rates = measured(data, scheme, test)
     option = DesignOption(
         splits=_written(scheme),
         test=test,
-        fits=sizes.count * fits_in_a_fold(hypothesis),
+        fits=fits,
         detectable_gain=float(f"{gain:.2g}") if 0 < gain < math.inf else None,
         rejected=rates.rejected if rates else None,
         falsely_supported=rates.supported if rates else None,
     )
-    return _Rated(option, scheme, rates, sizes.count)
+    return _Rated(option, scheme, rates, parts)
 
 
 def _written(scheme: Resampling) -> str:
@@ -107,60 +124,72 @@ def _written(scheme: Resampling) -> str:
     return ", ".join([f"scheme: {scheme.scheme}", *keys])
 
 
-def _alternatives(subject: Subject) -> Iterator[tuple[Hypothesis, FoldSizes]]:
-    planned, rows = subject.hypothesis, len(subject.rows)
-    pool = planned.task.pool(subject.dataset, subject.rows)
-    most, common = (
-        capacity(pool)[0],
-        {k: getattr(planned.resampling, k) for k in CommonKeys.model_fields},
-    )
-    folds, halved = max(2, min(5, most)), max(2, min(5, most // 2))
-    offers: list[tuple[str, dict[str, Any], tuple[str, ...], float]] = [
-        ("split_half", {"folds": halved}, ("sharp",), 0.5),
-        ("kfold", {"folds": folds, "repeats": 5}, ("corrected_t_strict", "corrected_t"), 1.0),
-    ]
-    if pool.grouped and pool.unit_count < ENOUGH_GROUPS:
-        offers.append(("leave_one_group_out", {}, ("corrected_t",), 1.0))
-    else:
-        offers.append(("holdout", {"test_size": 0.3}, ("bootstrap",), 1.0))
-    for name, keys, tests, used in offers:
+def _alternatives(context: DataContext) -> Iterator[tuple[Hypothesis, Folds | FoldSizes]]:
+    planned, rows = context.hypothesis, len(context.rows)
+    pool = planned.task.pool(context.dataset, context.rows)
+    common = {key: getattr(planned.resampling, key) for key in CommonKeys.model_fields}
+    for name, keys, test in _offers(pool):
         scheme = SCHEMES[name].model_construct(**common, **keys)
-        other, parts = replace(planned, resampling=scheme), scheme.folds_in(pool)
+        pairs = FEWEST_PAIRS if test == "half_samples" else None
+        other = replace(
+            planned,
+            resampling=scheme,
+            test=planned.test.model_copy(update={"method": test, "pairs": pairs}),
+        )
+        parts = scheme.folds_in(pool)
         count, tested = parts * scheme.repeat_count, rows * keys.get("test_size", 1 / parts)
-        sizes = FoldSizes(count, count, parts, tested, rows * used - tested)
+        fitted = count + 2 * other.pairs * parts
         if (
-            past_the_limit(other, count)
-            or count * (1 + other.inner_folds) * pool.total > MOST_MEMBERSHIPS
+            past_the_limit(other, fitted)
+            or fitted * (1 + other.inner_folds) * pool.total > MOST_MEMBERSHIPS
         ):
             continue
-        if not _is_ample(pool):
-            try:
-                sizes = FoldSizes.of(scheme, other.folds(subject.dataset))
-            except PlanError:
-                continue
-        for test in tests:
-            yield replace(other, test=planned.test.model_copy(update={"method": test})), sizes
+        if _is_ample(pool):
+            used = rows / 2 if scheme.lies_in_halves else rows
+            yield other, FoldSizes(count, count, parts, tested, used - tested)
+            continue
+        try:
+            folds = other.folds(context.dataset)
+        except PlanError:
+            continue
+        if not any(too_small(replace(context, hypothesis=other, folds=folds))):
+            yield other, folds
+
+
+def _offers(pool: Pool) -> list[tuple[str, dict[str, Any], str]]:
+    """Each offer is a scheme, its keys and a test."""
+    most = capacity(pool)
+    repeated = {"folds": max(2, min(5, most)), "repeats": 5}
+    offers = [("kfold", repeated, "half_samples"), ("kfold", repeated, "corrected_t_strict")]
+    if pool.grouped and pool.unit_count < FEWEST_GROUPS:
+        return [offers[1], ("leave_one_group_out", {}, "corrected_t")]
+    if not pool.grouped:
+        offers.append(("split_half", {"folds": max(2, min(5, most // 2))}, "sharp"))
+    if pool.grouped and pool.unit_count < ENOUGH_GROUPS:
+        return [*offers, ("leave_one_group_out", {}, "half_samples")]
+    return [*offers, ("holdout", {"test_size": 0.3}, "bootstrap")]
 
 
 def _is_ample(pool: Pool) -> bool:
-    """Or too slow to try."""
+    """A pool is ample if every design can split it, or if trying them would be too slow."""
     if pool.units is None:
-        return capacity(pool)[0] >= _AMPLE or pool.total > 100_000
+        return capacity(pool) >= _AMPLE or pool.total > 100_000
     even = np.bincount(pool.unit_of).max() < len(pool.rows) / 10
-    return bool(capacity(pool)[0] >= _AMPLE and even) or pool.unit_count > 2_000
+    return bool(capacity(pool) >= _AMPLE and even) or pool.unit_count > 2_000
 
 
 def _advice(
-    subject: Subject, rated: list[_Rated], best: _Rated | None, reason: str, data: str
+    context: DataContext, rated: list[_Rated], best: _Rated | None, reason: str, data: str
 ) -> str:
-    if not subject.shuffled:
+    if not context.shuffled:
         return (
             "No test over time splits kept its level when the data drifted slowly: the best "
-            f"rejected {percent(lowest_rate(data))} of true nulls."
+            f"rejected {percent(lowest_rate(data))} of true nulls. So the claim is about the "
+            "period that is tested."
         )
-    if best is None and lowest_rate(data) > ALPHA:
+    if best is None and data == "5 groups":
         return (
-            f"With {'few' if data in _FEW_GROUPS else 'such'} groups no test kept its level: on "
+            "With so few groups no test kept its level: on "
             f"{data} the best rejected {percent(lowest_rate(data))} of true nulls. Treat a p-value "
             "near alpha as weak evidence. More groups help, and more rows do not."
         )

@@ -1,4 +1,4 @@
-"""The rates that benchmarks/null_simulation.py measured, and which of them speak for a study."""
+"""This module finds a design's error rates among those of benchmarks/null_simulation.py."""
 
 import csv
 import math
@@ -8,29 +8,31 @@ from importlib.resources import files
 
 import numpy as np
 
-from planner.checks.subject import Subject
+from planner.core.folds import Codes, Rows
+from planner.core.message import say
+from planner.core.numbers import percent
+from planner.plan.default_tests import FEWEST_GROUPS
 from planner.resampling.scheme import Resampling
+from planner.stats.half_samples import effective_units
+from planner.stats.methods import METHODS
 
 ALPHA = 0.05
 ENOUGH_GROUPS = 30
 
 _DESIGNS = {
-    ("kfold", 5, 5): "5 x 5 folds",
-    ("kfold", 5, 1): "5 folds",
-    ("kfold", 10, 1): "10 folds",
-    ("kfold", 10, 10): "10 x 10 folds",
-    ("5x2", 2, 5): "5x2",
-    ("split_half", 10, 20): "halves",
-    ("leave_one_group_out", 1, 1): "each group",
-    ("holdout", 1, 1): "holdout",
-    ("time", 5, 1): "time",
+    "5x2": ["5x2", "5 x 5 folds"],
+    "split_half": ["halves"],
+    "leave_one_group_out": ["each group", "10 folds"],
+    "holdout": ["holdout"],
+    "time": ["time"],
 }
-"""By scheme, test parts in a repeat, and repeats."""
+"""These simulated designs are the nearest to each scheme. Those for `kfold` depend on its keys."""
+_NEXT_NEAREST = {"100 rows": "rows", "30 groups": "30 uneven groups"}
 
 
 @dataclass(frozen=True)
 class ErrorRates:
-    """Of true nulls, each under the learner that did worst."""
+    """These are shares of true null hypotheses, each under the learner that did worst."""
 
     rejected: float
     supported: float
@@ -38,37 +40,71 @@ class ErrorRates:
 
     @property
     def keeps_its_level(self) -> bool:
-        """Within two standard errors of the simulation."""
+        """The rate may exceed alpha by two standard errors of the simulation."""
         return self.rejected <= ALPHA + 2 * math.sqrt(ALPHA * (1 - ALPHA) / self.replications)
 
 
 def measured(data: str, scheme: Resampling, test: str) -> ErrorRates | None:
-    design = _DESIGNS.get((scheme.scheme, scheme.fold_count, scheme.repeat_count), "")
-    return _worst().get((data, design, test))
+    """These are the test's rates in the nearest case that was simulated."""
+    if test == "corrected_t_strict" and scheme.repeat_count == 1:
+        test = "corrected_t"  # Without repeats, the two are one test.
+    designs, cells = _nearest_designs(scheme), _worst()
+    for design in designs:
+        for simulated in (data, _NEXT_NEAREST.get(data, data)):
+            if (simulated, design, test) in cells:
+                return cells[simulated, design, test]
+    # A test that errs too often on independent rows is no better on groups.
+    on_rows = (cells.get(("rows", design, test)) for design in designs)
+    return next((rates for rates in on_rows if rates and not rates.keeps_its_level), None)
+
+
+def _nearest_designs(scheme: Resampling) -> list[str]:
+    """The nearest simulated design comes first."""
+    if scheme.scheme != "kfold":
+        return _DESIGNS.get(scheme.scheme, [])
+    folds, repeats = scheme.fold_count, scheme.repeat_count
+    if repeats > 1:
+        return ["10 x 10 folds", "5 x 5 folds"] if max(folds, repeats) > 5 else ["5 x 5 folds"]
+    if folds <= 3:
+        return ["3 folds", "5 folds"]
+    return ["10 folds", "5 folds"] if folds > 5 else ["5 folds"]
 
 
 def lowest_rate(data: str) -> float:
-    """Of true nulls rejected, by the design that did best on this data."""
+    """This is the share of true nulls rejected by the design that did best on this data."""
     return min(rates.rejected for cell, rates in _worst().items() if cell[0] == data)
 
 
-def nearest_data(subject: Subject) -> str:
-    """With groups, the simulation that had no more than this study has, or else the least."""
-    if not subject.shuffled:
-        return "drifting time"
-    if subject.dataset.groups is None:
-        return "rows" if len(subject.rows) >= 200 else "100 rows"
-    sizes = np.unique(subject.dataset.groups[subject.rows], return_counts=True)[1]
-    # How many equal groups would weigh as evenly. The simulation's uneven ones have about 18.
-    even = sizes.sum() ** 2 / (sizes**2).sum()
-    if len(sizes) < ENOUGH_GROUPS or even < 15:
-        return f"{20 if even >= 18 else 10 if even >= 9 else 5} groups"
-    return "60 groups" if even >= 55 else "30 groups" if even >= 25 else "30 uneven groups"
+def nearest_data(scheme: Resampling, groups: Codes | None, rows: Rows) -> str:
+    """This names the simulated data that is nearest to the study's.
+
+    With groups, it is the simulation that had no more of them than the study has, or else the one
+    with the fewest.
+    """
+    if not scheme.shuffles:
+        return "steady time"
+    if groups is None or scheme.group is None:
+        return "rows" if len(rows) >= 200 else "100 rows"
+    count = len(np.unique(groups[rows]))
+    if count < FEWEST_GROUPS:
+        return "5 groups"
+    even = effective_units(groups, rows)  # The simulation's uneven groups have about 18.
+    if count < ENOUGH_GROUPS or even < 15:
+        return f"{10 if even >= 9 else 6} groups"
+    return "30 groups" if even >= 25 else "30 uneven groups"
+
+
+def rate_beside_verdict(scheme: Resampling, test: str, groups: Codes | None, rows: Rows) -> str:
+    """This sentence is empty for a test that kept its level, or that was not simulated."""
+    rates = measured(nearest_data(scheme, groups, rows), scheme, test)
+    if rates is None or rates.keeps_its_level:
+        return ""
+    return say("caveat.error_rate", test=METHODS[test].label, rate=percent(rates.rejected))
 
 
 @cache
 def _worst() -> dict[tuple[str, str, str], ErrorRates]:
-    """By data, design and test."""
+    """The worst rates are keyed by data, design and test."""
     text = files(__package__).joinpath("error_rates.csv").read_text("utf-8")
     worst: dict[tuple[str, str, str], ErrorRates] = {}
     for line in csv.DictReader(text.splitlines()):

@@ -1,4 +1,4 @@
-"""Columns that name a row, or whom it is about. `init` and the checks judge them alike."""
+"""This module recognises columns that name a row, or whom it is about, for `init` and `check`."""
 
 import re
 from dataclasses import dataclass
@@ -8,23 +8,30 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from planner.checks.subject import SAMPLE_ROWS
+from planner.checks.context import SAMPLE_ROWS
 from planner.core.descriptions import ColumnKind
 
 FEWEST_GROUPS = 5
 _FEWEST_ROWS = 20
 _FEWEST_UNNAMED = 15
 _ALIKE = 0.5
-"""The share of the target's variance that ids must explain where their name says nothing."""
+"""Ids must explain this share of the target's variance where their name says nothing."""
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _LABEL_WORDS = _ID_WORDS | {"#", "no", "nr", "num", "number", "code", "key", "name"}
 _ROW_WORDS = {"row", "index", "idx", "record", "sample", "serial", "case", "unnamed"}
+_PERSON_WORDS = {"subject", "subj", "patient", "participant", "person", "individual", "speaker"}
+_ROLE_WORDS = {"author", "user", "customer", "client", "student", "animal", "donor"}
+"""With few values, these may also name a kind of customer, or say whether someone is a student."""
 _ENTITY_WORDS = {
-    *("subject", "subj", "patient", "participant", "person", "individual", "speaker", "author"),
-    *("user", "customer", "client", "student", "household", "family", "animal", "donor"),
-    *("site", "hospital", "clinic", "school", "device", "machine", "session", "batch"),
+    *_PERSON_WORDS,
+    *_ROLE_WORDS,
+    *("household", "family", "site", "hospital", "clinic", "school"),
+    *("device", "machine", "session", "batch"),
 }
+_ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
+_ALSO_COUNTS = {"school", "family", "household"}
+"""With few values, these are years at school or the size of a family."""
 _PARTS = tuple(
     pattern for mark in ("_", "-", "/", r"\.") for pattern in (f"^[^{mark}]*", f"^.*(?={mark})")
 )
@@ -33,13 +40,13 @@ _PARTS = tuple(
 @dataclass(frozen=True, eq=False)
 class Ids:
     codes: NDArray[np.intp]
-    """For each row, from 0. A row with no id has a code of its own."""
+    """Each row has a code, counted from 0. A row with no id has a code of its own."""
     count: int
     pattern: str | None = None
-    """What cuts them out of the column's cells."""
+    """This regular expression cuts the ids out of the column's cells."""
 
     def as_group(self, spelled_column: str) -> str:
-        """The value of `splits.group`."""
+        """The result is the value of `splits.group` that keeps these ids together."""
         if self.pattern is None:
             return spelled_column
         return f"{{column: {spelled_column}, pattern: '{self.pattern}'}}"
@@ -51,7 +58,7 @@ def words(name: str) -> list[str]:
 
 
 def is_identifier(name: str, kind: ColumnKind, cells: NDArray[Any]) -> bool:
-    """Whether it is a label for a row or for whom the row is about, and no measurement."""
+    """An identifier labels a row, or whom the row is about, and measures nothing."""
     if kind not in ("number", "category") or not _may_label(kind, cells):
         return False
     cells = cells[~pd.isna(cells)]
@@ -59,6 +66,8 @@ def is_identifier(name: str, kind: ColumnKind, cells: NDArray[Any]) -> bool:
         return False
     distinct = pd.unique(cells)
     if _names_ids(name, len(distinct)) or (_names_rows(name) and 4 * len(distinct) > len(cells)):
+        return True
+    if _names_people(name, distinct) and _are_numbered(distinct):
         return True
     if kind == "category":
         return len(distinct) >= 0.9 * len(cells)
@@ -71,23 +80,25 @@ def is_identifier(name: str, kind: ColumnKind, cells: NDArray[Any]) -> bool:
 def repeated_ids(
     name: str, kind: ColumnKind, cells: NDArray[Any], target: NDArray[Any]
 ) -> Ids | None:
-    """Ids that several rows share, in the column or in a part of its cells."""
+    """This finds ids that several rows share, by the column's name or in a part of its cells."""
     if kind == "number" and not (_names_ids(name, len(cells)) and _may_label(kind, cells)):
         return None
     if kind not in ("number", "category"):
         return None
-    ids = _ids(cells)
+    ids = ids_of(cells)
     distinct = ids.codes.max() + 1
-    if _names_ids(name, ids.count) and distinct <= 0.97 * len(cells):
+    named = _names_ids(name, ids.count)
+    if not named and ids.count < FEWEST_GROUPS:
+        named = _names_people(name, pd.unique(cells[~pd.isna(cells)]))
+    if named and distinct <= 0.97 * len(cells):
         return ids
-    if distinct > 0.9 * len(cells):
-        return inner_ids(cells, target) if kind == "category" else None
-    alike = ids.count >= _FEWEST_UNNAMED and 2 * ids.count <= len(cells) and _explains(ids, target)
-    return ids if alike else None
+    if distinct > 0.9 * len(cells) and kind == "category":
+        return inner_ids(cells, target)
+    return None
 
 
 def inner_ids(cells: NDArray[Any], target: NDArray[Any]) -> Ids | None:
-    """The speaker in `S01_take3`: a start that several rows share."""
+    """This finds a start that several cells share, such as the speaker in `S01_take3`."""
     head = [cell for cell in cells[:200] if isinstance(cell, str)]
     for pattern in _PARTS:
         cut = re.compile(pattern).search
@@ -101,7 +112,7 @@ def inner_ids(cells: NDArray[Any], target: NDArray[Any]) -> Ids | None:
 def _ids_in(cells: NDArray[Any], pattern: str, target: NDArray[Any]) -> Ids | None:
     cut = re.compile(pattern).search
     parts = [part[0] if isinstance(c, str) and (part := cut(c)) else None for c in cells]
-    ids = _ids(np.array(parts, dtype=object), pattern)
+    ids = ids_of(np.array(parts, dtype=object), pattern)
     if not FEWEST_GROUPS <= ids.count <= len(cells) / 2:
         return None
     # A visit or take that is counted anew for each id, unlike a serial number.
@@ -110,7 +121,7 @@ def _ids_in(cells: NDArray[Any], pattern: str, target: NDArray[Any]) -> Ids | No
     return ids if recounted or _explains(ids, target) else None
 
 
-def _ids(cells: NDArray[Any], pattern: str | None = None) -> Ids:
+def ids_of(cells: NDArray[Any], pattern: str | None = None) -> Ids:
     codes, distinct = pd.factorize(cells)
     absent = codes < 0
     codes[absent] = len(distinct) + np.arange(absent.sum())
@@ -118,7 +129,7 @@ def _ids(cells: NDArray[Any], pattern: str | None = None) -> Ids:
 
 
 def _explains(ids: Ids, target: NDArray[Any]) -> bool:
-    """Whether rows of one id have much closer targets than rows at large."""
+    """Ids explain the target if rows of one id have much closer targets than rows at large."""
     sizes = np.bincount(ids.codes)
     if (spare := len(target) - len(sizes)) < _FEWEST_ROWS:
         return False
@@ -145,11 +156,34 @@ def _may_label(kind: ColumnKind, cells: NDArray[Any]) -> bool:
 
 def _names_ids(name: str, distinct: int) -> bool:
     parts = words(name)
+    if len(parts) == 1 and parts[0] in _ALSO_COUNTS:
+        return distinct >= 25
     # "user_id" and "subject#", but not "num_user" or "user_age".
     if parts and parts[0] in _ENTITY_WORDS and set(parts[1:]) <= _LABEL_WORDS:
         return distinct >= FEWEST_GROUPS
     # With few values, "type_id" is an ordinary category.
     return bool(parts) and bool({parts[0], parts[-1]} & _ID_WORDS) and distinct >= 20
+
+
+def _names_people(name: str, values: NDArray[Any]) -> bool:
+    """Even two people are units, whereas a few sites may be an ordinary category."""
+    parts = words(name)
+    if not parts or not set(parts[1:]) <= _LABEL_WORDS or len(values) < 2:
+        return False
+    if parts[0] in _ROLE_WORDS:
+        return len(parts) > 1 or _are_numbered(values)
+    is_flag = {str(value).strip().lower() for value in values} <= _ANSWERS
+    return parts[0] in _PERSON_WORDS and not is_flag
+
+
+def _are_numbered(values: NDArray[Any]) -> bool:
+    """Values such as P1, P2 and P3 are numbered. Two may as well be a flag of 0 and 1."""
+    return len(values) > 2 and all(re.search(r"\d", str(value)) for value in values)
+
+
+def names_a_unit(label: str) -> bool:
+    """A label such as `patient07` says whom it stands for."""
+    return bool(_ENTITY_WORDS & set(words(label)))
 
 
 def _names_rows(name: str) -> bool:

@@ -1,18 +1,16 @@
-"""Whether the metrics suit this target."""
+"""These checks ask whether the metrics suit this target."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from planner.checks.subject import Subject, share
+from planner.checks.context import DataContext, share
 from planner.core.findings import Finding, error, warning
 from planner.core.folds import TEST
+from planner.core.target import RARE
 from planner.core.words import counted
 from planner.measures.losses import naive_error
 from planner.measures.measure import parse
-
-RARE = 0.4
-"""A class is rare below this part of an even share: 20% of two classes."""
 
 _PRIMARY, _SECONDARY = "metric.primary", "metric.secondary"
 _SEE_FALSE_ALARMS = {
@@ -21,32 +19,37 @@ _SEE_FALSE_ALARMS = {
 }
 
 
-def rare_classes(subject: Subject) -> Iterator[Finding]:
-    classes, metric = subject.dataset.classes, subject.primary
-    shares = subject.class_counts / subject.class_counts.sum()
+def rare_classes(context: DataContext) -> Iterator[Finding]:
+    classes, metric = context.dataset.classes, context.primary
+    shares = context.class_counts / context.class_counts.sum()
     if shares.min() >= RARE / len(classes):
         return
+    is_binary = context.dataset.kind.is_binary
     rare = f'Class "{classes[shares.argmin()]}" is {share(shares.min())} of the rows'
     common, most = classes[shares.argmax()], float(shares.max())
     # Averaged over rows, these three are accuracy.
-    by_rows = metric.options.average == "micro" and metric.family in ("f1", "precision", "recall")
-    besides = {parse(name)[0] for name in subject.hypothesis.metric.secondary}
-    if metric.family == "accuracy" or by_rows:
+    by_rows = metric.options.average == "micro" and metric.base_name in (
+        "f1",
+        "precision",
+        "recall",
+    )
+    besides = {parse(name)[0] for name in context.hypothesis.metric.secondary}
+    if metric.base_name == "accuracy" or by_rows:
         message = (
             f'{rare}, so {metric.label} hardly sees it. A dummy that always answers "{common}" '
             f"scores {_score(most)}."
         )
-        better = "f1, average_precision" if len(classes) == 2 else "f1_macro"
+        better = "f1, average_precision" if is_binary else "f1_macro"
         fix = f"Use {better} or balanced_accuracy."
         yield warning("metric.accuracy_on_rare", _PRIMARY, message, fix)
-    elif metric.family == "roc_auc" and len(classes) == 2 and not besides & _SEE_FALSE_ALARMS:
+    elif metric.base_name == "roc_auc" and is_binary and not besides & _SEE_FALSE_ALARMS:
         message = (
             f"{rare}, so ROC-AUC can be high while most of its alarms are false. A dummy scores "
             f"0.5, and {_score(float(shares.min()))} in average precision."
         )
         fix = "Use average_precision, or add it to metric.secondary."
         yield warning("metric.roc_auc_on_rare", _PRIMARY, message, fix)
-    elif metric.family == "f1" and len(classes) == 2 and metric.options.focus == shares.argmax():
+    elif metric.base_name == "f1" and is_binary and metric.options.focus == shares.argmax():
         message = (
             f"{rare}, and {metric.label} is about the other. A dummy that always answers "
             f'"{common}" scores {_score(2 * most / (1 + most))}.'
@@ -55,12 +58,12 @@ def rare_classes(subject: Subject) -> Iterator[Finding]:
         yield warning("metric.common_positive", _PRIMARY, message, fix)
 
 
-def mape_near_zero(subject: Subject) -> Iterator[Finding]:
-    metric = subject.hypothesis.metric
+def mape_near_zero(context: DataContext) -> Iterator[Finding]:
+    metric = context.hypothesis.metric
     if "mape" not in (metric.primary, *metric.secondary):
         return
     field, fix = _PRIMARY if metric.primary == "mape" else _SECONDARY, "Use mae or rmse."
-    sizes = np.abs(subject.dataset.target[subject.tested])
+    sizes = np.abs(context.dataset.target[context.tested])
     if zeros := int((sizes == 0).sum()):
         message = f"The target is 0 on {counted(zeros, 'test row')}, where MAPE is undefined."
         yield _undefined(field, message, fix)
@@ -74,20 +77,20 @@ def mape_near_zero(subject: Subject) -> Iterator[Finding]:
         yield warning("metric.mape_near_zero", field, message, fix)
 
 
-def naive_forecast(subject: Subject) -> Iterator[Finding]:
+def naive_forecast(context: DataContext) -> Iterator[Finding]:
     """MASE needs one series, on which that forecast errs."""
-    metric, dataset, times = subject.hypothesis.metric, subject.dataset, subject.dataset.times
+    metric, dataset, times = context.hypothesis.metric, context.dataset, context.dataset.times
     if times is None or "mase" not in (metric.primary, *metric.secondary):
         return
     field, season = _PRIMARY if metric.primary == "mase" else _SECONDARY, metric.season or 1
-    if (most := int(np.bincount(times[subject.rows]).max())) > 1:
+    if (most := int(np.bincount(times[context.rows]).max())) > 1:
         message = f"mase needs one series, but up to {most:,} rows share a time."
         fix = "Choose one series with data.only, make each one of datasets, or use mae."
         yield error("metric.needs_series", field, message, fix)
         return
-    splits = [fold.split for fold in subject.folds.outer]
-    if field == _PRIMARY and any(learner.budget > 1 for learner in subject.hypothesis.learners):
-        splits += [split for fold in subject.folds.outer for split in fold.inner]
+    splits = [fold.split for fold in context.folds.outer]
+    if field == _PRIMARY and any(learner.budget > 1 for learner in context.hypothesis.learners):
+        splits += [split for fold in context.folds.outer for split in fold.inner]
     for train in (split.train for split in splits):
         if not naive_error(dataset.target, times, train, season) > 0:
             fault = "is never wrong in" if len(train) > season else "does not fit into"
@@ -99,14 +102,26 @@ def naive_forecast(subject: Subject) -> Iterator[Finding]:
             return
 
 
-def top_k(subject: Subject) -> Iterator[Finding]:
-    metric = subject.hypothesis.metric
+def top_k(context: DataContext) -> Iterator[Finding]:
+    metric = context.hypothesis.metric
     primary = metric.primary.endswith("_at_k")
     if metric.k is None or not (primary or any(n.endswith("_at_k") for n in metric.secondary)):
         return
-    splits = [(fold.split, "test part") for fold in subject.folds.outer]
-    if primary and any(learner.budget > 1 for learner in subject.hypothesis.learners):
-        splits += [(s, "inner test part") for fold in subject.folds.outer for s in fold.inner]
+    if context.hypothesis.ranks_within_groups and context.dataset.groups is not None:
+        largest = int(np.bincount(context.dataset.groups[context.tested]).max())
+        if metric.k >= largest:
+            message = (
+                f"metric.k is {metric.k:,}, and rows are ranked within each group, of which the "
+                f"largest has {counted(largest, 'row')}. So every ranking scores the same."
+            )
+            fix = (
+                "Lower metric.k, or use average_precision to rank the rows of all groups together."
+            )
+            yield _undefined(_PRIMARY if primary else _SECONDARY, message, fix)
+        return
+    splits = [(fold.split, "test part") for fold in context.folds.outer]
+    if primary and any(learner.budget > 1 for learner in context.hypothesis.learners):
+        splits += [(s, "inner test part") for fold in context.folds.outer for s in fold.inner]
     rows, part = min((int(np.count_nonzero(s.roles == TEST)), part) for s, part in splits)
     if metric.k > rows:
         message = f"metric.k is {metric.k:,}, but the smallest {part} has {counted(rows, 'row')}."

@@ -1,4 +1,4 @@
-"""A rolling mean of the target whose window holds the row that is to be predicted.
+"""This check finds a rolling mean of the target whose window holds the row to be predicted.
 
 From one row to the next, such a mean moves by the target that enters its window less the one that
 leaves. That shows which rows the window holds, however weakly the mean itself follows the target.
@@ -11,54 +11,54 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from planner.checks.giveaways import standardised
-from planner.checks.subject import Subject
-from planner.core.findings import Finding, warning
+from planner.checks.context import DataContext
+from planner.checks.target_leakage import standardised
+from planner.core.findings import Finding, blocking
 from planner.core.folds import Rows
 from planner.core.words import listed
 from planner.measures.tally import Floats
 
 WIDEST = 370
 MISFIT = 0.15
-"""Leaves room for a mean that was rounded."""
+"""The moves may miss those of a window by this much, since the mean may have been rounded."""
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_ORDERS = 40, 2_000, 6
 
 
-def rolling_target(subject: Subject) -> Iterator[Finding]:
-    dataset = subject.dataset
-    names = [name for name in subject.features if dataset.kinds[name] == "number"]
+def rolling_target(context: DataContext) -> Iterator[Finding]:
+    dataset = context.dataset
+    names = [name for name in context.features if dataset.kinds[name] == "number"]
     if not names or len(dataset.classes) > 2 or len(dataset.target) < _FEWEST_ROWS:
         return
     found: dict[str, str] = {}
-    for order in islice(_orders(subject), _MOST_ORDERS):
+    for order in islice(_orders(context), _MOST_ORDERS):
         rows = order[-_MOST_ROWS:]
         series = _Series(standardised(dataset.target[rows].astype(float)))
         for name in names:
-            if name not in found and (how := series.window_of(subject.columns[name][rows])):
+            if name not in found and (how := series.window_of(context.columns[name][rows])):
                 found[name] = how
     if found:
         each = listed([f'"{name}" ({how})' for name, how in found.items()])
         message = f"A rolling mean or sum of the target includes the row's own target: {each}."
         fix = (
             "Compute it from earlier rows only, as with shift(1) before rolling in pandas, or "
-            f"{subject.leave_out()}."
+            f"{context.leave_out()}."
         )
-        yield warning("leakage.rolling_target", subject.features_field, message, fix)
+        yield blocking("leakage.rolling_target", context.features_field, message, fix)
 
 
-def _orders(subject: Subject) -> Iterator[Rows]:
-    """Those in which it may have been computed: by time, and within each shop or patient."""
-    dataset, rows = subject.dataset, np.arange(len(subject.dataset.target))
+def _orders(context: DataContext) -> Iterator[Rows]:
+    """The mean may have been computed in these orders: by time, and within each shop or patient."""
+    dataset, rows = context.dataset, np.arange(len(context.dataset.target))
     yield rows
     times = dataset.times
     if times is None:
-        date = next((name for name in subject.columns if dataset.kinds[name] == "date"), None)
+        date = next((name for name in context.columns if dataset.kinds[name] == "date"), None)
         if date is None:
             if dataset.groups is not None:
                 yield np.argsort(dataset.groups, kind="stable")
             return
-        times = pd.factorize(subject.columns[date], sort=True)[0] + 1
+        times = pd.factorize(context.columns[date], sort=True)[0] + 1
     if (np.diff(times) < 0).any():
         yield np.argsort(times, kind="stable")
     if np.bincount(times).max() == 1 and dataset.groups is None:
@@ -66,7 +66,7 @@ def _orders(subject: Subject) -> Iterator[Rows]:
     if dataset.groups is not None:
         yield np.lexsort((times, dataset.groups))
     sample = rows[np.isin(times, times[:50])][:20_000]
-    for cells in subject.columns.values():
+    for cells in context.columns.values():
         if not pd.DataFrame({"id": cells[sample], "time": times[sample]}).duplicated().any():
             codes = pd.factorize(cells)[0]
             if codes.max() < len(rows) // 10:
@@ -112,7 +112,7 @@ class _Series:
         return f"over {width} rows"
 
     def _moves_of(self, windows: list[tuple[int, int]]) -> Floats:
-        """Each of length 1."""
+        """Each window gets a vector of moves, which is scaled to length 1."""
         ahead, widths = np.array(windows).T
         last = self._widest + 1 + ahead
         moves = np.nan_to_num(self._shifted[last] - self._shifted[last - widths], copy=False)
@@ -120,7 +120,10 @@ class _Series:
         return np.asarray(moves / np.where(lengths > 0, lengths, 1))
 
     def _is_exponential(self, cells: Floats) -> bool:
-        """Its last value and this row's target give it, far better than the last target does."""
+        """Such a mean follows from its last value and this row's target.
+
+        The last row's target must predict it far worse.
+        """
         # The first rows are weighted otherwise.
         later = np.flatnonzero(~np.isnan(np.diff(cells)))[len(cells) // 5 :] + 1
         if len(later) < _FEWEST_ROWS / 2:
@@ -136,7 +139,7 @@ class _Series:
 
 
 def _misfit(moves: Floats, expected: Floats) -> float:
-    """By medians, so that the first rows of a series and gaps in it do not count."""
+    """The misfit uses medians, so that the first rows of a series and its gaps do not count."""
     moving = ~np.isnan(moves) & (expected != 0)
     if moving.sum() < _FEWEST_ROWS / 2:
         return np.inf

@@ -1,4 +1,4 @@
-"""Whether each slice has the rows to say anything."""
+"""These checks ask whether each slice has enough rows to say anything."""
 
 import math
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ from typing import Any
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from planner.analysis.slices import metric_for_slice, never_tested
-from planner.checks.noise import noise
-from planner.checks.subject import Subject, named
-from planner.core.findings import Finding, note, warning
+from planner.checks.context import DataContext
+from planner.checks.power import noise
+from planner.core.findings import Finding, blocking, note, warning
 from planner.core.numbers import typed
 from planner.core.predictions import Slicing
-from planner.core.words import counted, listed
+from planner.core.words import counted, listed, quoted_list
 from planner.measures.measure import Measure
+from planner.stats.slices import metric_for_slice, never_tested
 
 FEWEST_ROWS = 30
 FEWEST_POSITIVES = 10
@@ -31,19 +31,20 @@ class _Part:
     exempt: bool
 
 
-def sizes(subject: Subject) -> Iterator[Finding]:
-    classes, label = subject.dataset.classes, subject.primary.label
-    judged = subject.hypothesis.criterion.max_slice_drop is not None
-    for slicing in subject.cases.slicings:
+def sizes(context: DataContext) -> Iterator[Finding]:
+    classes, label = context.dataset.classes, context.primary.label
+    judged = context.hypothesis.criterion.max_slice_drop is not None
+    for slicing in context.observations.slicings:
         field, where = f"slices.{slicing.name}", f'In the slices "{slicing.name}",'
-        parts = [part for part in _parts(subject, slicing) if not part.exempt]
+        parts = [part for part in _parts(context, slicing) if not part.exempt]
         fix = "Slice more coarsely, or exempt small slices with success.min_slice_cases."
         if lost := [part for part in parts if part.metric is None]:
             each = [f'"{p.label}" ({_content(p, classes)})' for p in lost]
             message = f"{where} {label} cannot score {listed(each)}."
             if judged:
                 message += " That leaves the slice clause unresolved: no result can be supported."
-            yield warning("slices.unscorable", field, message, fix)
+            grade = blocking if judged else warning
+            yield grade("slices.unscorable", field, message, fix)
         scored = [part for part in parts if part.metric is not None]
         if pure := [part for part in scored if len(part.present) == 1]:
             each = [f'"{p.label}" holds {_content(p, classes)}' for p in pure]
@@ -55,14 +56,29 @@ def sizes(subject: Subject) -> Iterator[Finding]:
             yield warning("slices.small", field, message, fix)
 
 
-def clause_by_luck(subject: Subject) -> Iterator[Finding]:
-    hypothesis, success = subject.hypothesis, subject.hypothesis.criterion
+def all_exempt(context: DataContext) -> Iterator[Finding]:
+    success = context.hypothesis.criterion
+    parts = [part for slicing in context.observations.slicings for part in _parts(context, slicing)]
+    if success.max_slice_drop is None or not parts or not all(part.exempt for part in parts):
+        return
+    message = (
+        f"success.min_slice_cases is {success.min_slice_cases:,}, which exempts every slice. "
+        "Nothing then tests the slice clause, so no result can be supported."
+    )
+    fix = "Slice so that each part holds every class, or remove success.max_slice_drop."
+    if sizes := [len(part.truth) for part in parts if part.metric is not None]:
+        fix = f"Lower it to {max(sizes):,} or less, or remove it and success.max_slice_drop."
+    yield warning("slices.all_exempt", "success.min_slice_cases", message, fix)
+
+
+def clause_by_luck(context: DataContext) -> Iterator[Finding]:
+    hypothesis, success = context.hypothesis, context.hypothesis.criterion
     if success.max_slice_drop is None or success.slices_judged_by == "harm_shown":
         return
     noises = [
         noise(part.metric, part.truth, 1 / (hypothesis.resampling.fold_count))
-        for slicing in subject.cases.slicings
-        for part in _parts(subject, slicing)
+        for slicing in context.observations.slicings
+        for part in _parts(context, slicing)
         if part.metric is not None and not part.exempt
     ]
     if not (noises := [each for each in noises if 0 < each.error < math.inf]):
@@ -86,24 +102,24 @@ def clause_by_luck(subject: Subject) -> Iterator[Finding]:
         yield warning("slices.fails_by_luck", "success.max_slice_drop", message, fix)
 
 
-def _parts(subject: Subject, slicing: Slicing) -> Iterator[_Part]:
-    hypothesis, classes = subject.hypothesis, subject.dataset.classes
-    codes, truths = slicing.codes[subject.tested], subject.dataset.target[subject.tested]
-    untested = never_tested(slicing, hypothesis.resampling, subject.tested)
+def _parts(context: DataContext, slicing: Slicing) -> Iterator[_Part]:
+    hypothesis, classes = context.hypothesis, context.dataset.classes
+    codes, truths = slicing.codes[context.tested], context.dataset.target[context.tested]
+    untested = never_tested(slicing, hypothesis.resampling, context.tested)
     for code, label in enumerate(slicing.labels):
         if label in untested:
             continue
         truth = truths[codes == code]
-        present = subject.dataset.kind.present(truth)
+        present = context.dataset.kind.present(truth)
         metric = None
         if len(truth):
-            metric = metric_for_slice(subject.primary, hypothesis.metric, classes, present)
+            metric = metric_for_slice(context.primary, hypothesis.metric, classes, present)
         exempt = (0 if metric is None else len(truth)) < (hypothesis.criterion.min_slice_cases or 0)
         yield _Part(label, truth, present, metric, exempt)
 
 
 def _content(part: _Part, classes: tuple[str, ...]) -> str:
-    held = named(classes[code] for code in part.present)
+    held = quoted_list(classes[code] for code in part.present)
     return f"only {held}" if len(part.truth) else "no test rows"
 
 

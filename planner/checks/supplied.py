@@ -1,52 +1,97 @@
-"""Whether a model that is a column of the data has the answers that the plan will score."""
+"""These checks ask whether a model that is a column has the answers that the plan will score."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
-from planner.checks.subject import Subject
-from planner.core.findings import Finding, error, note, warning
+from planner.checks.context import DataContext
+from planner.core.findings import Finding, blocking, error, note, warning
 from planner.core.words import counted, listed
 from planner.data.answers import ColumnAnswers
-from planner.data.reading.grid import quoted
+from planner.data.reading.grid import as_yaml, quoted
 from planner.experiment.thresholds import fixed_threshold
 from planner.learners.learner import Learner
 
 _COARSE = 10
+_MOST_ADVISED = 12
 
 
-def answers(subject: Subject) -> Iterator[Finding]:
-    hypothesis = subject.hypothesis
+def answers(context: DataContext) -> Iterator[Finding]:
+    hypothesis = context.hypothesis
     for learner in hypothesis.learners:
-        if (given := subject.dataset.answers.get(learner.field)) is None:
+        if (given := context.dataset.answers.get(learner.field)) is None:
             continue
         tunes = given.scores is not None and hypothesis.selection.tunes_threshold
         tunes = tunes and learner.model.threshold is None
-        if refusal := given.refusal(subject.folds, with_inner=tunes):
+        if refusal := given.refusal(context.folds, with_inner=tunes):
             yield refusal
         elif given.classes:
-            yield from _invalid(subject, learner, given)
-            yield from _metrics(subject, learner, given)
-            yield from _threshold(subject, learner, given)
+            yield from _punctuated(context, learner, given)
+            yield from _unread(context, learner, given)
+            yield from _invalid(context, learner, given)
+            yield from _metrics(context, learner, given)
+            yield from _threshold(context, learner, given)
 
 
-def tied_items(subject: Subject) -> Iterator[Finding]:
-    """It looks at each system's scale, and never at which of them is ahead."""
-    hypothesis = subject.hypothesis
+def tied_items(context: DataContext) -> Iterator[Finding]:
+    """This check looks at each system's scale, and never at which of them is ahead."""
+    hypothesis = context.hypothesis
     if hypothesis.resampling.trains or hypothesis.test.method != "wilcoxon":
         return
-    given = subject.dataset.answers.get(hypothesis.candidate.field)
-    if given and (count := len(np.unique(given.predicted[subject.tested]))) <= _COARSE:
+    given = context.dataset.answers.get(hypothesis.candidate.field)
+    if given and (count := len(np.unique(given.predicted[context.tested]))) <= _COARSE:
         message = (
             f"The scores take only {counted(count, 'value')}, so many items will tie. Wilcoxon's "
-            "interval is that of the typical item's gain, which can then be 0 despite a mean gain."
+            "test goes by their ranks, while the claim is about the mean gain."
         )
         yield warning("test.tied_items", "test.method", message, "Use paired_t or bootstrap.")
 
 
-def _invalid(subject: Subject, learner: Learner, given: ColumnAnswers) -> Iterator[Finding]:
-    if not len(rows := given.unanswered(subject.folds, with_inner=False)):
+def _punctuated(context: DataContext, learner: Learner, given: ColumnAnswers) -> Iterator[Finding]:
+    if given.punctuated is None or not len(rows := np.flatnonzero(given.punctuated)):
+        return
+    cell, label = given.cells.cell_at(rows[0]), given.classes[given.predicted[rows[0]]]
+    message = (
+        f"{learner.name} has {counted(len(rows), 'answer')} with punctuation around a class. "
+        f"Each is read as that class, so {quoted(cell)} is {quoted(label)}."
+    )
+    yield note("model.punctuated_answers", f"{learner.field}.column", message)
+
+
+def _unread(context: DataContext, learner: Learner, given: ColumnAnswers) -> Iterator[Finding]:
+    """Only the student knows whether "The answer is C" should count as C, or as a failure."""
+    rows = given.unanswered(context.folds, with_inner=False)
+    counts = Counter(map(given.cells.cell_at, rows))
+    # The class A is not the article in "a guess", but the class "positive" may open a sentence.
+    patterns = {
+        label: re.compile(rf"(?<![\w+#-]){re.escape(label)}(?![\w+#-])", re.I if label[1:] else 0)
+        for label in given.classes
+    }
+    meant = {}
+    for cell, _ in counts.most_common():
+        named = [label for label, pattern in patterns.items() if pattern.search(cell)]
+        if len(named) == 1:
+            meant[cell] = named[0]
+    if not meant:
+        return
+    total, first = sum(counts[cell] for cell in meant), next(iter(meant))
+    message = (
+        f"{learner.name} has {counted(total, 'answer')} that name a class among other words, such "
+        f"as {quoted(first)}. Each would count as wrong, even where that class is right."
+    )
+    if len(meant) <= _MOST_ADVISED and max(map(len, meant)) <= 40:
+        relabel = context.hypothesis.task.data.relabel | meant
+        fix = f"If they mean that class, set data.relabel: {as_yaml(relabel)}."
+    else:
+        fix = "If they mean that class, put the class alone into a column, and name that column."
+    fix += " If the form of the answer is part of the task, say so under accept."
+    yield blocking("model.unread_answers", f"{learner.field}.column", message, fix)
+
+
+def _invalid(context: DataContext, learner: Learner, given: ColumnAnswers) -> Iterator[Finding]:
+    if not len(rows := given.unanswered(context.folds, with_inner=False)):
         return
     counts = Counter(map(given.cells.cell_at, rows))
     commonest = [
@@ -54,17 +99,17 @@ def _invalid(subject: Subject, learner: Learner, given: ColumnAnswers) -> Iterat
         for cell, count in counts.most_common()
     ]
     message = (
-        f"{learner.name} has {counted(len(rows), 'invalid answer')} in {len(subject.tested):,} "
+        f"{learner.name} has {counted(len(rows), 'invalid answer')} in {len(context.tested):,} "
         f"test rows, which count as wrong: {listed(commonest)}."
     )
-    fix = "If one is another spelling of a class, correct it in the data."
+    fix = "If one is another spelling of a class, name it under data.relabel."
     yield warning("model.invalid_answers", f"{learner.field}.invalid", message, fix)
 
 
-def _metrics(subject: Subject, learner: Learner, given: ColumnAnswers) -> Iterator[Finding]:
-    hypothesis, column = subject.hypothesis, f'Column "{given.stated.column}"'
+def _metrics(context: DataContext, learner: Learner, given: ColumnAnswers) -> Iterator[Finding]:
+    hypothesis, column = context.hypothesis, f'Column "{given.stated.column}"'
     field, named = f"{learner.field}.column", (hypothesis.metric.primary,)
-    made = given.on(subject.folds, with_inner=False).test[0]
+    made = given.on(context.folds, with_inner=False).test[0]
     has_cut = fixed_threshold(hypothesis, learner) or hypothesis.selection.tunes_threshold
     for name in (*named, *hypothesis.metric.secondary):
         metric = hypothesis.measure(given.classes, name)
@@ -88,8 +133,8 @@ def _metrics(subject: Subject, learner: Learner, given: ColumnAnswers) -> Iterat
                 yield warning("model.secondary_undefined", field, message, fix)
 
 
-def _threshold(subject: Subject, learner: Learner, given: ColumnAnswers) -> Iterator[Finding]:
-    hypothesis, column = subject.hypothesis, f'Column "{given.stated.column}"'
+def _threshold(context: DataContext, learner: Learner, given: ColumnAnswers) -> Iterator[Finding]:
+    hypothesis, column = context.hypothesis, f'Column "{given.stated.column}"'
     fixed = fixed_threshold(hypothesis, learner)
     if given.scores is None and hypothesis.selection.threshold != "default":
         message = f"{column} holds labels, so selection.threshold leaves {learner.name} as it is."

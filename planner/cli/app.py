@@ -1,11 +1,38 @@
-"""The application, and the arguments that commands share."""
+"""This module defines the application, its help, and the arguments that commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from planner.cli.groups import GroupedHelp
+GROUPS = {
+    "A study in four steps": ("init", "check", "lock", "run"),
+    "Student, before the lock": ("demo", "explore", "schema"),
+    "Student, after the lock": ("status", "show", "packet", "amend", "declare", "log"),
+    "Student, when data, scores or labels come later": ("bind", "folds", "submit", "unseal"),
+    "Student, after the run": ("errors", "report", "explain", "fit", "predict", "bundle"),
+    "Supervisor": ("desk", "keygen", "approve"),
+    "Keeper of the test labels": ("seal", "release"),
+    "Examiner": ("verify", "reproduce"),
+}
+
+
+class GroupedHelp(TyperGroup):
+    """`--help` groups the commands by who needs them and when."""
+
+    # The context and the formatter are click's or typer's own, depending on typer's release.
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, names in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name.ljust(width), self.commands[name].help or "") for name in names]
+                )
+        with formatter.section("Options"):
+            records = (option.get_help_record(ctx) for option in self.get_params(ctx))
+            formatter.write_dl([record for record in records if record])
+
 
 app = typer.Typer(
     cls=GroupedHelp,
@@ -39,6 +66,12 @@ DatasetOption = Annotated[
 ]
 FormatOption = Annotated[str | None, typer.Option(metavar="F", help="html, md, tex, docx or pdf.")]
 Out = Annotated[Path | None, typer.Option(help="Where to write it.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a file even if it was edited or is another's.")
+]
+AsStored = Annotated[
+    bool, typer.Option("--as-stored", help="Allow private details that the record stores.")
+]
 RunNumber = Annotated[int | None, typer.Option("--run", help="Which run. Default: the newest.")]
 DataFile = Annotated[Path | None, typer.Option(help="The data file, where it lies elsewhere.")]
 

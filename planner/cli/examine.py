@@ -1,4 +1,4 @@
-"""Commands for reading a study and checking it."""
+"""These commands read a study and check it."""
 
 import sys
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import typer
 
 from planner.cli.app import (
     AsJson,
+    AsStored,
     ClusterOption,
     DataFile,
     DatasetOption,
@@ -16,12 +17,14 @@ from planner.cli.app import (
     HypothesisOption,
     Jobs,
     Out,
+    Overwrite,
     PlanOrBundle,
     PlanPath,
     RunNumber,
     app,
 )
 from planner.cli.output import respond, say, with_progress
+from planner.cli.prompts import ask_to_run
 
 
 @app.command()
@@ -61,12 +64,15 @@ def report(
     run: RunNumber = None,
     rows: Annotated[bool, typer.Option("--rows", help="Add the sampled errors' raw rows.")] = False,
     part: Annotated[str, typer.Option(help="full, or chapter for a thesis.")] = "full",
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Render the report from stored results."""
     respond(
         as_json,
-        lambda study: study(plan).report(format=format, out=out, run=run, rows=rows, part=part),
+        lambda study: study(plan).report(
+            format=format, out=out, run=run, rows=rows, part=part, overwrite=overwrite
+        ),
     )
 
 
@@ -84,13 +90,6 @@ def verify(
 ) -> None:
     """Check the record and recompute the verdict. Fits nothing."""
     respond(as_json, lambda study: study(plan).verify(trust=trust or (), head=head, data=data))
-
-
-def _ask_to_run(files: Sequence[str]) -> bool:
-    if not sys.stdin.isatty():
-        return False
-    say("\n  ".join(["This runs the student's own code, with your rights:", *files]), sys.stderr)
-    return typer.confirm("Run it?", default=False, err=True)
 
 
 def _ask_to_install(packages: Sequence[str]) -> bool:
@@ -118,6 +117,7 @@ def reproduce(
     tolerance: Annotated[float, typer.Option(help="How far a fold score may differ.")] = 1e-3,
     jobs: Jobs = None,
     cluster: ClusterOption = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Refit from the lock, with no cache, and compare."""
@@ -125,11 +125,12 @@ def reproduce(
         as_json,
         with_progress(
             lambda study, progress: study(plan).reproduce(
-                run_code=run_code or _ask_to_run,
+                run_code=run_code or ask_to_run,
                 run=run,
                 data=data,
                 tolerance=tolerance,
                 locked_env=locked_env,
+                overwrite=overwrite,
                 install=install or _ask_to_install,
                 jobs=jobs,
                 cluster=cluster,
@@ -143,8 +144,18 @@ def reproduce(
 def bundle(
     plan: PlanPath,
     out: Annotated[Path, typer.Option(metavar="FILE.zip", help="Where to write it.")],
-    no_data: Annotated[bool, typer.Option("--no-data", help="Leave the data file out.")] = False,
+    no_data: Annotated[bool, typer.Option("--no-data", help="Leave the data out.")] = False,
+    whole_data: Annotated[
+        bool, typer.Option("--whole-data", help="Add the columns and rows that were not used.")
+    ] = False,
+    as_stored: AsStored = False,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Write one zip for an examiner."""
-    respond(as_json, lambda study: study(plan).bundle(out, data=not no_data))
+    respond(
+        as_json,
+        lambda study: study(plan).bundle(
+            out, data=not no_data, whole_data=whole_data, as_stored=as_stored, overwrite=overwrite
+        ),
+    )

@@ -1,20 +1,28 @@
-"""Commands for the files that travel between student, supervisor and keeper."""
+"""These commands handle the files that travel between student, supervisor and keeper."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from planner.cli.app import AsJson, Out, PlanPath, app
+from planner.cli.app import AsJson, AsStored, Out, Overwrite, PlanPath, app
 from planner.cli.output import respond
-from planner.cli.passphrase import ask_passphrase
 from planner.cli.prepare import ReadOptions, read_settings
+from planner.cli.prompts import ask_passphrase
 
 
 @app.command()
-def packet(plan: PlanPath, out: Out = None, as_json: AsJson = False) -> None:
+def packet(
+    plan: PlanPath,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_stored: AsStored = False,
+    as_json: AsJson = False,
+) -> None:
     """Write one file with whatever awaits the supervisor."""
-    respond(as_json, lambda study: study(plan).packet(out))
+    respond(
+        as_json, lambda study: study(plan).packet(out, overwrite=overwrite, as_stored=as_stored)
+    )
 
 
 @app.command()
@@ -22,10 +30,11 @@ def desk(
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write it.")] = Path(
         "desk.html"
     ),
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Write the offline page on which a supervisor opens packets."""
-    respond(as_json, lambda study: study.desk(out))
+    respond(as_json, lambda study: study.desk(out, overwrite=overwrite))
 
 
 @app.command()
@@ -43,6 +52,10 @@ def seal(
     drop: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Leave it out. May be repeated.")
     ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Pass it on although it tells the labels."),
+    ] = None,
     read: ReadOptions = None,
     as_json: AsJson = False,
 ) -> None:
@@ -57,6 +70,7 @@ def seal(
             task=task,
             group=group,
             drop=drop or (),
+            keep=keep or (),
             read=read_settings(read),
         ),
     )
@@ -75,13 +89,22 @@ def release(
     by: Annotated[
         str | None, typer.Option(metavar="NAME", help="Your name, for the report.")
     ] = None,
+    comment: Annotated[str, typer.Option(help="A remark for the student.")] = "",
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Release sealed labels for one lock and one set of predictions."""
     respond(
         as_json,
         lambda study: study(packet).release(
-            labels=labels, key=key, out=out, again=again, by=by, passphrase=ask_passphrase
+            labels=labels,
+            key=key,
+            out=out,
+            again=again,
+            overwrite=overwrite,
+            by=by,
+            comment=comment,
+            passphrase=ask_passphrase,
         ),
     )
 

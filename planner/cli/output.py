@@ -1,5 +1,6 @@
-"""One place that turns a result or an error into output and an exit code."""
+"""This module turns a result or an error into output and an exit code."""
 
+import codecs
 import json
 import re
 import sys
@@ -15,11 +16,34 @@ from planner.core.shortages import shortage
 
 if TYPE_CHECKING:
     from planner.report.results.types import CommandResult
-    from planner.study import Progress, Study
+    from planner.study.api import Progress, Study
 
 INTERRUPTED = 130
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LINES = 10
+_HANDLER = "planner.plainer"
+# A console with a legacy code page lacks these characters.
+_PLAINER = {
+    **dict.fromkeys("−–—‑·•─━", "-"),
+    **dict.fromkeys("\u00a0\u2009\u202f", " "),
+    **dict.fromkeys("‘’′", "'"),
+    **dict.fromkeys("“”", '"'),
+    "≥": ">=",
+    "≤": "<=",
+    "≠": "!=",
+    "≈": "~",
+    "±": "+/-",
+    "×": "x",
+    "→": "->",
+    "…": "...",
+    "α": "alpha",
+    "κ": "kappa",
+    "ρ": "rho",
+    "χ": "chi",
+    "²": "^2",
+    "∞": "inf",
+    "\ufffd": "?",
+}
 
 
 class _Answered(SystemExit):
@@ -36,7 +60,7 @@ def respond(as_json: bool, command: Callable[[type["Study"]], "CommandResult"]) 
         # Standard output carries the answer alone, whatever a student's code prints.
         with redirect_stdout(sys.stderr), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}", sys.stderr)
-            from planner.study import Study
+            from planner.study.api import Study
 
             result = command(Study)
     except PlannerError as problem:
@@ -136,7 +160,7 @@ def _bar(doing: str, units: str) -> Iterator["Progress"]:
 
 @contextmanager
 def _lines(doing: str, units: str) -> Iterator["Progress"]:
-    """For a log file, where a redrawn bar would be noise."""
+    """Progress goes into a log file as lines, since a redrawn bar would be noise there."""
     marks: list[tuple[float, int]] = []
 
     def update(done: int, total: int) -> None:
@@ -151,3 +175,18 @@ def _lines(doing: str, units: str) -> Iterator["Progress"]:
             say(f"{done:,} of {total:,} {units} done, about {left:.0f} s left", sys.stderr)
 
     yield update
+
+
+def _plainer(problem: UnicodeError) -> tuple[str, int]:
+    assert isinstance(problem, UnicodeEncodeError)
+    lacking = problem.object[problem.start : problem.end]
+    plain = "".join(_PLAINER.get(character, character) for character in lacking)
+    return plain.encode("ascii", "backslashreplace").decode(), problem.end
+
+
+def spell_out_what_is_lacking() -> None:
+    """A missing character must not cost the user the result, nor a number its sign."""
+    codecs.register_error(_HANDLER, _plainer)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors=_HANDLER)

@@ -1,4 +1,4 @@
-"""Commands for writing a plan and locking it."""
+"""These commands write a plan and lock it."""
 
 import json
 from pathlib import Path
@@ -13,11 +13,12 @@ from planner.cli.app import (
     Effect,
     HypothesisOption,
     Jobs,
+    Overwrite,
     PlanPath,
     app,
 )
 from planner.cli.output import respond, with_progress
-from planner.workflow.drafting.examples import EXAMPLES
+from planner.study.drafting.examples import EXAMPLES
 
 ReadOptions = Annotated[
     list[str] | None,
@@ -58,28 +59,35 @@ def init(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="PLAN", help="Default: in plans/.")] = None,
     read: ReadOptions = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a commented draft for your data, or copy an example."""
     files, settings = data or [], read_settings(read)
     respond(
         as_json,
-        lambda study: study.init([*files], target=target, like=like, out=out, read=settings),
+        lambda study: study.init(
+            [*files], target=target, like=like, out=out, read=settings, overwrite=overwrite
+        ),
     )
 
 
 @app.command()
 def schema(as_json: AsJson = False) -> None:
     """Print the JSON Schema of a plan, for editors."""
-    from planner.study import Study
+    from planner.study.api import Study
 
     print(json.dumps(Study.schema(), indent=1))
 
 
 @app.command()
-def check(plan: PlanPath, as_json: AsJson = False) -> None:
+def check(
+    plan: PlanPath,
+    notes: Annotated[bool, typer.Option("--notes", help="Show the notes too.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Validate a draft and advise, without scoring its models."""
-    respond(as_json, lambda study: study(plan).check())
+    respond(as_json, lambda study: study(plan).check(notes=notes))
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""Commands for approving a lock and running it."""
+"""These commands approve a lock and run it."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,31 +15,42 @@ from planner.cli.app import (
     HypothesisOption,
     Jobs,
     Out,
+    Overwrite,
     PlanOrBundle,
     PlanPath,
     app,
 )
 from planner.cli.output import respond, with_progress
-from planner.cli.passphrase import ask_passphrase
+from planner.cli.prompts import ask_passphrase, new_passphrase
 
 LockPath = Annotated[Path, typer.Argument(metavar="PLAN", help="A plan, a lock file or a packet.")]
 
 
 @app.command()
 def show(
-    plan: LockPath, format: FormatOption = None, out: Out = None, as_json: AsJson = False
+    plan: LockPath,
+    format: FormatOption = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show the lock as one page, in plain words."""
-    respond(as_json, lambda study: study(plan).show(format=format, out=out))
+    respond(as_json, lambda study: study(plan).show(format=format, out=out, overwrite=overwrite))
 
 
 @app.command()
 def keygen(
     file: Annotated[Path, typer.Argument(help="The public key goes to FILE.pub.")],
+    no_passphrase: Annotated[
+        bool, typer.Option("--no-passphrase", help="Let anybody who has the file sign with it.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a supervisor's signing key."""
-    respond(as_json, lambda study: study.keygen(file, passphrase=ask_passphrase(new=True)))
+    respond(
+        as_json,
+        lambda study: study.keygen(file, passphrase=None if no_passphrase else new_passphrase()),
+    )
 
 
 @app.command()
@@ -58,6 +69,7 @@ def approve(
     acknowledge: Annotated[
         bool, typer.Option("--acknowledge", help="Sign that you saw a packet's result.")
     ] = False,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Sign the lock, or record the supervisor's decision."""
@@ -67,7 +79,7 @@ def approve(
         respond(
             as_json,
             lambda study: study(plan).request_changes(
-                request_changes, by=by, key=key, passphrase=ask_passphrase
+                request_changes, by=by, key=key, overwrite=overwrite, passphrase=ask_passphrase
             ),
         )
     respond(
@@ -79,6 +91,7 @@ def approve(
             evidence=evidence,
             comment=comment,
             acknowledge=acknowledge,
+            overwrite=overwrite,
             passphrase=ask_passphrase,
         ),
     )
@@ -120,11 +133,15 @@ def folds(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write them.")] = None,
     hypothesis: HypothesisOption = "main",
     dataset: DatasetOption = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Export the locked folds, to train a model elsewhere."""
     respond(
-        as_json, lambda study: study(plan).folds(out=out, hypothesis=hypothesis, dataset=dataset)
+        as_json,
+        lambda study: study(plan).folds(
+            out=out, overwrite=overwrite, hypothesis=hypothesis, dataset=dataset
+        ),
     )
 
 

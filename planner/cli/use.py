@@ -1,13 +1,14 @@
-"""Commands for the model, once its study has a verdict."""
+"""These commands work on the model, once its study has a verdict."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from planner.cli.app import AsJson, DatasetOption, HypothesisOption, Jobs, PlanPath, app
+from planner.cli.app import AsJson, DatasetOption, HypothesisOption, Jobs, Overwrite, PlanPath, app
 from planner.cli.output import respond, with_progress
 from planner.cli.prepare import ReadOptions, read_settings
+from planner.cli.prompts import ask_to_load
 
 
 @app.command()
@@ -36,6 +37,7 @@ def fit(
     hypothesis: HypothesisOption = "main",
     dataset: DatasetOption = None,
     jobs: Jobs = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Fit the candidate on all rows, and write its model card."""
@@ -43,7 +45,12 @@ def fit(
         as_json,
         with_progress(
             lambda study, progress: study(plan).fit(
-                out=out, hypothesis=hypothesis, dataset=dataset, jobs=jobs, progress=progress
+                out=out,
+                overwrite=overwrite,
+                hypothesis=hypothesis,
+                dataset=dataset,
+                jobs=jobs,
+                progress=progress,
             )
         ),
     )
@@ -55,7 +62,21 @@ def predict(
     data: Annotated[Path, typer.Argument(help="A table with the model's columns.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet.")],
     read: ReadOptions = None,
+    run_code: Annotated[
+        bool, typer.Option("--run-code", help="Load somebody else's model without asking.")
+    ] = False,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Apply a fitted model to new rows. Loading a model runs its code."""
-    respond(as_json, lambda study: study.predict(model, data, out=out, read=read_settings(read)))
+    respond(
+        as_json,
+        lambda study: study.predict(
+            model,
+            data,
+            out=out,
+            overwrite=overwrite,
+            read=read_settings(read),
+            run_code=run_code or ask_to_load,
+        ),
+    )

@@ -1,1 +1,1 @@
-"""The error tree, and the frozen types that travel between the other packages."""
+"""This package holds the errors, and the frozen types that travel between the other packages."""

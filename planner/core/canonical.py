@@ -1,10 +1,10 @@
-"""One spelling for values that YAML can spell in several ways."""
+"""YAML can spell one value in several ways, and these functions settle on one of them."""
 
 from typing import Any
 
 
 def as_label(value: Any) -> Any:
-    """A class, column or marker that YAML took for a number or a truth value."""
+    """YAML may take a class, column or marker for a number or a truth value. This makes it text."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():

@@ -1,4 +1,4 @@
-"""Files that rows name. A cell stands for one by its digest, as a path often spells the label."""
+"""A row may name a file. Its cell holds the file's digest, as a path often spells the label."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from planner.core.files import write_atomically
 @dataclass(frozen=True, slots=True)
 class RowFile:
     name: str
-    """As the data spells it, with `/`."""
+    """The name is spelled as in the data, with `/`."""
     path: str
     digest: str
 
@@ -23,7 +23,7 @@ class RowFile:
         return Path(self.name).suffix.lower()
 
     def read(self) -> bytes:
-        """The very bytes that were fingerprinted."""
+        """The result is the very bytes that were fingerprinted."""
         try:
             content = Path(self.path).read_bytes()
         except OSError as fault:
@@ -33,7 +33,7 @@ class RowFile:
         return content
 
     def neutral_copy(self, folder: Path) -> str:
-        """For a student's code. A link would lead back to the name."""
+        """A student's code gets this copy, since a link would lead back to the name."""
         copy = folder / (self.digest.removeprefix(PREFIX)[:32] + self.ending)
         if not copy.exists():
             write_atomically(copy, self.read(), durable=False)

@@ -1,14 +1,14 @@
-"""What a lock says about its data and its models."""
+"""These types hold what a lock says about its data and its models."""
 
 import hashlib
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-RULES = 2
-"""Those of a new study. One that was first locked in format 1 has rules 1."""
-
 MAIN = "main"
-"""The key of the evaluation that the top level of a plan describes."""
+"""This is the key of the evaluation that the top level of a plan describes."""
+
+SALTED = "salted:"
+"""This opens a column's digest that also depends on the cells of all features."""
 
 TaskType = Literal["classification", "regression"]
 ColumnKind = Literal["number", "category", "text", "date", "file"]
@@ -22,57 +22,60 @@ class ColumnRecord:
     kind: ColumnKind
     digest: str
     missing: tuple[int, ...] = ()
-    """Empty cells for each class, or one count for regression and under a seal; else empty."""
+    """This counts the empty cells of each class, and is empty where there are none.
+
+    Regression and sealed labels have one count for all rows.
+    """
 
 
 @dataclass(frozen=True)
 class Seal:
-    """What a student knows of the test labels that a keeper holds."""
+    """A seal holds what a student knows of the test labels that a keeper withholds."""
 
     commitment: str
     data: str
-    """The digest of the student's file, with LF line ends."""
+    """This is the digest of the student's file, with LF line ends."""
     target: str
     task: str
     rows: int
     test_rows: int
     values: dict[str, float] = field(default_factory=dict)
-    """What the plan reads each class of the keeper's as: an index into its classes, or a number."""
+    """The plan reads each class of the keeper's as an index into its classes, or as a number."""
 
 
 @dataclass(frozen=True)
 class DataRecord:
-    """The fingerprint of the data, and how it was read."""
+    """This record holds the fingerprint of the data, and how it was read."""
 
     rows: int
     bytes_digest: str | None
-    """None for built-in and generated data."""
+    """It is None for built-in and generated data."""
     rows_digest: str
-    """Over the used columns, whatever the order of the rows."""
+    """It covers the used columns, and does not depend on the order of the rows."""
     reading: dict[str, Any]
-    """What was settled, under the names of `data.read` where it has one."""
+    """These settings were settled in reading. They have the names of `data.read`, if any."""
     features: tuple[str, ...]
     unused: tuple[str, ...]
-    """Columns of the file that no model sees, besides the target."""
+    """No model sees these columns of the file. The target is not listed."""
     classes: tuple[str, ...]
     class_counts: tuple[int, ...]
     columns: tuple[ColumnRecord, ...]
-    """Every used column: features, target, group, time and slice columns."""
+    """These are all used columns: features, target, group, time and slice columns."""
     seal: Seal | None = None
-    """With one, counts by class leave out the test rows."""
+    """With a seal, the counts by class leave out the test rows."""
     left_out: dict[str, int] = field(default_factory=dict)
-    """Rows of the source that are not among `rows`: `not_chosen`, and those with `no_target`."""
+    """This counts the source's rows that are not among `rows`, as `not_chosen` or `no_target`."""
     files_digest: str | None = None
-    """Of the stored listing of the files that rows name."""
+    """It covers the stored listing of the files that rows name."""
 
 
 @dataclass(frozen=True)
 class StepRecord:
     step: str
     estimator: str
-    """The class's name, such as `LogisticRegression`."""
+    """This is the name of the class, such as `LogisticRegression`."""
     parameters: dict[str, Any]
-    """Every parameter, defaults included, as plain finite YAML values."""
+    """Every parameter is here, defaults included, as a plain and finite YAML value."""
 
 
 @dataclass(frozen=True)
@@ -80,32 +83,32 @@ class ModelRecord:
     name: str
     role: Role
     budget: int
-    """How many settings the search tries; 1 for an untuned model."""
+    """The search tries so many settings. An untuned model has 1."""
     steps: tuple[StepRecord, ...] = ()
-    """Empty for a student's own code and for a model trained elsewhere."""
+    """A student's own code and a model that is trained elsewhere have none."""
     sampled: tuple[dict[str, Any], ...] = ()
-    """The settings that a random search drew, so that a rerun never draws again."""
+    """A random search drew these settings. They are kept so that a rerun never draws again."""
 
 
 @dataclass(frozen=True)
 class EncoderPin:
-    """The weights that `model` and `revision` of an `embed` step stood for."""
+    """A pin names the weights that `model` and `revision` of an `embed` step stood for."""
 
     model: str
     revision: str | None
     commit: str | None
-    """On the hub. None for a folder."""
+    """This is the commit on the hub. It is None for a folder."""
     files: dict[str, str]
-    """Digests of its weights and settings."""
+    """These are the digests of its weights and settings."""
 
     @property
     def fingerprint(self) -> str:
-        """Of all its files, to quote."""
+        """The fingerprint covers all of its files, and is short enough to quote."""
         return hashlib.sha256(ascii(sorted(self.files.items())).encode()).hexdigest()[:16]
 
     @property
     def place(self) -> str:
-        """Of a folder, relative to the plan."""
+        """This is the path of a folder, relative to the plan."""
         return self.model.replace("\\", "/")
 
 

@@ -1,4 +1,4 @@
-"""Designs side by side, as `check` shows them."""
+"""These types hold the designs that `check` shows side by side."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class DesignOption:
     splits: str
-    """As a plan would write it, without the keys that all options share."""
+    """It is spelled as in a plan, without the keys that all options share."""
     test: str
     fits: int
     detectable_gain: float | None
-    """The smallest, at 80% power."""
+    """This is the smallest gain that the design detects with 80% power."""
     rejected: float | None
-    """The share of true nulls rejected two-sided in simulation, under the worst learner."""
+    """A two-sided test rejected this share of true nulls in simulation, for the worst learner."""
     falsely_supported: float | None
     planned: bool = False
     advised: bool = False
@@ -23,5 +23,5 @@ class DesignComparison:
     evaluation: str
     options: tuple[DesignOption, ...]
     simulated: str
-    """The simulated data nearest to this, on which the rates were measured."""
+    """The rates were measured on this simulated data, which is nearest to the study's."""
     advice: str

@@ -1,8 +1,8 @@
-"""A difference between what was registered and what happened."""
+"""A deviation is a difference between what was registered and what happened."""
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from planner.core.words import inline
@@ -15,12 +15,26 @@ Category = Literal[
 ]
 Decision = Literal["approved", "changes_requested", "pending", "not_needed"]
 POST_HOC = " (post hoc)"
+EVERY_FOLD = "a score on every fold"
+"""This planned value marks a model that failed. Ledgers hold it, so it cannot change."""
+EVERY_HALF = "a score within every half"
+"""This one marks a model that failed only within the halves of the test `half_samples`."""
+FAILED_MODEL = (EVERY_FOLD, EVERY_HALF)
+
+
+@dataclass(frozen=True)
+class VerdictChange:
+    """This is one hypothesis's verdict in the runs before and after a deviation."""
+
+    hypothesis: str
+    before: str | None
+    after: str | None
 
 
 @dataclass(frozen=True)
 class Deviation:
     field: str
-    """A dotted path into the plan, or one under `data`, `code`, `environment` or `approval`."""
+    """This is a dotted path into the plan, or under `data`, `code`, `environment` or `approval`."""
     planned: Any
     actual: Any
     severity: Severity
@@ -29,20 +43,29 @@ class Deviation:
     when: Moment | None = None
     category: Category | None = None
     effect: str = ""
-    """The author's view of what it does to the result."""
+    """This is the author's view of what it does to the result."""
     decision: Decision | None = None
-    """The supervisor's."""
+    """This is the supervisor's decision."""
     version: int | None = None
-    """The lock that introduced it, or that was in force."""
+    """This version of the lock introduced it, or was in force."""
     verdict_before: str | None = None
     verdict_after: str | None = None
+    """Both are of the hypothesis that it is about, which is the first in `verdicts`."""
     post_hoc: bool = False
-    """An addition after results, which leaves the registered analysis as it was."""
+    """It is an addition after results, which leaves the registered analysis as it was."""
     revision: bool = False
-    """An amendment before any result."""
+    """It is an amendment before any result."""
+    put_back: bool = False
+    """The plan was amended and then restored, with nothing run in between."""
+    run_before: int | None = None
+    run_after: int | None = None
+    verdicts: tuple[VerdictChange, ...] = ()
+    """There is one for each hypothesis that it bears on."""
 
     @property
     def weight(self) -> str:
+        if self.put_back:
+            return "put back"
         return "post hoc" if self.post_hoc else self.severity
 
     def __str__(self) -> str:
@@ -54,13 +77,23 @@ def major(deviations: Iterable[Deviation]) -> list[Deviation]:
     return [deviation for deviation in deviations if deviation.severity == "major"]
 
 
-def proper(deviations: Iterable[Deviation]) -> tuple[Deviation, ...]:
-    """Without revisions before any result and additions post hoc."""
-    return tuple(each for each in deviations if not (each.revision or each.post_hoc))
+def those_that_count(deviations: Iterable[Deviation]) -> tuple[Deviation, ...]:
+    """Revisions before any result, additions post hoc and what was put back do not count."""
+    return tuple(d for d in deviations if not (d.revision or d.post_hoc or d.put_back))
+
+
+def by_occasion(deviations: Iterable[Deviation]) -> list[list[Deviation]]:
+    """Changes that share their circumstances, as those of one amendment do, form a group."""
+    together: dict[Deviation, list[Deviation]] = {}
+    for each in deviations:
+        shared = replace(each, field="", planned=None, actual=None, severity="minor")
+        shared = replace(shared, verdict_before=None, verdict_after=None, verdicts=())
+        together.setdefault(shared, []).append(each)
+    return list(together.values())
 
 
 def spell(value: Any) -> str:
-    """A plan value on one line, much as its author would type it."""
+    """A value of the plan is written on one line, much as its author would type it."""
     if value is None:
         return "not set"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

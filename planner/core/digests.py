@@ -1,7 +1,9 @@
-"""SHA-256 digests, in the one spelling that locks and ledgers use."""
+"""This module makes SHA-256 digests, in the one spelling that locks and ledgers use."""
 
 import hashlib
 from pathlib import Path
+
+from planner.core.rules import Rules
 
 PREFIX = "sha256:"
 _PRINTABLE = bytes([*b"\b\t\x1b\f", *range(32, 127), *range(128, 256)])
@@ -21,15 +23,15 @@ def with_lf(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n")
 
 
-def portable_digest(content: bytes, rules: int) -> str:
-    """The same for text after a checkout with CRLF. Rules 1 take every file for text."""
+def portable_digest(content: bytes, rules: Rules) -> str:
+    """Text has the same digest after a checkout with CRLF."""
     folded = with_lf(content)
-    exact = rules > 1 and len(folded) < len(content) and _is_binary(folded)
+    exact = rules.hashes_binary_files_exactly and len(folded) < len(content) and _is_binary(folded)
     return digest(content if exact else folded)
 
 
 def _is_binary(folded: bytes) -> bool:
-    """Git's own test, so that we overlook line ends only where a checkout may change them."""
+    """This is Git's own test, so line ends are overlooked only where a checkout may change them."""
     others = folded.translate(None, _PRINTABLE)
     # The mark that ends a file of DOS does not count.
     controls = len(others) - others.count(b"\n") - folded.endswith(b"\x1a")
@@ -37,6 +39,6 @@ def _is_binary(folded: bytes) -> bool:
 
 
 def short(full_digest: str) -> str:
-    """A fingerprint to quote: the first 16 hex digits, in fours."""
+    """A fingerprint to quote is the first 16 hex digits, in groups of four."""
     digits = full_digest.removeprefix(PREFIX)[:16]
     return "-".join(digits[start : start + 4] for start in range(0, 16, 4))

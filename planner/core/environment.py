@@ -1,4 +1,4 @@
-"""Versions of the libraries that shape results, found without importing them."""
+"""This module finds the versions of the libraries that shape results, without importing them."""
 
 import functools
 import platform
@@ -18,7 +18,7 @@ _ENGINES = ("torch", "torchvision", "tensorflow", "jax", "onnxruntime", "sentenc
 
 
 def library_versions(extra_modules: Iterable[str] = ()) -> dict[str, str]:
-    """By distribution name. `extra_modules` are import names, such as `imblearn`."""
+    """The keys are names of distributions. `extra_modules` are import names, such as `imblearn`."""
     names = set(_ALWAYS)
     if modules := list(extra_modules):
         providers = metadata.packages_distributions()
@@ -28,7 +28,7 @@ def library_versions(extra_modules: Iterable[str] = ()) -> dict[str, str]:
 
 @functools.cache
 def all_versions(*modules: str) -> dict[str, str]:
-    """Also of all that these need in turn, such as torch under sentence-transformers."""
+    """This adds all that the libraries need in turn, such as torch under sentence-transformers."""
     versions = library_versions(modules)
     seen = set(map(canonical, versions))
     waiting = [name for name in versions if name not in ("python", *_ALWAYS)]
@@ -42,7 +42,7 @@ def all_versions(*modules: str) -> dict[str, str]:
 
 
 def only_supporting(*modules: str) -> tuple[str, ...]:
-    """Those of `all_versions` that are needed indirectly, and compute no model."""
+    """These libraries of `all_versions` are needed only indirectly, and compute no model."""
     named = {*library_versions(modules), *_ENGINES, *_RUN_ON_ENGINES}
     return tuple(name for name in all_versions(*modules) if name not in named)
 
@@ -60,11 +60,11 @@ def _needs(distribution: str) -> set[str]:
 
 
 def is_exempt(name: str) -> bool:
-    """Whether a module is Python's or this package's, whose versions every lock records."""
+    """A module of Python or of this package is exempt, since every lock records their versions."""
     top = name.partition(".")[0]
     return top in sys.stdlib_module_names or top == "planner"
 
 
 def is_installed(module_file: str) -> bool:
-    """As a release, which has a version to record. An editable install is not."""
+    """An installed release has a version to record. An editable install does not count."""
     return "site-packages" in module_file or "dist-packages" in module_file

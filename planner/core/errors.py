@@ -1,4 +1,4 @@
-"""Every failure that is the user's to fix. Each carries its exit code."""
+"""These errors are the failures that the user can fix. Each carries its exit code."""
 
 from collections.abc import Iterable
 
@@ -11,11 +11,11 @@ class PlannerError(Exception):
 
 
 class InputError(PlannerError):
-    """A file, argument or request that cannot be used as given."""
+    """A file, argument or request cannot be used as given."""
 
 
 class PlanError(InputError):
-    """Everything that is wrong with a plan or with the data that it names."""
+    """This error lists all that is wrong with a plan, or with the data that it names."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         self.findings = tuple(findings)
@@ -25,16 +25,32 @@ class PlanError(InputError):
         return "\n\n".join(map(str, self.findings))
 
 
+class BlockedError(PlanError):
+    """The plan could run, but these findings can make its verdict wrong."""
+
+    def __init__(self, findings: Iterable[Finding], message: str = "") -> None:
+        super().__init__(findings)
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message or super().__str__()
+
+
 class MissingExtraError(InputError):
     def __init__(self, purpose: str, extra: str) -> None:
         super().__init__(purpose, extra)
 
-    def __str__(self) -> str:
+    @property
+    def problem(self) -> str:
         purpose, extra = self.args
-        return (
-            f'{purpose} needs the optional extra "{extra}".\n'
-            f'Install it with: pip install "evalplan[{extra}]"'
-        )
+        return f'{purpose} needs the optional extra "{extra}".'
+
+    @property
+    def fix(self) -> str:
+        return f'Install it with: pip install "evalplan[{self.args[1]}]"'
+
+    def __str__(self) -> str:
+        return f"{self.problem}\n{self.fix}"
 
 
 class FitError(InputError):

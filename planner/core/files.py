@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and finding the files that ship with the package."""
+"""This module writes a file whole or not at all, and finds files on any system."""
 
 import os
 import time
@@ -14,7 +14,7 @@ _LITTER = ("__pycache__", "__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini",
 
 
 def rename(source: Path, target: Path) -> None:
-    """Waits a few seconds for a virus scanner or a sync client that holds either file."""
+    """This waits a few seconds for a virus scanner or a sync client that holds either file."""
     for pause in (*_PAUSES, None):
         try:
             source.replace(target)
@@ -30,17 +30,17 @@ def rename(source: Path, target: Path) -> None:
 
 
 def is_litter(name: str) -> bool:
-    """What systems and tools leave in a folder, and a copy of it may lack."""
+    """Litter is what systems and tools leave in a folder, and a copy of the folder may lack."""
     return (name.startswith((".", "~$")) and name != "..") or name.lower() in _LITTER
 
 
 def composed(name: str) -> str:
-    """With its accents as a plan holds them. macOS stores them apart from their letters."""
+    """Accents are composed as a plan holds them. macOS stores them apart from their letters."""
     return unicodedata.normalize("NFC", name)
 
 
 def on_disk(folder: Path, relative: str) -> Path:
-    """The path that `relative` names, however the disk composes its accents."""
+    """This finds the path that `relative` names, however the disk composes its accents."""
     if relative.isascii() or (folder / relative).exists():
         return folder / relative
     path = folder
@@ -52,7 +52,7 @@ def on_disk(folder: Path, relative: str) -> Path:
 
 
 def is_spelled_so(folder: Path, relative: str) -> bool:
-    """Whether it exists with this very letter case, also on a disk that ignores case."""
+    """The path must exist with this very letter case, also on a disk that ignores case."""
     path = folder
     for part in Path(relative).parts:
         if part != "..":
@@ -65,7 +65,7 @@ def is_spelled_so(folder: Path, relative: str) -> bool:
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole."""
+    """The file that this opens takes the place of `path` only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
@@ -89,8 +89,16 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
         file.write(content)
 
 
+def user_folder() -> Path:
+    """What is kept about a user's studies lies here, outside every project."""
+    import platformdirs
+
+    home = os.environ.get("PLANNER_HOME") or platformdirs.user_state_dir("evalplan", False)
+    return Path(os.path.expanduser(home)).absolute()  # noqa: PTH111
+
+
 def bundled(folder: str) -> Path:
-    """`templates` or `plans`: inside the package in a wheel, beside it in a checkout."""
+    """`templates` and `plans` lie inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     installed = package / "_bundled" / folder
     return installed if installed.is_dir() else package.parent / folder

@@ -1,10 +1,10 @@
-"""One thing that a check has to say about a plan."""
+"""A finding is one thing that a check has to say about a plan."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from planner.core.routes import Routes, route
+from planner.core.spelling import Routes, route
 from planner.core.spelling import closest as closest
 
 FindingSeverity = Literal["error", "warning", "note"]
@@ -12,18 +12,20 @@ FindingSeverity = Literal["error", "warning", "note"]
 
 @dataclass(frozen=True)
 class Finding:
-    """Errors block the lock. Warnings and notes go onto the supervisor's page."""
+    """An error stops the lock, and so does a warning that blocks, until it is accepted."""
 
     code: str
     severity: FindingSeverity
     message: str
     fix: str = ""
     field: str = ""
-    """A dotted path into the plan, such as `candidate.steps.1`."""
+    """This is a dotted path into the plan, such as `candidate.steps.1`."""
     place: str = ""
-    """`file:line`, filled in from `field` by the draft."""
+    """The draft fills this in from `field`, as `file:line`."""
     reason: str = ""
-    """Why the author accepts this warning."""
+    """This says why the author accepts the warning."""
+    blocks: bool = False
+    """The warning is about something that can make the verdict wrong."""
 
     def __str__(self) -> str:
         problem = f"{self.place}: {self.message}" if self.place else self.message
@@ -38,12 +40,27 @@ def warning(code: str, field: str, message: str, fix: str = "") -> Finding:
     return Finding(code, "warning", message, fix, field)
 
 
+def blocking(code: str, field: str, message: str, fix: str = "") -> Finding:
+    """This warning stops the lock until the plan is mended or `accept` gives a reason."""
+    return Finding(code, "warning", message, fix, field, blocks=True)
+
+
 def note(code: str, field: str, message: str, fix: str = "") -> Finding:
     return Finding(code, "note", message, fix, field)
 
 
+def unanswered(findings: Iterable[Finding]) -> list[Finding]:
+    """These findings block, and the plan gives no reason to accept them."""
+    return [finding for finding in findings if finding.blocks and not finding.reason]
+
+
+def accepted(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """These findings would have blocked, so they stand beside the verdict with their reasons."""
+    return tuple(finding for finding in findings if finding.blocks and finding.reason)
+
+
 def suggest(word: str, choices: Iterable[str], most: int = 20, routes: Routes | None = None) -> str:
-    """The fix for an unknown name: its route, the name that it misspells, or else the choices."""
+    """The fix for an unknown name is its route, the name that it misspells, or else the choices."""
     if known := route(word, routes or {}):
         return known
     names = list(choices)

@@ -1,4 +1,4 @@
-"""Which rows train and which are scored, fixed once at lock time.
+"""The folds say which rows train and which are scored. They are fixed once, by the lock.
 
 A row's id is its position among the data rows of the file, from 0.
 """
@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 
 Rows = NDArray[np.intp]
 Codes = NDArray[np.intp]
-"""For each row, its class, group or time, numbered from 0."""
+"""Each row has the number of its class, group or time, counted from 0."""
 
 UNUSED, TRAIN, TEST = 0, 1, 2
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """One byte for each row of the file, so both sides always keep the file's order."""
+    """A split has one byte for each row of the file, so both sides keep the file's order."""
 
     roles: NDArray[np.uint8]
 
@@ -43,18 +43,27 @@ class Split:
 @dataclass(frozen=True, eq=False)
 class OuterFold:
     repeat: int
-    """From 0."""
+    """Repeats are counted from 0."""
     split: Split
     inner: tuple[Split, ...] = ()
-    """Splits of this fold's training rows. Empty where nothing is chosen."""
+    """These split the fold's training rows. There are none where nothing is chosen."""
     name: str = ""
-    """Of the group that it tests, where it stands for one. The lock keeps it beside the table."""
+    """A fold that tests one group has its name, which the lock keeps beside the table."""
+    half: int | None = None
+    """A fold within disjoint halves lies in half 0 or 1, and its `repeat` is their pair."""
 
 
 @dataclass(frozen=True, eq=False)
 class Folds:
     outer: tuple[OuterFold, ...]
     """Users see them numbered from 1, straight through the repeats."""
+    halves: tuple[OuterFold, ...] = ()
+    """These give `half_samples` its standard error, and no score. Their numbers follow on."""
+
+    @property
+    def fitted(self) -> tuple[OuterFold, ...]:
+        """Every model is fitted on all of these."""
+        return (*self.outer, *self.halves)
 
     @property
     def used_rows(self) -> Rows:
@@ -66,7 +75,7 @@ class Folds:
 
 
 def first_occurrences(parts: Iterable[NDArray[Any]]) -> NDArray[np.bool_]:
-    """For each, whether no earlier one is equal to it."""
+    """A part is marked if no earlier one is equal to it."""
     digests = [hashlib.sha256(part.tobytes()).digest() for part in parts]
     first = np.zeros(len(digests), dtype=bool)
     first[np.unique(digests, return_index=True)[1]] = True

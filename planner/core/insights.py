@@ -1,4 +1,4 @@
-"""What `explain` found. It is exploratory, and none of it enters a verdict."""
+"""These types hold what `explain` found. It is exploratory, and none of it enters a verdict."""
 
 from dataclasses import dataclass
 
@@ -7,16 +7,16 @@ from dataclasses import dataclass
 class Importance:
     column: str
     mean: float
-    """How much worse the primary metric gets when the column is shuffled."""
+    """The primary metric gets worse by this much when the column is shuffled."""
     std: float
-    """Over the test parts, or over the shuffles where there is one part."""
+    """It is taken over the test parts, or over the shuffles where there is one part."""
 
 
 @dataclass(frozen=True)
 class CurvePoint:
     model: str
     rows: int
-    """Training rows, as a mean over the folds."""
+    """This is the number of training rows, as a mean over the folds."""
     mean: float
     std: float | None
 
@@ -24,7 +24,7 @@ class CurvePoint:
 @dataclass(frozen=True)
 class Insights:
     importances: tuple[Importance, ...]
-    """Largest first."""
+    """The largest comes first."""
     learning_curve: tuple[CurvePoint, ...]
     parts: int
     shuffles: int

@@ -1,4 +1,4 @@
-"""Numbers as every format prints them. Rounding never moves one across a limit."""
+"""This module prints numbers for every format. Rounding never moves one across a limit."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -12,7 +12,7 @@ _MORE_DECIMALS = 10
 
 
 def decimals_for(values: Iterable[float | None]) -> int:
-    """Three for scores near 1, and about four significant digits on other scales."""
+    """Scores near 1 get three decimals, and other scales about four significant digits."""
     largest = max((abs(value) for value in values if value), default=1.0)
     magnitude = math.floor(math.log10(largest))
     return max(0, 3 - magnitude) if magnitude >= 0 else max(3, 1 - magnitude)
@@ -28,18 +28,18 @@ def fixed(value: float | None, decimals: int, *, signed: bool = False) -> str:
 
 
 def stated(value: float) -> str:
-    """A number from the plan, with all its digits and no more. A third of alpha has no last one."""
+    """A number from the plan keeps all its digits. One with no end, as a third of alpha, is cut."""
     value = value if float(f"{value:.10g}") == float(typed(value)) else float(f"{value:.3g}")
     return typed(value).replace("-", "−", value < 0)
 
 
 def typed(value: float) -> str:
-    """A number as a plan would have it, for advice that gets copied into one."""
+    """The number is spelled as in a plan, for advice that gets copied into one."""
     return f"{value + 0.0:.12g}"
 
 
 def percent(share: float) -> str:
-    """Never 0% for some, nor 100% for nearly all."""
+    """A share above none is never 0%, and a share below all is never 100%."""
     value = 100 * float(share)
     return fixed(value, _keeping_sides([value], (0, 100), 1)) + "%"
 
@@ -65,7 +65,7 @@ def p_statement(p: float | None, alpha: float) -> str:
 
 
 def _keeping_sides(values: list[float], limits: Iterable[float], decimals: int) -> int:
-    """The fewest decimals at which each value stays on its side of every limit."""
+    """This finds the fewest decimals at which each value stays on its side of every limit."""
     pairs = [(value, limit) for limit in limits for value in values]
     last = decimals + _MORE_DECIMALS
     for places in range(decimals, last):
@@ -80,13 +80,13 @@ def _side(value: float, limit: float) -> int:
 
 @dataclass(frozen=True)
 class Scale:
-    """How to print one study's primary metric, and the gains in it."""
+    """A scale says how to print one study's primary metric, and the gains in it."""
 
     decimals: int
     limits: tuple[float, ...]
     alpha: float
     gain_decimals: int
-    """What the planned comparison needs, so that the gains beside it line up."""
+    """The planned comparison needs so many, and the gains beside it line up with it."""
 
     @classmethod
     def of(
@@ -115,7 +115,7 @@ class Scale:
         return fixed(first, places), fixed(second, places)
 
     def gains(self, gain: float | None, interval: Interval | None) -> tuple[str, str, str]:
-        """The estimate and its two bounds, to the same number of decimals."""
+        """The estimate and its two bounds get the same number of decimals."""
         values = (gain, *(interval or (None, None)))
         defined = [value for value in values if value is not None]
         places = _keeping_sides(defined, self.limits, self.gain_decimals)

@@ -1,4 +1,4 @@
-"""Lists of columns in which `*` stands for any run of characters."""
+"""In a list of columns, `*` stands for any run of characters."""
 
 import glob
 from collections.abc import Collection, Iterable

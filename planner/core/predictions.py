@@ -1,19 +1,19 @@
-"""What models said about rows, and all that the analysis needs to know about those rows."""
+"""These types hold what models predicted, and all that the analysis knows about the rows."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.folds import Rows
-from planner.core.targets import TargetKind, target_kind
+from planner.core.target import Target
 
 
 @dataclass(frozen=True, eq=False)
 class Slicing:
-    """One entry of the plan's `slices`: every row falls under exactly one label."""
+    """A slicing is one entry of the plan's `slices`. Every row falls under exactly one label."""
 
     name: str
     labels: tuple[str, ...]
@@ -21,94 +21,103 @@ class Slicing:
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
-    """Arrays with one entry for each row of the file."""
+class Observations:
+    """Each array has one entry for each row of the file. A record stores them under `cases/`."""
 
     truth: NDArray[Any]
-    """Indices into `classes`, or floats for regression."""
-    classes: tuple[str, ...]
-    """(negative, positive) for two classes, sorted for more, empty for regression."""
+    """Each row has a label, as `kind` stores it."""
+    kind: Target
     groups: NDArray[np.intp] | None = None
     """Rows with one code stay together: the plan's groups, joined with `same_fold` twins."""
     slicings: tuple[Slicing, ...] = ()
     times: NDArray[np.intp] | None = None
-    """Each row's place among the distinct times, where the splits follow time."""
+    """Each row has its place among the distinct times, where the splits follow time."""
+    queries: NDArray[np.intp] | None = None
+    """These are the plan's own groups, where duplicates have joined some of them in `groups`."""
 
     @property
-    def kind(self) -> TargetKind:
-        return target_kind(self.classes)
+    def classes(self) -> tuple[str, ...]:
+        return self.kind.classes
 
 
 @dataclass(frozen=True, eq=False)
 class FoldPrediction:
+    """This is what one fitted model said about the rows of one test part."""
+
     rows: Rows
-    """Ascending."""
+    """The rows ascend."""
     predicted: NDArray[Any]
-    """Class indices after any threshold, or floats for regression."""
+    """These are class indices after any threshold, or floats for regression."""
     scores: NDArray[np.float64] | None = None
-    """Two classes: shape (n,), higher means positive. More: (n, classes). Regression: None."""
+    """The shape is (n,) for two classes, where higher means positive, and else (n, classes).
+
+    Regression has no scores.
+    """
     probabilistic: bool = True
-    """False where `scores` only rank, as an SVM's margins do."""
-    seed: int | None = None
-    """None unless the model lists seeds. The arrays above are then those of its first."""
-    reruns: "tuple[FoldPrediction, ...]" = ()
-    """The same rows under each further seed."""
-
-    @property
-    def each_seed(self) -> "tuple[FoldPrediction, ...]":
-        return (replace(self, reruns=()), *self.reruns) if self.reruns else (self,)
-
-    @property
-    def seeds_agree(self) -> bool:
-        return all(self.equals(rerun) for rerun in self.reruns)
+    """It is false where `scores` only rank, as an SVM's margins do."""
 
     def equals(self, other: "FoldPrediction") -> bool:
-        """Under the first seed of each."""
         if self.scores is None or other.scores is None:
             return self.scores is other.scores and np.array_equal(self.predicted, other.predicted)
         pairs = (self.predicted, other.predicted), (self.scores, other.scores)
         return all(np.array_equal(*pair) for pair in pairs)
 
-    def changed(self, change: "Callable[[FoldPrediction], FoldPrediction]") -> "FoldPrediction":
-        """Under every seed."""
-        first, *others = map(change, self.each_seed)
-        return replace(first, reruns=tuple(others)) if others else first
+
+Seed = int | None
+"""A model that lists no seeds has the one seed None."""
+
+EachSeed = tuple[FoldPrediction, ...]
+"""These are one model's predictions for the same rows, under each of its seeds."""
 
 
-def over_seeds(
-    seeds: Sequence[int], made: Sequence[Sequence[FoldPrediction]]
-) -> tuple[FoldPrediction, ...]:
-    """`made` is by seed, then by part. With no seeds, it holds the model's one series."""
-    if not seeds:
-        return tuple(made[0])
-    labelled = [[replace(part, seed=n) for part in own] for n, own in zip(seeds, made, strict=True)]
-    return tuple(replace(first, reruns=(*rest,)) for first, *rest in zip(*labelled, strict=True))
+@dataclass(frozen=True, eq=False)
+class ModelPredictions:
+    """These are one model's predictions, by seed and then by fold."""
+
+    by_seed: Mapping[Seed, tuple[FoldPrediction, ...]]
+
+    @classmethod
+    def unseeded(cls, folds: Iterable[FoldPrediction]) -> Self:
+        return cls({None: tuple(folds)})
+
+    @property
+    def by_fold(self) -> tuple[EachSeed, ...]:
+        return tuple(zip(*self.by_seed.values(), strict=True))
+
+    @property
+    def first_seed(self) -> tuple[FoldPrediction, ...]:
+        """These serve where one fit is shown, or where only the rows matter. No score uses them."""
+        return next(iter(self.by_seed.values()))
+
+    def on_folds(self, folds: slice) -> "ModelPredictions":
+        return ModelPredictions({seed: own[folds] for seed, own in self.by_seed.items()})
+
+    def as_one_fold(self) -> "ModelPredictions":
+        return ModelPredictions({seed: (concatenate(own),) for seed, own in self.by_seed.items()})
 
 
 def concatenate(folds: Sequence[FoldPrediction]) -> FoldPrediction:
-    """In fold order, with a row once for each repeat."""
+    """The rows come in the order of the folds, and each occurs once for each repeat."""
     scores = [fold.scores for fold in folds if fold.scores is not None]
     return FoldPrediction(
         np.concatenate([fold.rows for fold in folds]),
         np.concatenate([fold.predicted for fold in folds]),
         np.concatenate(scores) if len(scores) == len(folds) else None,
         all(fold.probabilistic for fold in folds),
-        folds[0].seed,
-        tuple(map(concatenate, zip(*(fold.reruns for fold in folds), strict=True))),
     )
 
 
-Predictions = Mapping[str, tuple[FoldPrediction, ...]]
-"""By model key, then by outer fold."""
+Predictions = Mapping[str, ModelPredictions]
+"""Predictions go by model, seed and outer fold."""
 
 
 @dataclass(frozen=True, eq=False)
 class OutsideScores:
-    """One model's output from elsewhere. `predicted` follows the default threshold."""
+    """A model gave these elsewhere, under one seed. `predicted` follows the default threshold."""
 
     test: tuple[FoldPrediction, ...]
     inner: tuple[tuple[FoldPrediction, ...], ...] = ()
-    """By outer fold, then inner fold. Empty where none were given."""
+    """They go by outer fold and then by inner fold, and are empty where none were given."""
 
 
 @dataclass(frozen=True)
@@ -119,32 +128,32 @@ class FailedSetting:
 
 @dataclass(frozen=True)
 class FoldChoice:
-    """What the inner search chose for one outer fold."""
+    """This is what the inner search chose for one outer fold."""
 
     setting: dict[str, Any] = field(default_factory=dict)
     threshold: float | None = None
     inner_score: float | None = None
     failures: tuple[FailedSetting, ...] = ()
     settings_alike: bool = False
-    """Whether there were several, and all gave identical inner predictions."""
+    """It is true if there were several settings, and all gave identical inner predictions."""
 
 
 @dataclass(frozen=True)
 class ModelLog:
-    """How one model's fitting went. None of it enters the verdict."""
+    """The log says how one model's fitting went. None of it enters the verdict."""
 
     choices: tuple[FoldChoice, ...]
     seconds: float = 0.0
     fits: int = 0
     cached_fits: int = 0
     warnings: dict[str, int] = field(default_factory=dict)
-    """Counts by kind, such as `ConvergenceWarning`."""
+    """Warnings are counted by kind, such as `ConvergenceWarning`."""
     notes: tuple[str, ...] = ()
-    """What a reader must know of its inputs, such as texts that were cut."""
+    """These say what a reader must know of the inputs, such as texts that were cut."""
     rerun_choices: tuple[tuple[FoldChoice, ...], ...] = ()
-    """By further seed, as `choices` is for the first."""
+    """Each further seed has its choices, as the first has `choices`."""
 
     @property
     def every_choice(self) -> tuple[FoldChoice, ...]:
-        """Seed by seed."""
+        """The choices come seed by seed."""
         return (*self.choices, *(choice for own in self.rerun_choices for choice in own))

@@ -1,4 +1,4 @@
-"""Which changes of a library's version may change what a plan means."""
+"""This module says which changes of a library's version may change what a plan means."""
 
 import re
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ def changes_models(name: str, was: str | None, now: str | None) -> bool:
 
 
 def plain_versions(versions: Mapping[str, str]) -> dict[str, str]:
-    """Those that no installer can take for a URL, a file or an option. A record is not trusted."""
+    """A record is not trusted, so only what no installer takes for a URL, file or option stays."""
     return {
         canonical(name): version
         for name, version in versions.items()

@@ -1,4 +1,4 @@
-"""What the keeper's and the student's side of a seal agree on."""
+"""The keeper and the student agree on these names and on this file, when labels are sealed."""
 
 import json
 from collections.abc import Sequence
@@ -27,5 +27,5 @@ class SealFileV2(BaseModel, extra="forbid", frozen=True, defer_build=True):
 
 
 def commitment_to(salt: str, labels: Sequence[str]) -> str:
-    """Of the bytes that JavaScript's `JSON.stringify([salt, labels])` gives too."""
+    """The digest covers the bytes that JavaScript's `JSON.stringify([salt, labels])` gives too."""
     return digest(json.dumps([salt, labels], ensure_ascii=False, separators=(",", ":")).encode())

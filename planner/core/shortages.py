@@ -1,4 +1,4 @@
-"""What the machine ran out of, in words that lead to the next step."""
+"""This module says what the machine ran out of, in words that lead to the next step."""
 
 import errno
 import sys
@@ -7,7 +7,7 @@ _UNMAPPED = ("failed to map segment", "cannot allocate memory", "paging file is 
 
 
 def _limit(name: str) -> str:
-    """The limit that this process runs under, such as " of 2,048 kB", where one is set."""
+    """This words the limit that the process runs under, such as " of 2,048 MiB", if one is set."""
     if sys.platform != "win32":
         import resource
 
@@ -24,7 +24,7 @@ def more_memory() -> str:
 
 
 def shortage(problem: BaseException) -> str | None:
-    """The cause and the next step, or None for a problem of another kind."""
+    """The result gives the cause and the next step. It is None for a problem of another kind."""
     code = getattr(problem, "errno", None)
     unmapped = isinstance(problem, ImportError) and any(
         s in str(problem).lower() for s in _UNMAPPED

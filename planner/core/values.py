@@ -1,4 +1,4 @@
-"""The kinds of value that plan keys hold, and the base of every section."""
+"""This module defines the kinds of value that plan keys hold, and the base of every section."""
 
 from typing import Annotated, Any, TypeVar
 
@@ -33,7 +33,7 @@ class PlanSection(BaseModel):
         return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
 
     def _settle(self, **defaults: Any) -> None:
-        """Write out defaults that depend on other keys, so that the lock states them."""
+        """Defaults that depend on other keys are written out, so that the lock states them."""
         for key, value in defaults.items():
             if getattr(self, key) is None:
                 object.__setattr__(self, key, value)
@@ -85,7 +85,7 @@ Count = Annotated[int, Field(ge=1), BeforeValidator(_no_truth_value)]
 Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_no_truth_value)]
 Amount = Annotated[float, Field(ge=0), BeforeValidator(_no_truth_value)]
 Several = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
-"""A list, which may be written without brackets when it has one item."""
+"""Such a list may be written without brackets when it has one item."""
 LabelSet = Annotated[Several[Label], AfterValidator(_in_order)]
 Parameters = Annotated[dict[str, Any], AfterValidator(sorted_keys)]
-"""Kept exactly as typed, because `max_features: 1` and `1.0` are different forests."""
+"""They are kept as typed, because `max_features: 1` and `1.0` are different forests."""

@@ -1,4 +1,4 @@
-"""The one object that the terminal, the JSON and every report show.
+"""The verdict is the one object that the terminal, the JSON and every report show.
 
 None always means undefined. No field ever holds NaN or an infinity.
 """
@@ -15,14 +15,14 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Scores:
-    """One model under one metric."""
+    """These are the scores of one model under one metric."""
 
     mean: float | None
     std: float | None
-    """Divides by n - 1; None for a single fold."""
+    """It divides by n - 1, and is None for a single fold."""
     folds: tuple[float | None, ...]
     pooled: float | None = None
-    """The metric over all out-of-fold predictions at once."""
+    """This is the metric over all out-of-fold predictions at once."""
 
 
 @dataclass(frozen=True)
@@ -30,26 +30,26 @@ class ModelScores(Scores):
     name: str = ""
     role: Role = "candidate"
     seeds: tuple[float | None, ...] = ()
-    """The mean score under each of the model's seeds, in the plan's order."""
+    """Each of the model's seeds has a mean score, in the plan's order."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The candidate against one other model. A positive gain is better, for losses too."""
+    """The candidate is compared with one other model. A positive gain is better, for losses too."""
 
     test: str
     gain: float | None
     interval: Interval | None
     p: float | None
     level: float = 0.95
-    """The interval's coverage: 1 - alpha, or 1 - 2 alpha under an equivalence claim."""
+    """The interval covers 1 - alpha, or 1 - 2 alpha under an equivalence claim."""
     test_label: str = ""
     statistic: float | None = None
     df: float | None = None
     error_reduction: float | None = None
-    """The share of the other model's distance from a perfect score that the gain removes."""
+    """The gain removes this share of the other model's distance from a perfect score."""
     note: str = ""
-    """Why something here is undefined, or what else a reader must know."""
+    """This says why something here is undefined, or what else a reader must know."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,9 @@ class Clause:
     name: Literal["trivial", "strong", "slices"]
     outcome: Outcome
     rule: str
-    """What was required, in words."""
+    """This says in words what was required."""
     detail: str
-    """What was found, in words."""
+    """This says in words what was found."""
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,14 @@ class SliceResult:
     rows: int
     positives: int | None
     metric: str
-    """The primary metric, or `recall` for a slice of positives only."""
+    """This is the primary metric, or `recall` for a slice of positives only."""
     scores: dict[str, float | None]
     gain: float | None
     interval: Interval | None
     adjusted_interval: Interval | None = None
-    """Bonferroni over the judged slices."""
+    """It has Bonferroni's correction over the judged slices."""
     outcome: Outcome | Literal["exempt"] | None = None
-    """None where the plan has no slice clause."""
+    """It is None where the plan has no slice clause."""
     note: str = ""
 
 
@@ -91,7 +91,7 @@ class SecondaryMetric:
 
 @dataclass(frozen=True)
 class SecondaryComparison:
-    """The candidate against a further baseline or an ablation. Never changes the verdict."""
+    """The candidate is compared with a further baseline or an ablation. This decides nothing."""
 
     model: str
     comparison: Comparison
@@ -101,7 +101,7 @@ class SecondaryComparison:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Friedman and Nemenyi over folds. Descriptive, because folds share rows."""
+    """Friedman's and Nemenyi's tests over folds only describe, because folds share rows."""
 
     mean_ranks: dict[str, float]
     statistic: float | None
@@ -118,15 +118,15 @@ class Verdict:
     rows: int
     models: dict[str, ModelScores]
     comparison: Comparison
-    """Against the strong baseline."""
+    """This compares the candidate with the strong baseline."""
     trivial_comparison: Comparison | None
-    """None where the task has no trivial baseline."""
+    """It is None where the task has no trivial baseline."""
     clauses: tuple[Clause, ...]
     corrected_comparison: Comparison | None = None
-    """The corrected t-test, shown beside a plain paired one."""
+    """The corrected t-test is shown beside a plain paired one."""
     slices: tuple[SliceResult, ...] = ()
     secondary_metrics: tuple[SecondaryMetric, ...] = ()
     secondary_comparisons: tuple[SecondaryComparison, ...] = ()
     ranking: Ranking | None = None
     notes: tuple[str, ...] = field(default=())
-    """Caveats that belong beside the result."""
+    """These caveats belong beside the result."""

@@ -1,4 +1,4 @@
-"""Lists, counts and names in a sentence."""
+"""These helpers put lists, counts and names into a sentence."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -10,12 +10,38 @@ def listed(items: Sequence[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def inflected(count: int, noun: str, plural: str = "") -> str:
+    """The noun is put in the singular or the plural, as the count asks."""
+    if count == 1:
+        return noun
+    return plural or f"{noun}s"
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    return f"{count:,} {inflected(count, noun, plural)}"
 
 
 def listing(items: Iterable[str], most: int = 200) -> str:
     return listed(list(items), most)
+
+
+def named(text: object) -> str:
+    """A thesis quotes a column or a class under the data's own name."""
+    return f"“{text}”"
+
+
+def in_words(count: int) -> str:
+    """Small counts are words in prose."""
+    small = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+    return small[count] if count < len(small) else f"{count:,}"
+
+
+def number(count: int, noun: str, plural: str = "") -> str:
+    return f"{in_words(count)} {noun if count == 1 else plural or noun + 's'}"
+
+
+def quoted_list(names: Iterable[str], most: int = 5) -> str:
+    return listed([f'"{name}"' for name in names], most)
 
 
 def words(identifier: str) -> str:
@@ -23,7 +49,10 @@ def words(identifier: str) -> str:
 
 
 def inline(text: str) -> str:
-    """Users' text within a line of ours. It can neither start another nor pad itself out to one."""
+    """A user's text stays within our line.
+
+    It can neither start another nor pad itself out to one.
+    """
     text = text.strip()
     if len(text.splitlines()) < 2 and "\t" not in text and "   " not in text:
         return text
@@ -36,7 +65,7 @@ def capital(text: str) -> str:
 
 
 def stop(text: str) -> str:
-    """With a full stop, unless it has an ending of its own."""
+    """The text gets a full stop, unless it has an ending of its own."""
     return text if not text or text[-1] in ".?!。？！۔؟" else f"{text}."
 
 

@@ -5,8 +5,9 @@ import io
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Set
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -14,17 +15,87 @@ import pandas as pd
 
 from planner.core.errors import PlannerError
 from planner.data.dataset import Dataset
-from planner.data.hashing import cell_codes, combine
+from planner.data.hashing import Hashes, cell_codes, combine
 from planner.data.load import read_table
+from planner.data.reading.distinct import Distinct
+from planner.data.reading.numbers import looks_numeric
 from planner.data.sketch import Sketcher
+from planner.targets import target_of
+
+_NO_TARGET = target_of("scores")
 
 _FEWEST_COLUMNS = 2
+_FEWEST_LETTERS, _FEWEST_TEXTS = 4, 3
 _MOST_UNPACKED = 256 * 2**20
 
 
-def is_copy(name: str, content: bytes, dataset: Dataset) -> bool:
-    """Only tables are recognised: a pickle is never opened."""
-    return any(_shares_rows(table, dataset) for table in _tables(name, content))
+class Original:
+    """This is a data set that files are compared with. It is hashed once, however many they are."""
+
+    def __init__(self, dataset: Dataset, unused: Collection[str] = ()) -> None:
+        """`unused` are the columns that a bundle leaves out."""
+        self._dataset, self._unused = dataset, unused
+
+    @cached_property
+    def _codes(self) -> dict[str, Hashes]:
+        return _codes_of(self._dataset)
+
+    @cached_property
+    def _sketch(self) -> dict[int, bytes]:
+        return Sketcher(self._dataset, self._codes).sketch(np.arange(len(self._dataset.table)))
+
+    def is_copied_in(self, name: str, content: bytes) -> bool:
+        """Only tables are recognised: a pickle is never opened."""
+        return any(map(self._shares_rows, _tables(name, content)))
+
+    def has_unused_cells_in(self, name: str, content: bytes, left_out: Set[str]) -> bool:
+        """`left_out` are the texts that only unused cells have."""
+        for table in _tables(name, content):
+            cells = {cell for _, column in table.table.items() for cell in _spelled(column)}
+            # Short words and numbers recur by chance, as in a table to look things up in.
+            long = (cell for cell in cells & left_out if len(cell) >= _FEWEST_LETTERS)
+            telling = [cell for cell in long if not looks_numeric(cell)]
+            if len(telling) >= _FEWEST_TEXTS:
+                return True
+            if self._shares_rows(table) and (telling or self._adds_cells(table)):
+                return True
+        return False
+
+    def _shares_rows(self, table: Dataset) -> bool:
+        ours, theirs = self._codes, _codes_of(table)
+        # A table to look things up in shares one column with the data, and a copy whole rows.
+        shared = [name for name in ours if name in theirs]
+        if len(shared) >= max(_FEWEST_COLUMNS, len(ours) / 2):
+            rows = combine((ours[name] for name in shared), len(self._dataset.table))
+            others = combine((theirs[name] for name in shared), len(table.table))
+            if max(np.isin(others, rows).mean(), np.isin(rows, others).mean()) >= 0.5:
+                return True
+        return len(table.table) > 0 and Sketcher(table, theirs).overlap(self._sketch) is not None
+
+    def _adds_cells(self, copy: Dataset) -> bool:
+        """This tells whether a copy has an unused column, under any name, or rows that were left
+        out.
+        """
+        unused, lacks_rows = self._unused, bool(self._dataset.left_out)
+        if any(name in unused for name in copy.table):
+            return True
+        for codes in _codes_of(copy).values():
+            shares = {name: np.isin(codes, own).mean() for name, own in self._codes.items()}
+            of_used = max((shares[name] for name in shares if name not in unused), default=0)
+            if any(shares[name] >= max(0.5, of_used) for name in unused):
+                return True
+            # The column is a used one, and has further values.
+            if lacks_rows and 0.25 < of_used < 1:
+                return True
+        return lacks_rows and len(copy.table) > len(self._dataset.table)
+
+
+def _codes_of(dataset: Dataset) -> dict[str, Hashes]:
+    return {name: cell_codes(dataset, name) for name in dataset.table}
+
+
+def _spelled(column: pd.Series) -> list[str]:
+    return Distinct.of_values(column.to_numpy()).cells
 
 
 def _tables(name: str, content: bytes) -> Iterator[Dataset]:
@@ -48,21 +119,10 @@ def _unpacked(name: str, content: bytes) -> Iterator[tuple[str, bytes]]:
 def _read(path: Path) -> Dataset:
     if path.suffix.lower() == ".npy":
         frame = pd.DataFrame(np.load(path, allow_pickle=False).astype(np.float64)).add_prefix("")
-        return Dataset(frame, dict.fromkeys(frame, "number"), (*frame,), np.zeros(len(frame)), ())
-    table = read_table(path, target=None)
-    return Dataset(table.frame, table.kinds, (*table.frame,), np.zeros(len(table.frame)), ())
-
-
-def _shares_rows(table: Dataset, dataset: Dataset) -> bool:
-    ours, theirs = ({n: cell_codes(data, n) for n in data.table} for data in (dataset, table))
-    # A table to look things up in shares one column with the data, and a copy shares whole rows.
-    shared = [name for name in ours if name in theirs]
-    if len(shared) >= max(_FEWEST_COLUMNS, len(ours) / 2):
-        rows, others = (
-            combine((codes[name] for name in shared), len(data.table))
-            for codes, data in ((ours, dataset), (theirs, table))
+        return Dataset(
+            frame, dict.fromkeys(frame, "number"), (*frame,), np.zeros(len(frame)), _NO_TARGET
         )
-        if max(np.isin(others, rows).mean(), np.isin(rows, others).mean()) >= 0.5:
-            return True
-    sketch = Sketcher(dataset, ours).sketch(np.arange(len(dataset.table)))
-    return len(table.table) > 0 and Sketcher(table, theirs).overlap(sketch) is not None
+    table = read_table(path, target=None)
+    return Dataset(
+        table.frame, table.kinds, (*table.frame,), np.zeros(len(table.frame)), _NO_TARGET
+    )

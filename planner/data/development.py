@@ -20,7 +20,7 @@ class Parts:
     development: Rows
     confirmatory: Rows
     kept: Rows
-    """Every row but the dropped duplicates."""
+    """These are all rows but the dropped duplicates."""
 
 
 def divide(dataset: Dataset, duplicates: Duplicates, share: float | None, seed: int) -> Parts:
@@ -42,7 +42,8 @@ def divide(dataset: Dataset, duplicates: Duplicates, share: float | None, seed: 
 
 
 def _priorities(seed: int, dataset: Dataset) -> NDArray[np.float64]:
-    """A number in [0, 1) for each row, set by the seed and the position of the row or its group.
+    """This returns a number in [0, 1) for each row, set by the seed and the position of the row or
+    its group.
 
     One explored row among the evaluation rows costs a study its status. So no cell counts, not
     even the target: new features, appended rows, merged classes and a larger share all leave a
@@ -60,6 +61,6 @@ def _priorities(seed: int, dataset: Dataset) -> NDArray[np.float64]:
 
 
 def _earliest(times: Codes, share: float) -> NDArray[np.bool_]:
-    """Whole times from the start, until they hold the share."""
+    """This returns whole times from the start, until they hold the share."""
     last = np.searchsorted(np.cumsum(np.bincount(times)), round(share * len(times)))
     return np.asarray(times <= last)

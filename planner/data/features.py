@@ -10,7 +10,7 @@ from planner.data.roles import Roles
 
 
 def resolved(roles: Roles, columns: Sequence[str], locked_order: Sequence[str]) -> Roles:
-    """With each pattern replaced by the columns that it matches."""
+    """This replaces each pattern by the columns that it matches."""
     roles = replace(
         roles,
         exclude=expand(roles.exclude, columns),
@@ -51,6 +51,11 @@ def naming_errors(roles: Roles, named: Named, features: Sequence[str]) -> Iterat
             yield error("data.not_a_feature", field, message, "Remove it here, or change that.")
         elif name not in named.columns:
             yield unknown_column(field, name, known)
+    for field, name in (*roles.structure(), *roles.listed_features(), *roles.named_by_models):
+        if name in named.columns and named.columns[name].blanked:
+            message = f'A bundle emptied column "{name}", because its study did not use it.'
+            fix = "Name another column, or ask for a bundle that was made with --whole-data."
+            yield error("plan.conflict", field, message, fix)
     chosen = set(features)
     for field, name in (*roles.listed_features(), *roles.named_by_models):
         if name in named.columns and name not in chosen:
@@ -70,6 +75,7 @@ def naming_errors(roles: Roles, named: Named, features: Sequence[str]) -> Iterat
         if name in used:
             message = f'The data has more than one column called "{name}".'
             fix = "Give each a name of its own in the file, or list the name under data.exclude."
+            fix += " If headings above tell them apart, give that line as data.read.heading_row."
             yield error("data.repeated_column", "data.file", message, fix)
     if (
         roles.needs_features

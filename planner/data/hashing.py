@@ -31,7 +31,7 @@ def codes_digest(codes: Hashes) -> str:
 
 
 def combine(columns: Iterable[Hashes], rows: int) -> Hashes:
-    """Stirs each column into the rows' hashes with a step of SplitMix64."""
+    """This stirs each column into the rows' hashes with a step of SplitMix64."""
     state = np.zeros(rows, dtype=np.uint64)
     for codes in columns:
         state = (state ^ codes) + np.uint64(0x9E3779B97F4A7C15)
@@ -78,7 +78,7 @@ def number_codes(values: NDArray[np.float64]) -> Hashes:
 
 
 def _significant_digits(sizes: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The 15 digits and the power of ten that `%.14e` prints."""
+    """This returns the 15 digits and the power of ten that `%.14e` prints."""
     power = np.floor(np.log10(sizes)).astype(np.int64)
     shift = 14 - power
     factor = _EXACT_POWERS[np.minimum(np.abs(shift), 22)]

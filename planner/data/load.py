@@ -11,21 +11,27 @@ import pandas as pd
 from planner.core.descriptions import ColumnKind, DataRecord
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, error, note, warning
+from planner.core.folds import Codes
+from planner.core.rules import Rules
+from planner.core.words import listed
 from planner.data.answers import read_answers
 from planner.data.dataset import Dataset
 from planner.data.features import choose_features, naming_errors, resolved
 from planner.data.named_files import find_files
+from planner.data.placeholders import placeholder_targets
+from planner.data.reading import spellings
 from planner.data.reading.cell_faults import similar_values
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.files import check_file, read_grid
 from planner.data.reading.folders import FILE
-from planner.data.reading.grid import Places, Request
+from planner.data.reading.grid import Grid, Places, RawColumn, Request, quoted
+from planner.data.reading.joined import part_of_each_row
 from planner.data.reading.markers import narrowed
 from planner.data.reading.naming import Named, name_columns, unknown_column
 from planner.data.reading.ordering import group_indices, refuse_numbered_periods, time_indices
 from planner.data.reading.table_types import type_columns
-from planner.data.reading.target import Target, no_target, read_target
+from planner.data.reading.target import TargetValues, no_target, read_target
 from planner.data.roles import Roles
 from planner.data.row_choice import choose_rows
 from planner.data.sources import Source
@@ -38,27 +44,38 @@ _UNSET = Read()
 
 @dataclass(frozen=True, eq=False)
 class TypedTable:
-    """A typed table with no plan."""
+    """This is a typed table with no plan."""
 
     frame: pd.DataFrame
-    """Typed as `Dataset.table` is."""
+    """This is typed as `Dataset.table` is."""
     kinds: Mapping[str, ColumnKind]
     reading: dict[str, Any]
     places: Places
     """`places(row)` says where a row stands in the file, such as `line 7`."""
     faults: Mapping[str, Finding] = field(default_factory=dict)
-    """By column: why it stayed text. A plan that makes it a feature gets this error."""
+    """This says why each such column stayed text.
+
+    A plan that makes it a feature gets this error.
+    """
     likely_missing: Markers = ()
-    """Markers such as `NA` that are all that keeps some column from being numbers or dates.
+    """These are markers such as `NA` that are all that keeps some column from being numbers or
+    dates.
 
     They are given by column where one of them seems to be a real value elsewhere.
     """
     unnamed: tuple[str, ...] = ()
-    """Columns with no name in the header. They are no features unless a plan lists them."""
+    """These are columns with no name in the header.
+
+    They are no features unless a plan lists them.
+    """
     advice: Mapping[str, Finding] = field(default_factory=dict)
-    """By column: what a plan that makes it a feature is told."""
+    """A plan that makes one of these columns a feature is told this."""
     notes: tuple[Finding, ...] = ()
-    """On how the file was read."""
+    """These say how the file was read."""
+    repeats: Mapping[str, str] = field(default_factory=dict)
+    """These are later columns of a repeated name, called `name_2` and so on, with the name
+    repeated.
+    """
 
 
 def read_table(
@@ -69,11 +86,16 @@ def read_table(
     columns: Sequence[str] | None = None,
     missing: Markers = (),
 ) -> TypedTable:
-    """Raises PlanError for the file as a whole. A column's own fault is only reported."""
+    """This raises PlanError for the file as a whole. A column's own fault is only reported."""
     check_file(path, str(path))
     wanted = (target,) if target else ()
     grid = read_grid(path, Request(read, wanted, tuple(columns) if columns else None))
-    named = name_columns(grid.columns, wanted)
+    return type_table(grid, target, read, missing)
+
+
+def type_table(grid: Grid, target: str | None, read: Read, missing: Markers = ()) -> TypedTable:
+    """Every column counts as a quantity where it can be one."""
+    named = name_columns(grid.columns, [target] if target else [])
     if target and target not in named.columns:
         raise PlanError([unknown_column("data.target", target, list(named.columns))])
     every = list(named.columns)
@@ -89,21 +111,22 @@ def read_table(
         named.unnamed,
         {name: column.advice for name, column in typed.items() if column.advice},
         tuple(grid.findings),
+        named.repeats,
     )
 
 
 def load_dataset(
-    source: Source, data: Data, roles: Roles, folder: Path, locked: DataRecord | None
+    source: Source, data: Data, roles: Roles, folder: Path, locked: DataRecord | None, rules: Rules
 ) -> Dataset:
     roles = replace(roles, file_columns=(FILE,) if data.folder else data.file_columns or ())
-    spellings = [name for _, name in roles.mentions()]
-    request = Request(data.read, tuple(spellings), data.columns)
+    wanted = [name for _, name in roles.mentions()]
+    request = Request(data.read, tuple(wanted), data.columns)
     grid, read, bytes_digest = source.open(request, folder, locked)
     marked = list(data.missing) if isinstance(data.missing, dict) else []
-    spellings += marked
+    wanted += marked
     if locked:
-        spellings += [*locked.features, *locked.unused]
-    named = name_columns(grid.columns, spellings)
+        wanted += [*locked.features, *locked.unused]
+    named = name_columns(grid.columns, wanted)
     roles = resolved(roles, list(named.columns), order := locked.features if locked else ())
     features = choose_features(roles, named, order)
     errors = list(naming_errors(roles, named, features))
@@ -112,7 +135,8 @@ def load_dataset(
     if data.target and data.target not in named.columns:
         # The header may be wrong, and then every column would have a fault to report.
         raise PlanError(errors)
-    if any(name not in named.columns for _, name in roles.choosing_rows()):
+    choosing = [named.columns.get(name) for _, name in roles.choosing_rows()]
+    if any(column is None or column.blanked for column in choosing):
         raise PlanError(errors)
     try:
         chosen = choose_rows(grid, named.columns, roles)
@@ -122,17 +146,30 @@ def load_dataset(
     grid, named, parts = chosen.grid, replace(named, columns=chosen.columns), chosen.parts
     measured = [
         name
-        for name in _measured(roles, features, data.task == "regression")
+        for name in _measured(roles, features, not data.kind.has_classes)
         if name in named.columns
     ]
     supplied = [each for each in roles.answers if each.column in named.columns]
     quantities = list(dict.fromkeys([*measured, *(each.column for each in supplied)]))
-    typed = type_columns(
-        grid, named.columns, read, data.missing, measured=quantities, target=data.target
-    )
-    for name in (name for name in roles.file_columns if name in typed):
+
+    def with_types(columns: Mapping[str, RawColumn]) -> dict[str, Typed]:
+        return type_columns(
+            grid, columns, read, data.missing, measured=quantities, target=data.target
+        )
+
+    typed = with_types(named.columns)
+    # Files that the plan pools were still written one by one.
+    origins = part_of_each_row(grid.places, data.paths) if parts is None and data.files else parts
+    if origins is not None and rules.reads_codes_alike_in_all_parts:
+        respelt = other_spellings(roles, features, typed, origins)
+        if respelt:
+            alike = {n: spellings.respell(named.columns[n], own) for n, own in respelt.items()}
+            typed = with_types(named.columns | alike)
+            grid.findings.append(_respelt_note(respelt))
+    file_columns = [name for name in roles.file_columns if name in typed]
+    for name in file_columns:
         typed[name] = Typed("file", np.array(list(named.columns[name].cells()), dtype=object))
-    findings = [*grid.findings, *_unnamed_findings(roles, named)]
+    findings = [*dict.fromkeys(grid.findings), *_unnamed_findings(roles, named)]
     findings += [advice for name in features if (advice := typed[name].advice)]
     used = [typed[name] for name in roles.used(features) if name in typed]
     findings += [column.lost_value for column in used if column.lost_value]
@@ -149,8 +186,19 @@ def load_dataset(
     places = grid.places
     if (order_by := roles.order_by) and order_by in typed:
         attempt(refuse_numbered_periods, named.columns[order_by], typed[order_by], places)
-    target: Target | None = no_target(len(places))
-    if data.target and (target := attempt(read_target, data, typed[data.target], places)):
+    if data.target and origins is not None and rules.refuses_placeholder_targets:
+        files_by_part = data.paths if data.files else {}
+        has_classes, cells = data.kind.has_classes, typed[data.target].values
+        for finding in placeholder_targets(cells, origins, files_by_part, has_classes=has_classes):
+            if finding.severity == "error":
+                # The placeholder would pass for a class, and bring advice that misleads.
+                raise PlanError([*errors, finding])
+            findings.append(finding)
+    target: TargetValues | None = no_target(data.kind, len(places))
+    answer_cells = [typed[each.column] for each in supplied]
+    if data.target and (
+        target := attempt(read_target, data, typed[data.target], places, answer_cells)
+    ):
         typed[data.target] = target.column
         findings += target.findings
         if not target.present.all():
@@ -165,21 +213,22 @@ def load_dataset(
     if order_by and order_by in typed:
         times = attempt(time_indices, order_by, typed[order_by], places)
     answers = {}
-    for each in supplied if target else ():
-        known = typed[each.column], data, target.classes if target else (), places
-        if found := attempt(read_answers, each, *known):
-            answers[each.field] = found
+    if target:
+        for each in supplied:
+            column, classes = typed[each.column], target.kind.classes
+            if found := attempt(read_answers, each, column, data, classes, places, rules):
+                answers[each.field] = found
     if data.duplicates != "keep" and not features and not errors:
         message = "Duplicates are told by their features, and the data has none."
         fix = "Remove data.duplicates, or keep the column of each item's text as a feature."
         errors.append(error("plan.conflict", "data.duplicates", message, fix))
     for name in set(roles.categorical) & (set(typed) - {data.target}):
         typed[name] = typed[name].as_category()
-    files = {}
-    for name in (name for name in roles.file_columns if name in typed):
+    files, written = {}, {}
+    for name in file_columns:
         paths = source.paths(typed[name].values.tolist(), places)
         if named_files := attempt(find_files, name, paths, source.beside(folder), places):
-            files[name] = named_files
+            files[name], written[name] = named_files, typed[name].values
             typed[name] = Typed("file", np.array([f.digest for f in named_files], dtype=object))
     if errors or target is None:
         raise PlanError(dict.fromkeys(errors))
@@ -189,8 +238,8 @@ def load_dataset(
         table=_frame(typed),
         kinds={name: column.kind for name, column in typed.items()},
         features=features,
-        target=target.values[target.present],
-        classes=target.classes,
+        target=target.labels[target.present],
+        kind=target.kind,
         groups=groups,
         times=times,
         reading=grid.reading,
@@ -201,27 +250,62 @@ def load_dataset(
         answers=answers,
         left_out={cause: count for cause, count in left_out.items() if count},
         files=files,
+        paths=written,
     )
 
 
+def other_spellings(
+    roles: Roles, features: Sequence[str], typed: Mapping[str, Typed], parts: Codes
+) -> dict[str, dict[str, str]]:
+    """This returns, by column, the codes that a later part spells otherwise than an earlier one."""
+    passed_over = {*roles.file_columns, *(each.column for each in roles.answers)}
+    found = {}
+    for name in roles.used(features):
+        if name in passed_over or name not in typed or typed[name].kind != "category":
+            continue
+        # The plan itself says, under data.relabel, which spelling of a worded class it keeps.
+        plain = spellings.without_zeros if name == roles.target else spellings.plain_code
+        if own := spellings.across_parts(Distinct.of_values(typed[name].values), parts, plain):
+            found[name] = own
+    return found
+
+
+def _respelt_note(respelt: Mapping[str, Mapping[str, str]]) -> Finding:
+    examples = []
+    for name, own in respelt.items():
+        later, earlier = next(iter(own.items()))
+        examples.append(f'{quoted(later)} as {quoted(earlier)} in "{name}"')
+    message = (
+        "The parts spell some codes differently, and each is read as one value, such as "
+        f"{listed(examples)}."
+    )
+    return note("data.codes_respelt", "data", message)
+
+
 def _measured(roles: Roles, features: Sequence[str], numeric_target: bool) -> list[str]:
-    """Columns in which a number counts as a quantity. In the others it is only a name."""
+    """This returns columns in which a number counts as a quantity.
+
+    In the others it is only a name.
+    """
     names = [name for name in features if name not in (*roles.categorical, *roles.file_columns)]
     names += [s.column for s in roles.slices.values() if s.column and s.cuts]
-    names += [roles.order_by] if roles.order_by else []
-    names += [roles.target] if numeric_target else []
+    if roles.order_by:
+        names.append(roles.order_by)
+    if numeric_target:
+        names.append(roles.target)
     return list(dict.fromkeys(names))
 
 
 def _column_errors(
     roles: Roles, features: Sequence[str], measured: Sequence[str], typed: Mapping[str, Typed]
 ) -> Iterator[Finding]:
-    """The faults that matter for what the plan does with each column."""
+    """This yields the faults that matter for what the plan does with each column."""
     strict = set(measured)
     group = roles.group
-    if group and group.column in typed and group.column not in roles.categorical:
+    may_be_numbers = group and group.column in typed and group.column not in roles.categorical
+    if group and may_be_numbers and typed[group.column].likely_missing:
         # Else every `NA` among numeric ids would be one group.
-        strict |= {group.column} if typed[group.column].likely_missing else set()
+        strict.add(group.column)
     for name in roles.used(features):
         fault = typed[name].fault if name in typed else None
         if fault and (name in strict or fault.code == "data.column_type"):

@@ -5,8 +5,9 @@ import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 
+from planner.catalogue.images import ENDINGS
 from planner.core.data_files import RowFile
-from planner.core.digests import file_digest
+from planner.core.digests import digest, file_digest
 from planner.core.errors import PlanError
 from planner.core.files import on_disk
 from planner.core.findings import error
@@ -17,13 +18,16 @@ MOST_BYTES = 512 * 2**20
 _MOST_NAMED = 10
 
 NamedFiles = Mapping[str, Sequence[RowFile]]
-"""By column, each row's file."""
+"""This holds each row's file, by column."""
 
 
 def find_files(
     column: str, cells: Iterable[str], folder: Path, places: Places, *, portable: bool = True
 ) -> list[RowFile]:
-    """Hashes each, holding none in memory. Only a `portable` table must name them relatively."""
+    """This hashes each, holding none in memory.
+
+    Only a `portable` table must name them relatively.
+    """
     found: dict[str, RowFile] = {}
     files, faults = [], dict[str, list[str]]()
     for row, cell in enumerate(cells):
@@ -65,13 +69,35 @@ def _file(cell: str, folder: Path, portable: bool) -> RowFile:
 
 
 def listing_of(files: NamedFiles) -> bytes:
-    """What a record keeps, so that a change can be named. Its digest is in the lock."""
+    """This returns what a record keeps, so that a change can be named.
+
+    Its digest is in the lock.
+    """
     digests = {file.name: file.digest for column in files.values() for file in column}
     return (json.dumps(digests, indent=0, sort_keys=True) + "\n").encode()
 
 
+def check_digits(listing: bytes) -> list[str]:
+    """Two digits for each image tell which one differs, and give away neither name nor content."""
+    files = json.loads(listing).items()
+    return [digest(f"{name} {stated}".encode())[-2:] for name, stated in files]
+
+
+def outline_of_listing(listing: bytes) -> bytes | None:
+    """Other files than images get none, since a short text could be guessed from its digits."""
+    if all(Path(name).suffix.lower() in ENDINGS for name in json.loads(listing)):
+        return json.dumps(check_digits(listing)).encode() + b"\n"
+    return None
+
+
 def changes(locked: bytes, present: bytes) -> str:
+    """`locked` is a listing, or the outline that a bundle without data has of it."""
     before, after = json.loads(locked), json.loads(present)
+    if isinstance(before, list):
+        if len(before) != len(after):
+            return ""
+        digits = zip(after.items(), before, check_digits(present), strict=True)
+        before = {name: stated if was == now else "" for (name, stated), was, now in digits}
     kinds = {
         "changed": [name for name in after if before.get(name, after[name]) != after[name]],
         "added": [name for name in after if name not in before],

@@ -11,9 +11,9 @@ import pandas as pd
 from planner.core.descriptions import ColumnKind
 from planner.core.errors import InputError, PlanError
 from planner.core.findings import closest
-from planner.core.words import counted, listed
+from planner.core.words import counted, listed, quoted_list
 from planner.data.named_files import find_files
-from planner.data.reading import numbers
+from planner.data.reading import numbers, spellings
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.files import check_file, read_grid
@@ -28,7 +28,7 @@ _EMPTY: dict[ColumnKind, Any] = {"number": np.nan, "date": np.datetime64("NaT", 
 
 @dataclass(frozen=True)
 class Training:
-    """What is known of the rows that the model learnt from."""
+    """This is what is known of the rows that the model learnt from."""
 
     data: Data
     reading: Mapping[str, Any]
@@ -40,7 +40,7 @@ class Training:
 class NewRows:
     features: pd.DataFrame
     cells: dict[str, list[str]]
-    """Every column of the file, as written."""
+    """This holds every column of the file, as written."""
     notes: tuple[str, ...]
 
 
@@ -82,6 +82,9 @@ def _with_features(path: Path, training: Training, read: Read) -> tuple[Grid, di
     requests = [Request(read, wanted)]
     if data.read.quoting and not read.quoting:
         requests.append(Request(read.model_copy(update={"quoting": data.read.quoting}), wanted))
+    if data.read.heading_row and not read.heading_row:
+        headed = requests[-1].read.model_copy(update={"heading_row": data.read.heading_row})
+        requests.append(Request(headed, wanted))
     if data.columns:
         unlabelled = tuple(name for name in data.columns if name != data.target)
         requests += [Request(requests[-1].read, wanted, n) for n in (data.columns, unlabelled)]
@@ -98,13 +101,13 @@ def _with_features(path: Path, training: Training, read: Read) -> tuple[Grid, di
         if not (lacking := [name for name in wanted if name not in named.columns]):
             return grid, named.columns
         problems.append(_lacking(path, lacking, [n for n in named.columns if n not in wanted]))
-        if len(lacking) < len(wanted):
+        if len(lacking) < len(wanted) and not data.read.heading_row:
             break  # it has a header
     raise problems[0]
 
 
 def _lacking(path: Path, lacking: Sequence[str], others: Sequence[str]) -> InputError:
-    names = listed([f'"{name}"' for name in lacking], 10)
+    names = quoted_list(lacking, 10)
     near = closest(lacking[0], others)
     fix = f'If "{near}" is meant, rename it.' if near else "Add to the file what is missing."
     return InputError(
@@ -151,7 +154,14 @@ def _levels(typed: Typed, cells: Distinct, known: set[str]) -> Distinct:
     """A column of few rows may pass for numbers, and so lose the spelling that training had."""
     written, read = cells.stripped(), Distinct.of_values(typed.values).stripped()
     pairs = zip(written.as_objects().tolist(), read.as_objects().tolist(), strict=True)
-    return Distinct.of_values(np.array([a if a in known else b for a, b in pairs], dtype=object))
+    levels = Distinct.of_values(np.array([a if a in known else b for a, b in pairs], dtype=object))
+    # Another file may spell the ward 01 as 1. Where training had both, the file's spelling stays.
+    as_trained: dict[str, str] = {}
+    for alike in spellings.alike(dict.fromkeys([*known, *levels.cells]), spellings.plain_code):
+        trained = [cell for cell in alike if cell in known]
+        if len(trained) == 1:
+            as_trained |= dict.fromkeys(alike, trained[0])
+    return levels.respelled([as_trained.get(cell, cell) for cell in levels.cells])
 
 
 def _unseen(name: str, levels: Distinct, known: Sequence[str], grid: Grid) -> Iterator[str]:

@@ -11,15 +11,18 @@ from numpy.typing import NDArray
 
 from planner.core.errors import InputError
 from planner.core.folds import Folds, Split
-from planner.core.predictions import Cases, FoldPrediction, OutsideScores, over_seeds
+from planner.core.predictions import FoldPrediction, Observations, OutsideScores, Seed
 from planner.data.score_sheet import Sheet
 
 _ROLES = ("", "train", "test")
 
 
 def _parts(folds: Folds, *, inner: bool) -> Iterator[tuple[int, int, Split]]:
-    """Each split with its fold and inner fold, from 1. Inner fold 0 is the outer split."""
-    for number, fold in enumerate(folds.outer, 1):
+    """This yields each split with its fold and inner fold, from 1.
+
+    Inner fold 0 is the outer split.
+    """
+    for number, fold in enumerate(folds.fitted, 1):
         for depth, split in enumerate((fold.split, *(fold.inner if inner else ()))):
             yield number, depth, split
 
@@ -30,11 +33,17 @@ def _csv(frame: pd.DataFrame) -> bytes:
 
 
 def export_folds(
-    cases: Cases, folds: Folds, seeds: Mapping[str, tuple[int, ...]], *, with_inner: bool
+    observations: Observations,
+    folds: Folds,
+    seeds: Mapping[str, tuple[int, ...]],
+    *,
+    with_inner: bool,
 ) -> dict[str, bytes]:
     """`seeds` are by external model. One with others than the first has a sheet of its own."""
-    truth = pd.Series(cases.truth, dtype=object).where(cases.kind.known(cases.truth))
-    membership: dict[str, Any] = {"row": np.arange(len(cases.truth)), "truth": truth}
+    truth = pd.Series(observations.truth, dtype=object).where(
+        observations.kind.known(observations.truth)
+    )
+    membership: dict[str, Any] = {"row": np.arange(len(observations.truth)), "truth": truth}
     for fold, inner, split in _parts(folds, inner=True):
         name = f"fold{fold}_inner{inner}" if inner else f"fold{fold}"
         membership[name] = pd.Categorical.from_codes(split.roles, _ROLES)
@@ -42,7 +51,7 @@ def export_folds(
         pd.DataFrame({"fold": fold, "inner": inner, "row": split.test})
         for fold, inner, split in _parts(folds, inner=with_inner)
     ]
-    empty = dict.fromkeys(cases.kind.score_columns() or ["prediction"], "")
+    empty = dict.fromkeys(observations.kind.score_columns() or ["prediction"], "")
 
     def sheet(own: tuple[int, ...]) -> bytes:
         lines = [part.assign(seed=seed) for seed in own for part in wanted] or wanted
@@ -54,11 +63,19 @@ def export_folds(
 
 
 def read_scores(
-    path: Path, cases: Cases, folds: Folds, seeds: Sequence[int] = (), *, with_inner: bool
-) -> OutsideScores:
-    sheet = Sheet(path)
+    path: Path,
+    observations: Observations,
+    folds: Folds,
+    seeds: Sequence[int] = (),
+    *,
+    with_inner: bool,
+    shown: str = "",
+) -> dict[Seed, OutsideScores]:
+    """Messages call the file `shown`, or else name its path."""
+    shown = shown or str(path)
+    sheet = Sheet(path, shown)
     fold, inner, row = sheet.ids("fold"), sheet.ids("inner", blank=0), sheet.ids("row")
-    answers = sheet.answers(cases.kind)
+    answers = sheet.answers(observations.kind)
     with_inner = with_inner or bool(inner.any())
     seed = sheet.seeds(seeds) if seeds else np.zeros_like(fold)
     keys = pd.DataFrame({"seed": seed, "fold": fold, "inner": inner})
@@ -80,24 +97,21 @@ def read_scores(
     ]
     if faults:
         more = [f"And {len(faults) - 10} more."] if len(faults) > 10 else []
-        heading = f"{path} does not fit the locked folds, so nothing was imported."
+        heading = f"{shown} does not fit the locked folds, so nothing was imported."
         fix = "Give one line for each line of the exported scores.csv."
         if not seeds and sheet.filled("seed"):
             fix += " For several seeds, list them under the model's seeds, and amend the plan."
         raise InputError("\n".join([heading, *faults[:10], *more, fix]))
 
-    def series(places: list[tuple[int, int]]) -> tuple[FoldPrediction, ...]:
-        return over_seeds(seeds, [[made[each, *at] for at in places] for each in seeds or (0,)])
+    def of_seed(each: int) -> OutsideScores:
+        tests, inners = [], []
+        for number, outer in enumerate(folds.fitted, 1):
+            tests.append(made[each, number, 0])
+            if with_inner:
+                inners.append(tuple(made[each, number, n + 1] for n in range(len(outer.inner))))
+        return OutsideScores(tuple(tests), tuple(inners))
 
-    numbered = list(enumerate(folds.outer, 1))
-    return OutsideScores(
-        test=series([(number, 0) for number, _ in numbered]),
-        inner=tuple(
-            series([(number, depth + 1) for depth in range(len(outer.inner))])
-            for number, outer in numbered
-            if with_inner
-        ),
-    )
+    return {each: of_seed(each) for each in seeds} if seeds else {None: of_seed(0)}
 
 
 def _id_faults(part: str, given: NDArray[np.intp], expected: NDArray[np.intp]) -> Iterator[str]:
@@ -113,18 +127,22 @@ def _id_faults(part: str, given: NDArray[np.intp], expected: NDArray[np.intp]) -
             yield f"In {part}, these rows {fault}: {', '.join(map(str, rows[:8]))}{more}."
 
 
-def encode_scores(scores: OutsideScores, cases: Cases) -> bytes:
-    """One spelling, which `read_scores` reads back exactly."""
+def encode_scores(scores: Mapping[Seed, OutsideScores], observations: Observations) -> bytes:
+    """This writes the scores in one spelling, which `read_scores` reads back exactly."""
     frames = []
-    for index, test in enumerate(scores.test):
-        parts = enumerate((test, *(scores.inner[index] if scores.inner else ())))
-        for inner, made in ((inner, each) for inner, part in parts for each in part.each_seed):
+    for index in range(len(next(iter(scores.values())).test)):
+        parts = {
+            seed: (own.test[index], *(own.inner[index] if own.inner else ()))
+            for seed, own in scores.items()
+        }
+        for inner, seed in product(range(len(next(iter(parts.values())))), parts):
+            made = parts[seed][inner]
             columns = {"fold": index + 1, "inner": inner, "row": made.rows}
-            if made.seed is not None:
-                columns["seed"] = made.seed
-            columns["class_index" if cases.classes else "prediction"] = made.predicted
+            if seed is not None:
+                columns["seed"] = seed
+            columns["class_index" if observations.classes else "prediction"] = made.predicted
             if made.scores is not None:
-                names = cases.kind.score_columns("score" if made.probabilistic else "margin")
+                names = observations.kind.score_columns("score" if made.probabilistic else "margin")
                 columns |= zip(names, made.scores.reshape(len(made.rows), -1).T, strict=True)
             frames.append(pd.DataFrame(columns))
     return _csv(pd.concat(frames))

@@ -10,7 +10,7 @@ from typing import Any
 
 from planner.core.errors import InputError, MissingExtraError
 from planner.core.predictions import FoldPrediction
-from planner.core.targets import target_kind
+from planner.core.target import Target
 from planner.core.words import listing
 
 NamedCells = Mapping[str, Sequence[Any]]
@@ -20,15 +20,15 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,10})(\.\d+)?")
 _SHEET_ROWS = 1_048_575
 
 
-def answers(made: FoldPrediction, classes: tuple[str, ...]) -> dict[str, list[Any]]:
-    columns = {"prediction": target_kind(classes).spelled(made.predicted).tolist()}
+def answers(made: FoldPrediction, kind: Target) -> dict[str, list[Any]]:
+    columns = {"prediction": kind.spelled(made.predicted).tolist()}
     if (scores := made.scores) is None:
         return columns
     if scores.ndim == 1 and not made.probabilistic:
         return columns | {"score": scores.tolist()}
     stem = "probability" if made.probabilistic else "score"
     each = (1 - scores, scores) if scores.ndim == 1 else scores.T
-    return columns | {f"{stem}_{c}": s.tolist() for c, s in zip(classes, each, strict=True)}
+    return columns | {f"{stem}_{c}": s.tolist() for c, s in zip(kind.classes, each, strict=True)}
 
 
 def beside(cells: NamedCells, added: NamedCells) -> NamedCells:

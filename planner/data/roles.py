@@ -1,6 +1,6 @@
 """Which columns a task names, and what it uses them for."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from planner.plan.data_schema import Slice
@@ -8,19 +8,19 @@ from planner.resampling.parts import GivenParts
 from planner.resampling.scheme import Group
 
 Mention = tuple[str, str]
-"""A field of the plan, and the column that it names."""
+"""This is a field of the plan, and the column that it names."""
 
 
 @dataclass(frozen=True)
 class AnswerColumn:
-    """A column that holds a model's answers."""
+    """This is a column that holds a model's answers."""
 
     field: str
-    """Where the plan states the model."""
+    """This is where the plan states the model."""
     model: str
     column: str
     tolerant: bool
-    """Whether an answer that is no class counts as wrong, and is not refused."""
+    """This says whether an answer that is no class counts as wrong, and is not refused."""
     has_threshold: bool
 
 
@@ -28,7 +28,7 @@ class AnswerColumn:
 class Roles:
     target: str
     features: tuple[str, ...] | None
-    """None for every column that has no other role."""
+    """It is None for every column that has no other role."""
     exclude: tuple[str, ...]
     categorical: tuple[str, ...]
     group: Group | None
@@ -36,19 +36,21 @@ class Roles:
     slices: Mapping[str, Slice]
     named_by_models: tuple[Mention, ...]
     only: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """By column, the values of the rows that are used."""
+    """This holds, by column, the values of the rows that are used."""
     given: GivenParts | None = None
     answers: tuple[AnswerColumn, ...] = ()
     file_columns: tuple[str, ...] = ()
     withheld: frozenset[str] = frozenset()
-    """The `giveaways` of every hypothesis of the plan."""
+    """These are the `giveaways` of every hypothesis of the plan."""
+    needs_features: bool = True
 
     def giveaways(self) -> list[str]:
-        """The columns of answers and of the split, in lower case. No model learns from them."""
+        """This returns the columns of answers and of the split, in lower case.
+
+        No model learns from them.
+        """
         named = [*(each.column for each in self.answers), self.given and self.given.column]
         return [name.casefold() for name in named if name]
-
-    needs_features: bool = True
 
     def choosing_rows(self) -> Iterator[Mention]:
         yield from ((f"data.only.{name}", name) for name in self.only)
@@ -56,7 +58,7 @@ class Roles:
             yield "splits.column", self.given.column
 
     def structure(self) -> Iterator[Mention]:
-        """The target, the columns that divide the rows, and those that hold answers."""
+        """This yields the target, the columns that divide the rows, and those that hold answers."""
         if self.target:
             yield "data.target", self.target
         yield from self.choosing_rows()
@@ -86,8 +88,15 @@ class Roles:
     def used(self, features: Iterable[str]) -> list[str]:
         return list(dict.fromkeys([*features, *(name for _, name in self.structure())]))
 
+    def public_fold_names(self, names: Sequence[str]) -> tuple[str, ...]:
+        """A group's id may be a patient's, so folds are numbered unless the plan slices by it."""
+        sliced = {each.column for each in self.slices.values() if not each.cuts}
+        if self.group and self.group.column in sliced:
+            return tuple(names)
+        return tuple(f"group {number}" for number in range(1, len(names) + 1))
+
     def why_no_feature(self, name: str) -> str:
-        """Empty where only `features` could keep it from being one."""
+        """The result is empty where only `features` could keep it from being one."""
         if name == self.target:
             return "it is the target"
         # The names of files give the groups, and models get only their contents.

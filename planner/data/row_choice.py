@@ -3,7 +3,6 @@
 They are chosen before any column is typed, so a plan reads as it would on a file of those alone.
 """
 
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +15,7 @@ from planner.core.folds import Codes
 from planner.core.words import listed
 from planner.data.reading import numbers
 from planner.data.reading.distinct import Distinct
-from planner.data.reading.grid import Grid, Places, RawColumn, pack, quoted
+from planner.data.reading.grid import Grid, Places, RawColumn, quoted
 from planner.data.reading.header import fold
 from planner.data.roles import Roles
 from planner.resampling.parts import PARTS, GivenParts
@@ -35,8 +34,10 @@ class ChosenRows:
 def choose_rows(grid: Grid, columns: dict[str, RawColumn], roles: Roles) -> ChosenRows:
     """The columns that `roles` names for this must exist."""
     chosen = ChosenRows(grid, columns, grid.parts if roles.given else None)
-    if roles.only:
-        chosen = _kept(chosen, _only(columns, roles.only))
+    # A condition that a bundle has applied may list a value that none of its rows has any more.
+    only = {name: values for name, values in roles.only.items() if values != grid.only.get(name)}
+    if only:
+        chosen = _kept(chosen, _only(columns, only))
         if grid.parts is not None and chosen.parts is not None:
             for code in np.setdiff1d(grid.parts, chosen.parts):
                 message = f"data.only leaves no row of data.files.{PARTS[code]}."
@@ -54,14 +55,19 @@ def _cells(column: RawColumn) -> Distinct:
 
 
 def _key(value: str) -> str | float:
-    """Equal for `Test` and `test`, and for `1` and `1.0`, which YAML does not tell apart."""
+    """The result is equal for `Test` and `test`, and for `1` and `1.0`, which YAML does not tell
+    apart.
+    """
     number = None if value.startswith(_ZERO_PADDED) else numbers.parse(value, ".")
     # A long id would lose its last digits as a number.
     return fold(value) if number is None or abs(number) >= 1e15 else number
 
 
 def _owners(cells: Distinct, values: Sequence[str]) -> Codes:
-    """For each row, which of `values` its cell is. One that is spelled exactly so comes first."""
+    """This returns which of `values` each row's cell is.
+
+    One that is spelled exactly so comes first.
+    """
     exact = {value: n for n, value in enumerate(values)}
     alike = {_key(value): n for n, value in enumerate(values)}
     return cells.by_row([exact.get(c, alike.get(_key(c), _NONE)) for c in cells.cells], np.intp)
@@ -143,14 +149,7 @@ def _in_no_part(
 def _kept(chosen: ChosenRows, kept: NDArray[np.bool_]) -> ChosenRows:
     if kept.all():
         return chosen
-    marks = kept.tolist()
-
-    def cut(column: RawColumn) -> RawColumn:
-        packed = column.packed and pack(list(itertools.compress(column.cells(), marks)))
-        stored = None if column.numbers is None else column.numbers[kept]
-        return replace(column, packed=packed, numbers=stored)
-
-    columns = {name: cut(column) for name, column in chosen.columns.items()}
+    columns = {name: column.among(kept) for name, column in chosen.columns.items()}
     places = replace(chosen.grid.places, numbers=chosen.grid.places.numbers[kept])
     grid = replace(chosen.grid, columns=list(columns.values()), places=places)
     return ChosenRows(grid, columns, None if chosen.parts is None else chosen.parts[kept])

@@ -12,11 +12,14 @@ _FEWEST_DIFFERENCES = 4
 
 TargetCodes = NDArray[np.uint8]
 Coded = tuple[TargetCodes, bool]
-"""With whether the codes stand for numbers, and so have an order."""
+"""The flag says whether the codes stand for numbers, and so have an order."""
 
 
 def target_codes(target: NDArray[Any], *, has_classes: bool) -> TargetCodes:
-    """The number of each row's class, or the quantile of its value. Never the value."""
+    """A code is the number of a row's class, or the quantile of its value.
+
+    It is never the value.
+    """
     known = target >= 0 if has_classes else np.isfinite(target)
     codes, values = np.full(len(target), NO_TARGET, dtype=np.uint8), target[known]
     if has_classes:
@@ -27,7 +30,7 @@ def target_codes(target: NDArray[Any], *, has_classes: bool) -> TargetCodes:
 
 
 def same_target(ours: Coded, theirs: Coded) -> bool:
-    """Also where too few rows have both to tell, since a look must not be missed."""
+    """This is also true where too few rows have both to tell, since a look must not be missed."""
     both = np.flatnonzero((ours[0] != NO_TARGET) & (theirs[0] != NO_TARGET))
     # Stirred, or in a file that is sorted by one target that one would follow from any other.
     both = both[np.argsort(both.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))]
@@ -37,7 +40,9 @@ def same_target(ours: Coded, theirs: Coded) -> bool:
 
 
 def _unexplained(given: Coded, other: Coded) -> float | None:
-    """How much `other` differs between rows that are alike in `given`, against any two rows."""
+    """This returns how much `other` differs between rows that are alike in `given`, against any two
+    rows.
+    """
     order = np.argsort(given[0], kind="stable")
     causes, effects = given[0][order].astype(int), other[0][order].astype(int)
     alike = np.ones(max(len(order) - 1, 0), dtype=bool) if given[1] else np.diff(causes) == 0

@@ -1,5 +1,6 @@
 """The columns of a file of scores from elsewhere, each checked cell by cell."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from planner.core.errors import InputError, PlanError
-from planner.core.targets import TargetKind
+from planner.core.target import Target
 from planner.core.words import listing
 from planner.data.load import read_table
 from planner.data.reading.grid import quoted, spell_number
@@ -21,26 +22,45 @@ _SUM_TOLERANCE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """One entry for each line of the sheet."""
+    """This holds one entry for each line of the sheet."""
 
     predicted: NDArray[Any]
     scores: NDArray[np.float64] | None = None
     probabilistic: bool = True
 
 
+def describe_columns(target: Target) -> list[str]:
+    """This tells which class each exported column of scores is for.
+
+    Of two, only the positive has one.
+    """
+    names = target.score_columns()
+    labels = target.classes[len(target.classes) - len(names) :]
+    return [
+        f"{name} is for {json.dumps(label, ensure_ascii=False)}"
+        for name, label in zip(names, labels, strict=True)
+    ]
+
+
 class Sheet:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, shown: str) -> None:
+        """Messages call the sheet `shown`."""
+        self._shown = shown
         try:
             table = read_table(path, target="row")
         except PlanError as problem:
-            said = " ".join(finding.message for finding in problem.findings)
-            self._refuse(said.replace("data.target", "The column of ids"))
+            self._refuse(" ".join(finding.message for finding in problem.findings))
         self.places = table.places
         self._columns = {str(name).lower(): column for name, column in table.frame.items()}
+        # A class keeps its letter case, in which two of them may differ.
+        for name, column in table.frame.items():
+            stem, colon, label = str(name).partition(":")
+            if colon and stem.lower() in ("score", "margin"):
+                self._columns.pop(str(name).lower(), None)
+                self._columns[f"{stem.lower()}:{label.strip()}"] = column
 
     def _refuse(self, fault: str) -> NoReturn:
-        raise InputError(f"{self._path}: {fault}\nNothing was imported.") from None
+        raise InputError(f"{self._shown}: {fault}\nNothing was imported.") from None
 
     def filled(self, name: str) -> bool:
         return name in self._columns and bool(self._columns[name].notna().any())
@@ -83,19 +103,22 @@ class Sheet:
         self._require("seed", np.isin(values, planned), listed)
         return values.astype(np.int64)
 
-    def answers(self, target: TargetKind) -> Answers:
+    def answers(self, target: Target) -> Answers:
         if not (classes := target.classes):
             return Answers(self.numbers("prediction"))
         stated = self._classes(classes)
         for kind, middle in (("score", 0.5), ("margin", 0.0)):
-            names = target.score_columns(kind)
+            by_class = self._named_by_class(kind, target)
+            names = list(by_class.values()) or target.score_columns(kind)
             if any(map(self.filled, names)):
                 table = np.column_stack([self.numbers(name) for name in names])
                 if kind == "score":
                     self._require_probabilities(names, table)
+                scores = target.scores_from(table)
+                if list(by_class) == [classes[0]]:
+                    scores = 2 * middle - scores  # They are those of the negative class.
                 # As scikit-learn's own predict: a tie goes to the first class.
-                scores = table[:, 0] if len(classes) == 2 else table
-                usual = scores > middle if len(classes) == 2 else scores.argmax(axis=1)
+                usual = scores > middle if target.is_binary else scores.argmax(axis=1)
                 predicted = usual.astype(np.intp) if stated is None else stated
                 return Answers(predicted, scores, kind == "score")
         if stated is None:
@@ -103,6 +126,23 @@ class Sheet:
                 f"Fill in {', '.join(target.score_columns())}, or add a column prediction."
             )
         return Answers(stated)
+
+    def _named_by_class(self, kind: str, target: Target) -> dict[str, str]:
+        """This returns columns such as `score:spam`, by their class and in the lock's order of
+        classes.
+        """
+        classes, found = target.classes, {}
+        for name in self._columns:
+            if name.startswith(f"{kind}:") and self.filled(name):
+                label = find_label(name.partition(":")[2], list(classes))
+                if label is None or label in found:
+                    self._refuse(f"{name} names no class of its own, of {', '.join(classes)}.")
+                found[label] = name
+        if found and any(map(self.filled, target.score_columns(kind))):
+            self._refuse(f"It has {kind}s both in columns named by class and in the exported ones.")
+        if found and not target.is_binary and (lacking := [c for c in classes if c not in found]):
+            self._refuse(f"It has no column {kind}:{lacking[0]}.")
+        return {label: found[label] for label in classes if label in found}
 
     def _require_probabilities(self, names: list[str], table: NDArray[np.float64]) -> None:
         rule = "it must be a probability; name the column margin for other scores"

@@ -13,12 +13,14 @@ from planner.core.digests import digest, with_lf
 from planner.core.errors import PlanError
 from planner.core.files import on_disk
 from planner.core.findings import error, note
+from planner.core.rules import Rules
 from planner.core.seal import SEAL_FILE, SPLIT_COLUMN, SealFileV2
 from planner.data.dataset import Dataset
 from planner.data.load import load_dataset
 from planner.data.reading.files import check_file
 from planner.data.reading.grid import RawColumn, Request
 from planner.data.reading.header import fold
+from planner.data.reading.used_cells import is_used_cells
 from planner.data.roles import Roles
 from planner.data.sources import OpenedSource, Source
 from planner.plan.data_schema import Data
@@ -33,12 +35,12 @@ def _refused(field: str, message: str, fix: str) -> PlanError:
 
 
 def read_sealed(
-    file: Source, data: Data, roles: Roles, folder: Path, locked: DataRecord | None
+    file: Source, data: Data, roles: Roles, folder: Path, locked: DataRecord | None, rules: Rules
 ) -> Dataset:
     """Training labels stand in for the sealed ones, so that splitting and advice go on as usual."""
     _refuse_other_uses(data, roles)
     source = _SealedSource(file, data, locked.seal if locked else None)
-    dataset = load_dataset(source, data, roles, folder, locked)
+    dataset = load_dataset(source, data, roles, folder, locked, rules)
     assert source.seal
     absent = np.array([not cell for cell in source.written])
     tested = dataset.parts is not None and dataset.parts == PARTS.index("test")
@@ -80,14 +82,16 @@ class _SealedSource(Source):
     file: Source
     data: Data
     seal: Seal | None
-    """The lock's, until the file is opened; then the file's."""
+    """This is the lock's seal until the file is opened, and then the file's."""
     written: list[str] = field(default_factory=list)
-    """The target's cells, once it is opened."""
+    """These are the target's cells, once it is opened."""
 
     def open(self, request: Request, folder: Path, locked: DataRecord | None) -> OpenedSource:
         name = str(self.data.file)
         check_file(path := on_disk(folder, name), name)
         found = _text_digest(path)
+        if self.seal and locked and locked.bytes_digest and is_used_cells(path):
+            found = self.seal.data  # the lock's fingerprint answers for these cells
         # A bundle needs no seal.json, since its lock holds the same.
         if self.seal is None or self.seal.data != found:
             stored = _read_seal(folder, str(self.data.seal))
@@ -101,7 +105,7 @@ class _SealedSource(Source):
         if fold(self.data.target) != fold(self.seal.target):
             message = f'The seal is on "{self.seal.target}", and not on "{self.data.target}".'
             raise _refused("data.target", message, "Predict that column.")
-        if self.data.task not in (self.seal.task, "regression"):
+        if self.data.kind.has_classes and self.data.task != self.seal.task:
             message = f"The labels were sealed for {self.seal.task}."
             raise _refused("data.task", message, f"Set data.task: {self.seal.task}.")
         grid, read, bytes_digest = self.file.open(request, folder, locked)
@@ -120,7 +124,7 @@ def _text_digest(path: Path) -> str:
 
 
 def seal_beside(file: Path) -> SealFileV2 | None:
-    """Where `file` is a student's data, as `seal` wrote it."""
+    """This finds the seal where `file` is a student's data, as `seal` wrote it."""
     with suppress(PlanError, OSError):
         stored = _read_seal(file.parent, SEAL_FILE)
         return stored if stored.data == _text_digest(file) else None
@@ -139,7 +143,9 @@ def _read_seal(folder: Path, name: str) -> SealFileV2:
 
 
 def _with_stand_ins(cells: list[str]) -> list[str]:
-    """Evenly through the sorted training labels, so that they keep their shares."""
+    """The stand-ins go evenly through the sorted training labels, so that they keep their
+    shares.
+    """
     known, gaps = sorted(filter(None, cells)), cells.count("")
     picks = ((np.arange(gaps) + 0.5) * len(known) / max(gaps, 1)).astype(int)
     stand_ins = (known[pick] for pick in np.random.RandomState(0).permutation(picks))

@@ -15,7 +15,7 @@ from planner.core.folds import Rows
 from planner.data.hashing import Hashes, combine
 
 BITS = 56
-"""How unlikely a run must be, under the model of its column that finds it likeliest."""
+"""This is how unlikely a run must be, under the model of its column that finds it likeliest."""
 _BITS_OF_A_WHOLE = 40
 """A whole column meets each other one once, and not at every offset."""
 _LAGS = 7
@@ -38,13 +38,13 @@ class Shingles:
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Some cells of one column, in some order of the rows."""
+    """These are some cells of one column, in some order of the rows."""
 
     codes: Hashes
     levels: Levels
-    """Each cell's place among the column's sorted distinct values."""
+    """This holds each cell's place among the column's sorted distinct values."""
     numbers: NDArray[np.float64] | None
-    """None for labels and text, whose order does not outlast recoding."""
+    """It is None for labels and text, whose order does not outlast recoding."""
 
     def take(self, rows: Rows) -> Self:
         numbers = None if self.numbers is None else self.numbers[rows]
@@ -52,18 +52,25 @@ class Series:
 
     @cached_property
     def models(self) -> tuple[Bits, Bits]:
-        """The surprisal of each cell: by itself, and as a step from the one before it."""
+        """This returns the surprisal of each cell: by itself, and as a step from the one
+        before it.
+        """
         return surprisal(self.levels), surprisal(np.diff(self.levels, prepend=self.levels[:1]))
 
     @cached_property
     def is_predictable(self) -> bool:
-        """As ids, calendars, designs and sorted columns are, however many values they have."""
+        """Ids, calendars, designs and sorted columns are predictable, however many values they
+        have.
+        """
         alone, as_step = self.models
         return bool(3 * as_step.sum() < alone.sum()) or _is_cyclic(self.codes)
 
 
 def surprisal(symbols: NDArray[np.integer], given: NDArray[np.integer] | None = None) -> Bits:
-    """By the symbols' own frequencies. Fitted to themselves, they err towards too few bits."""
+    """This goes by the symbols' own frequencies.
+
+    Fitted to themselves, they err towards few bits.
+    """
     if given is None:
         _, place, counts = np.unique(symbols, return_inverse=True, return_counts=True)
         return np.asarray(np.log2(len(symbols) / counts)[place])
@@ -71,7 +78,7 @@ def surprisal(symbols: NDArray[np.integer], given: NDArray[np.integer] | None = 
 
 
 def of_values(series: Series) -> Iterator[Shingles]:
-    """Short, so that they outlast the removal of many rows."""
+    """These runs are short, so that they outlast the removal of many rows."""
     if series.numbers is None or series.levels.max() < _FEW_LEVELS:
         yield from _shingles(series.codes, series.models, 0)
         return
@@ -85,7 +92,9 @@ def of_values(series: Series) -> Iterator[Shingles]:
 
 
 def of_pattern(series: Series) -> Iterator[Shingles]:
-    """How each cell compares with those before it, which outlasts rescaling and recoding."""
+    """This yields how each cell compares with those before it, which outlasts rescaling and
+    recoding.
+    """
     levels, count = series.levels, len(series.levels) - _LAGS
     if count < 2:
         return
@@ -103,7 +112,9 @@ def of_pattern(series: Series) -> Iterator[Shingles]:
 
 
 def _shingles(symbols: Hashes, models: Sequence[Bits], offset: int) -> Iterator[Shingles]:
-    """Of the two shortest lengths that suffice, since another table may need a little more."""
+    """Runs have the two shortest lengths that suffice, since another table may need a
+    little more.
+    """
     totals = np.pad(np.cumsum(models, axis=1), ((0, 0), (1, 0)))
     if totals[:, -1].min() < _BITS_OF_A_WHOLE:
         return

@@ -49,10 +49,10 @@ class _Group:
 @dataclass(frozen=True, eq=False)
 class Overlap:
     looked: Rows
-    """Some of our rows that were looked at. A sketch tells of a sample."""
+    """These are some of our rows that were looked at. A sketch tells of a sample."""
     same_target: bool
     exact: bool = False
-    """Whether those are all of them."""
+    """This says whether those are all of them."""
 
 
 class Sketcher:
@@ -64,7 +64,7 @@ class Sketcher:
 
     @cached_property
     def _groups(self) -> dict[int, tuple[_Group, bytes]]:
-        """By tag, each with the secret that masks its bytes."""
+        """The groups go by tag, each with the secret that masks its bytes."""
         groups: dict[int, tuple[_Group, bytes]] = {}
         for group in (*self._tables(), *self._runs(), *self._single_rows()):
             secret = group.hash.to_bytes(8) + bytes([group.kind])
@@ -88,7 +88,7 @@ class Sketcher:
         }
 
     def overlap(self, sketch: Mapping[int, bytes]) -> Overlap | None:
-        """None where it tells of other cases."""
+        """This returns None where it tells of other cases."""
         found: dict[int, list[tuple[Rows, bytes]]] = {}
         for tag in sorted(sketch.keys() & self._groups.keys()):
             group, secret = self._groups[tag]
@@ -108,7 +108,9 @@ class Sketcher:
         return Overlap(rows[told >= _LOOKED], same_target(ours, theirs))
 
     def _runs(self) -> Iterator[_Group]:
-        """Down each column: in the file's order, and in that of a column that tells rows apart."""
+        """Runs go down each column, in the file's order and in that of a column that tells rows
+        apart.
+        """
         sortable = self._count <= _MOST_SORTED
         part = np.arange(self._count) if sortable else _ends(self._count)
         target, *columns = self._series(part)
@@ -126,7 +128,7 @@ class Sketcher:
                     yield from _runs_of(series.take(order), order, kept)
 
     def _series(self, rows: Rows) -> list[Series]:
-        """The target, and then the columns with the most distinct values."""
+        """This returns the target, and then the columns with the most distinct values."""
         dataset = self._dataset
         sample = _ends(self._count)
         variety = {name: len(np.unique(codes[sample])) for name, codes in self._codes.items()}
@@ -142,7 +144,9 @@ class Sketcher:
         return Series(self._codes[name][rows], _levels(cells), numbers)
 
     def telling(self, columns: Iterable[str]) -> list[str]:
-        """Those that two independent samples do not share by design, as they do row numbers."""
+        """This keeps the columns that independent samples do not share by design, as they
+        do ids.
+        """
         for name in (columns := list(columns)):
             if name not in self._tells:
                 series = self._column(name, _ends(self._count))
@@ -186,7 +190,7 @@ class Sketcher:
         return np.maximum(bits, float(np.log2(spread) - np.log2(np.diff(values).min())))
 
     def _tables(self) -> Iterator[_Group]:
-        """The whole table as it is; and in any order of rows and columns, with one left out."""
+        """This yields the whole table as it is, and in any order with one column left out."""
         count, spread = self._count, _spread(self._count)
         places = np.arange(count, dtype=np.uint64)
         as_it_is = combine([places, *self._codes.values()], count)
@@ -247,7 +251,7 @@ def _order_by(series: Series) -> Rows:
 
 
 def _ends(count: int) -> Rows:
-    """Both ends of a long table, since the test rows are often the last."""
+    """This returns both ends of a long table, since the test rows are often the last."""
     if count <= _STRETCH:
         return np.arange(count)
     return np.concatenate([np.arange(_STRETCH // 2), np.arange(count - _STRETCH // 2, count)])

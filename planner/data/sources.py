@@ -14,6 +14,7 @@ from planner.core.digests import digest, file_digest
 from planner.core.errors import PlanError
 from planner.core.files import on_disk
 from planner.core.findings import error
+from planner.core.message import argument
 from planner.core.words import listing
 from planner.plan.data_schema import Data, Read
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from planner.data.reading.grid import Grid, Places, Request
 
 OpenedSource = tuple["Grid", Read, str | None]
-"""The cells, the settings in force, and the digest of a file's bytes."""
+"""These are the cells, the settings in force, and the digest of a file's bytes."""
 
 _SETTLED_BY_ALL = ("decimal", "date_order", "bracket_negatives")
 _UNLESS_RECORDED: dict[str, Any] = {"extra_header_rows": 0, "bracket_negatives": False}
@@ -35,18 +36,18 @@ class Source(ABC):
     def describe(self) -> str: ...
 
     def beside(self, folder: Path) -> Path:
-        """Where the paths in its cells start from."""
+        """This returns where the paths in its cells start from."""
         return folder
 
     def paths(self, cells: Sequence[str], places: "Places") -> Sequence[str]:
-        """The paths that these cells mean, from there."""
+        """This returns the paths that these cells mean, from there."""
         return cells
 
 
 @dataclass(frozen=True)
 class File(Source):
     name: str
-    """Relative to the plan."""
+    """This is relative to the plan."""
 
     def open(self, request: "Request", folder: Path, locked: DataRecord | None) -> OpenedSource:
         digest = self.digest(folder)
@@ -64,7 +65,10 @@ class File(Source):
     ) -> tuple["Grid", Read]:
         """`settled` is how these very bytes were read before."""
         from planner.data.reading.files import read_grid
+        from planner.data.reading.used_cells import is_used_cells, read_used_cells
 
+        if is_used_cells(path := on_disk(folder, self.name)):
+            return read_used_cells(path, request)
         if settled is not None:
             frozen = {k: v for k, v in settled.items() if k in Read.model_fields}
             frozen = _UNLESS_RECORDED | frozen
@@ -75,7 +79,7 @@ class File(Source):
                 request = replace(
                     request, read=Read.model_validate(stated | frozen), space_after_separator=spaced
                 )
-        return read_grid(on_disk(folder, self.name), request), request.read
+        return read_grid(path, request), request.read
 
     def describe(self) -> str:
         return f"the file {self.name}"
@@ -87,7 +91,7 @@ class File(Source):
 @dataclass(frozen=True)
 class Folder(Source):
     name: str
-    """Relative to the plan."""
+    """This is relative to the plan."""
 
     def open(self, request: "Request", folder: Path, locked: DataRecord | None) -> OpenedSource:
         from planner.data.reading.folders import folder_grid
@@ -104,7 +108,7 @@ class Folder(Source):
 @dataclass(frozen=True)
 class Files(Source):
     names: Mapping[str, str]
-    """By part."""
+    """These go by part."""
 
     def open(self, request: "Request", folder: Path, locked: DataRecord | None) -> OpenedSource:
         from planner.data.reading.joined import join
@@ -147,16 +151,14 @@ def _blaming(part: str, name: str) -> Iterator[None]:
     try:
         yield
     except PlanError as problem:
-        raise PlanError(
-            replace(
-                finding,
-                field=f"data.files.{part}" if finding.field == "data.file" else finding.field,
-                message=finding.message
-                if name in finding.message
-                else f"{name}: {finding.message}",
-            )
-            for finding in problem.findings
-        ) from None
+        findings = []
+        for finding in problem.findings:
+            field = f"data.files.{part}" if finding.field == "data.file" else finding.field
+            message = finding.message
+            if argument(message, "file") != name:
+                message = f"{name}: {message}"
+            findings.append(replace(finding, field=field, message=message))
+        raise PlanError(findings) from None
 
 
 @dataclass(frozen=True)

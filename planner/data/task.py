@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Self
 
 from planner.core.descriptions import DataRecord
 from planner.core.folds import Rows
-from planner.core.predictions import Cases
+from planner.core.predictions import Observations
+from planner.core.rules import TODAY, Rules
+from planner.core.target import Target
 from planner.core.words import listing
 from planner.data.roles import Roles
 from planner.data.sources import Source, source_of
@@ -26,28 +28,29 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Task:
     data: Data
-    """Its keys in the plan."""
+    """These are the task's keys in the plan."""
     source: Source
     roles: Roles
     seed: int
     development: float | None = None
-    """The share of rows that is set aside for `explore`."""
+    """This is the share of rows that is set aside for `explore`."""
+    rules: Rules = TODAY
 
     @property
-    def has_classes(self) -> bool:
-        return self.data.task == "classification"
+    def kind(self) -> Target:
+        """This is the kind of target, as far as it is known without the data."""
+        return self.data.kind
 
     def read(self, folder: Path, locked: DataRecord | None = None) -> "Dataset":
         """`folder` holds the plan. A file with the bytes of `locked` is read as it was then."""
         from planner.data.load import load_dataset
         from planner.data.sealed import read_sealed
 
-        if self.data.seal:
-            return read_sealed(self.source, self.data, self.roles, folder, locked)
-        return load_dataset(self.source, self.data, self.roles, folder, locked)
+        load = read_sealed if self.data.seal else load_dataset
+        return load(self.source, self.data, self.roles, folder, locked, self.rules)
 
     def moved(self, paths: Mapping[str, str], read: Read) -> Self:
-        """The same task, on files that lie elsewhere or are saved otherwise."""
+        """This returns the same task, on files that lie elsewhere or are saved otherwise."""
         single = "folder" if self.data.folder else "file"
         where = {"files": SplitFiles(**paths)} if self.data.files else {single: paths[""]}
         data = self.data.model_copy(update={**where, "read": read})
@@ -56,12 +59,20 @@ class Task:
     def fingerprint(self, dataset: "Dataset") -> DataRecord:
         from planner.data.fingerprint import fingerprint
 
-        return fingerprint(self.roles, dataset)
+        return fingerprint(self.roles, dataset, salted=self.rules.salts_guessable_columns)
 
-    def cases(self, dataset: "Dataset") -> Cases:
-        from planner.data.cases import build_cases
+    def observations(self, dataset: "Dataset") -> Observations:
+        from planner.data.observations import build_observations
 
-        return build_cases(dataset, self.roles.slices, self.data.duplicates)
+        observations = build_observations(dataset, self.roles.slices, self.data.duplicates)
+        if (
+            dataset.groups is None
+            or observations.groups is None
+            or not self.rules.ranks_within_groups
+        ):
+            return observations
+        are_joined = observations.groups.max() < dataset.groups.max()
+        return replace(observations, queries=dataset.groups) if are_joined else observations
 
     def divide(self, dataset: "Dataset") -> "Parts":
         from planner.data.development import divide
@@ -74,11 +85,13 @@ class Task:
 
         strata, grouped = dataset.kind.strata(dataset.target), dataset.groups is not None
         together = units(dataset, self.data.duplicates)
-        total, classes = len(dataset.target), dataset.classes
-        pool = Pool(rows, total, strata, together, dataset.times, grouped, classes, dataset.parts)
+        total, names = len(dataset.target), dataset.kind.strata_names
+        pool = Pool(rows, total, strata, together, dataset.times, grouped, names, dataset.parts)
         if dataset.groups is None or not (group := self.roles.group):
             return pool
-        names = group_names(group, dataset.table[group.column].to_numpy(), dataset.groups)
+        # In the table, a column of files holds digests and not the paths that a pattern is for.
+        cells = dataset.paths.get(group.column, dataset.table[group.column].to_numpy())
+        names = group_names(group, cells, dataset.groups)
         return replace(pool, groups=dataset.groups, group_names=names)
 
     def describe(self) -> str:

@@ -15,7 +15,10 @@ from planner.plan.data_schema import Duplicates
 
 
 def first_equal(columns: Iterable[Any], rows: int) -> Codes:
-    """For each row, the first row that equals it in every column. Missing equals missing."""
+    """This returns, for each row, the first that equals it in every column.
+
+    Missing equals missing.
+    """
     first = np.arange(rows)
     alike, codes = first.copy(), np.zeros(rows, dtype=np.intp)
     for column in columns:
@@ -31,24 +34,36 @@ def first_equal(columns: Iterable[Any], rows: int) -> Codes:
 
 
 def first_of_each(codes: Codes) -> Codes:
-    """For each entry, the position of the first entry with its code."""
+    """This returns, for each entry, the position of the first entry with its code."""
     _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
     return first[inverse]
 
 
+def one_of_each(codes: Codes) -> Codes:
+    """This returns the ascending positions of one entry for each code, drawn at random with a fixed
+    seed.
+
+    The first entries would not do, since the codes that occur most often would come earliest.
+    """
+    order = np.random.RandomState(0).permutation(len(codes))
+    return np.sort(order[np.unique(codes[order], return_index=True)[1]])
+
+
 def twins(dataset: Dataset) -> Codes:
-    """Rows that no model can tell apart: equal in every feature."""
+    """This returns rows that no model can tell apart: equal in every feature."""
     return first_equal((dataset.table[name] for name in dataset.features), len(dataset.target))
 
 
 def exact_repeats(dataset: Dataset) -> Codes:
-    """Twins that are equal in the target too."""
+    """This returns twins that are equal in the target too."""
     columns = [*(dataset.table[name] for name in dataset.features), dataset.target]
     return first_equal(columns, len(dataset.target))
 
 
 def without_repeats(dataset: Dataset) -> NDArray[np.bool_]:
-    """The rows that `drop` keeps: of exact repeats the first, by time or given part if any."""
+    """This returns the rows that `drop` keeps: of exact repeats the first, by time or given part if
+    any.
+    """
     first, times = exact_repeats(dataset), dataset.parts if dataset.times is None else dataset.times
     order = np.arange(len(first)) if times is None else np.argsort(times, kind="stable")
     kept = np.zeros(len(first), dtype=bool)
@@ -57,12 +72,12 @@ def without_repeats(dataset: Dataset) -> NDArray[np.bool_]:
 
 
 def copies(dataset: Dataset) -> Codes:
-    """Duplicates in every column of the file, whatever the plan uses."""
+    """This returns duplicates in every column of the file, whatever the plan uses."""
     return first_equal((column for _, column in dataset.table.items()), len(dataset.target))
 
 
 def joined(groups: Codes | None, first_twin: Codes) -> Codes:
-    """Merges groups that share a twin. Codes keep the order of the groups, or of the rows."""
+    """This merges groups that share a twin. Codes keep the order of the groups, or of the rows."""
     if groups is None:
         return np.unique(first_twin, return_inverse=True)[1]
     count = int(groups.max()) + 1
@@ -72,7 +87,7 @@ def joined(groups: Codes | None, first_twin: Codes) -> Codes:
 
 
 def units(dataset: Dataset, duplicates: Duplicates) -> Codes | None:
-    """Rows with one code never lie on both sides of a split. None where each row stands alone.
+    """Rows with one code never lie on both sides of a split. None means that each row stands alone.
 
     The target has no say. Else training would hold just those twins of a test row that
     contradict it, and the better a model learnt, the worse it would score.

@@ -1,1 +1,1 @@
-"""Nested cross-validation, from plain values to predictions. The entry point is `predict`."""
+"""This package does nested cross-validation on plain values. Its entry point is `predict`."""

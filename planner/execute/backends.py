@@ -1,15 +1,16 @@
-"""Where batches are fitted: in this process, or in worker processes on this machine.
+"""A backend fits batches, in this process or in worker processes on this machine.
 
 It imports neither pandas nor scikit-learn, so that workers can start before those are loaded here.
 """
 
 import multiprocessing
 import os
+import queue
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -32,7 +33,7 @@ _THREAD_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
 )
 WORK_WORTH_WORKERS = 400_000
-"""Fits times rows. A smaller run starts in this process, and moves to workers if it proves slow."""
+"""Work is fits times rows. A smaller run starts here, and moves to workers if it proves slow."""
 _BATCHES_AHEAD = 2
 _SECONDS_TO_JUDGE_BY = 1.0
 _SECONDS_WORTH_WORKERS = 6.0
@@ -45,13 +46,13 @@ class WorkerDiedError(Exception):
 class Backend(Protocol):
     @property
     def capacity(self) -> int:
-        """How many batches may be out at once."""
+        """So many batches may be out at once."""
 
     def submit(self, data: "JobData", batch: FitBatch) -> Any:
-        """Returns a ticket."""
+        """Start the batch, and return a ticket for it."""
 
     def finished(self, tickets: list[Any]) -> list[tuple[Any, BatchReply]]:
-        """Waits a short while at most, so that Ctrl-C is seen on every platform."""
+        """Wait a short while at most, so that Ctrl-C is seen on every platform."""
 
 
 class InProcess:
@@ -116,7 +117,7 @@ class LocalWorkers:
 
 
 class ProcessPool:
-    """By loky, which unlike multiprocessing never runs the caller's script again."""
+    """The pool uses loky, which unlike multiprocessing never runs the caller's script again."""
 
     def __init__(
         self,
@@ -138,7 +139,15 @@ class ProcessPool:
             initargs=(self.folder,),
             env=dict.fromkeys(_THREAD_VARIABLES, str(threads)),
         )
-        cleanup.callback(self._executor.shutdown, kill_workers=True)
+        cleanup.callback(self._stop)
+
+    def _stop(self) -> None:
+        # Once loky has dropped the waiting calls it may still look up their ids, and then prints
+        # a traceback. So the ids go first.
+        with suppress(queue.Empty):
+            while True:
+                self._executor._work_ids.get_nowait()
+        self._executor.shutdown(kill_workers=True)
 
     def submit(self, source: Path, batch: FitBatch) -> Future[BatchReply]:
         return self.call(pool_worker.work, source, batch)

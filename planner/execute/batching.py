@@ -1,4 +1,4 @@
-"""Grouping the fits of one split so that they share most, in batches small enough to spread."""
+"""The fits of one split are grouped to share most, in batches small enough to spread."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ from planner.catalogue.table import STEPS
 from planner.execute.nested_cv import NestedCV
 from planner.execute.shortcuts import sizes
 
-_MOST_FAMILIES = 16
+_MOST_SHARED_FITS = 16
 _BATCHES_PER_WORKER = 4
 _BYTES_PER_BATCH = 4_000_000
 _BYTES_HELD = 32_000_000
@@ -17,7 +17,7 @@ _BYTES_HELD = 32_000_000
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One model under one of its settings."""
+    """A trial is one model under one of its settings."""
 
     model: NestedCV
     setting: int
@@ -28,12 +28,13 @@ class Trial:
         return self.model.spec.recipes[self.setting]
 
 
-Family = list[Trial]
+SharedFit = list[Trial]
+"""One fit serves these trials, since they differ at most in their number of trees."""
 
 
-def families(trials: Iterable[Trial], training_rows: int) -> list[Family]:
-    """Fits that one fitted estimator answers, in an order that puts equal prefixes together."""
-    found: dict[str, Family] = {}
+def shared_fits(trials: Iterable[Trial], training_rows: int) -> list[SharedFit]:
+    """Group the trials that one fit answers, in an order that puts equal prefixes together."""
+    found: dict[str, SharedFit] = {}
     for trial in trials:
         recipe = trial.recipe
         if isinstance(recipe, Recipe):
@@ -48,26 +49,28 @@ def families(trials: Iterable[Trial], training_rows: int) -> list[Family]:
 class Batcher:
     workers: int
     bytes_per_fit: int
-    """Roughly what one fit's predictions take."""
+    """One fit's predictions take roughly so many bytes."""
 
-    def batches(self, of_split: Sequence[Family], splits: int) -> Iterator[list[Family]]:
+    def batches(self, of_split: Sequence[SharedFit], splits: int) -> Iterator[list[SharedFit]]:
         """`splits` is how many splits have as much to do."""
         spread = math.ceil(len(of_split) * splits / (_BATCHES_PER_WORKER * self.workers))
-        most = max(1, min(spread, _MOST_FAMILIES, _BYTES_PER_BATCH // self.bytes_per_fit))
-        batch: list[Family] = []
-        for family in of_split:
+        most = max(1, min(spread, _MOST_SHARED_FITS, _BYTES_PER_BATCH // self.bytes_per_fit))
+        batch: list[SharedFit] = []
+        for shared_fit in of_split:
             # A student's model shares nothing and may be slow, so each fit is saved at once.
-            if isinstance(family[0].recipe, CodeRecipe):
-                yield [family]
+            if isinstance(shared_fit[0].recipe, CodeRecipe):
+                yield [shared_fit]
                 continue
-            batch.append(family)
+            batch.append(shared_fit)
             if len(batch) == most:
                 yield batch
                 batch = []
         if batch:
             yield batch
 
-    def blocks(self, of_fold: Sequence[Family], inner_folds: int) -> Iterator[Sequence[Family]]:
-        """As many families as can wait in memory for the rest of their inner predictions."""
+    def blocks(
+        self, of_fold: Sequence[SharedFit], inner_folds: int
+    ) -> Iterator[Sequence[SharedFit]]:
+        """A block holds as many fits as can wait in memory for their other inner predictions."""
         size = max(1, _BYTES_HELD // (self.bytes_per_fit * inner_folds))
         return (of_fold[start : start + size] for start in range(0, len(of_fold), size))

@@ -1,4 +1,4 @@
-"""Fits and vectors on disk, so that a run can continue. No part of the record, and safe to delete.
+"""The cache lets a run continue. It is no part of the record, and is safe to delete.
 
 An entry is a SHA-256 and NumPy's `.npz`. The checksum covers the key too, so a file under
 another's name counts as damaged.
@@ -27,10 +27,10 @@ class FitCache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.holds_predictions = False
-        """True once this run has written or read any entry."""
+        """This is true once the run has written or read any entry."""
 
     def get(self, key: str) -> FitOutput | None:
-        """None for an entry that is absent or damaged."""
+        """Return None for an entry that is absent or damaged."""
         path = self._path(key)
         try:
             stored = path.read_bytes()
@@ -58,13 +58,13 @@ class FitCache:
 
 
 class VectorCache:
-    """A folder for each encoder, and an entry for each batch. Inputs go by their hashes."""
+    """Each encoder has a folder, and each batch an entry. Inputs go by their hashes."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def batches(self, encoder: str) -> Iterator[tuple[list[str], NDArray[Any], NDArray[Any]]]:
-        """Passes over what is damaged."""
+        """Damaged entries are passed over."""
         for path in sorted(self._of(encoder).glob("*.vectors")):
             with suppress(OSError):
                 stored = path.read_bytes()

@@ -1,4 +1,4 @@
-"""The same batches on a Dask cluster."""
+"""This backend fits the same batches on a Dask cluster."""
 
 import io
 import pickle
@@ -33,7 +33,7 @@ _SAME_ENVIRONMENT = "Install the same evalplan and libraries for the scheduler a
 
 
 class _JobFile(distributed.WorkerPlugin):  # type: ignore[misc]
-    """A job's data and code, put once on each worker's disk, also on one that joins later."""
+    """A job's data and code are put once on each worker's disk, also on one that joins later."""
 
     def __init__(self, name: str, data: JobData) -> None:
         # Opened only in a task, where a fault reaches the client and cannot stop a worker.
@@ -75,7 +75,7 @@ class _RunHost(distributed.WorkerPlugin):  # type: ignore[misc]
         with self._busy:
             if self._ended:
                 raise WorkerDiedError
-            if isinstance(batch.families[0][0], CodeRecipe):
+            if isinstance(batch.shared_fits[0][0], CodeRecipe):
                 self._child = self._child or ProcessPool(1, self._cleanup, inside=self._scratch)
                 reply = reply_of(self._child.submit(job.written(), batch))
             else:

@@ -1,4 +1,4 @@
-"""One encoder at work on a batch. Pretrained models and a student's code run in a worker."""
+"""An encoder encodes one batch here. Pretrained models and a student's code run in a worker."""
 
 import functools
 import pickle
@@ -23,10 +23,10 @@ from planner.execute.isolation import isolated
 from planner.execute.student_models import StudentModels
 
 Encoded = tuple[NDArray[Any], NDArray[np.int32]]
-"""The vectors, and for each the number of tokens that its text was cut to, or 0."""
+"""These are the vectors, and for each the number of tokens that its text was cut to, or 0."""
 
 _SEED = 0
-"""Not the study's, since hypotheses with other seeds share the vectors."""
+"""This is not the study's seed, since hypotheses with other seeds share the vectors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,11 @@ class Encoder:
     takes_files: bool
     pin: EncoderPin | None = None
     folder: Path = Path()
-    """The plan's."""
+    """This is the plan's folder."""
     code: Mapping[str, bytes] = field(default_factory=dict)
+    gain: float | None = None
+    """Images of over 8 bits are multiplied by this."""
+    needs_all_weights: bool = False
 
     @property
     def name(self) -> str:
@@ -49,9 +52,8 @@ def encode(source: Encoder | Path, inputs: Sequence[Any]) -> Encoded:
     step, cut = encoder.step, [0] * len(inputs)
     try:
         if isinstance(step, Pixels):
-            return np.array([step.values(f.read(), f.name) for f in inputs]), np.array(
-                cut, np.int32
-            )
+            values = [step.values(file.read(), file.name, encoder.gain) for file in inputs]
+            return np.array(values), np.array(cut, np.int32)
         inputs = inputs if encoder.takes_files else [step.prefix + text for text in inputs]
         with isolated():
             if step.code:
@@ -59,7 +61,7 @@ def encode(source: Encoder | Path, inputs: Sequence[Any]) -> Encoded:
             elif isinstance(model := _model(encoder), pretrained.TextModel):
                 output, cut = model(inputs), model.cut(inputs)
             else:
-                output = model(open_image(file.read(), file.name) for file in inputs)
+                output = model(open_image(f.read(), f.name, gain=encoder.gain) for f in inputs)
     except PlannerError:
         raise
     except ImageError as fault:
@@ -120,5 +122,9 @@ def _model(encoder: Encoder) -> pretrained.TextModel | pretrained.ImageModel:
     except LookupError as fault:
         raise DeviationError(str(fault)) from None
     torch.manual_seed(_SEED)
-    kind = pretrained.ImageModel if encoder.takes_files else pretrained.TextModel
-    return kind(folder, step.device)
+    if encoder.takes_files:
+        return pretrained.ImageModel(folder, step.device)
+    model = pretrained.TextModel(folder, step.device)
+    if encoder.needs_all_weights:
+        model.refuse_lacking_weights()
+    return model

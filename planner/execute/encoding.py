@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import joblib
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from planner.catalogue.adapters import MOST_DENSE_CELLS
 from planner.catalogue.frozen import BATCH, Pixels, inputs_of
+from planner.catalogue.images import gain_for
 from planner.catalogue.recipe import Operation, frozen_steps
 from planner.catalogue.steps import make_estimator
 from planner.core.data_files import RowFile
@@ -20,7 +21,7 @@ from planner.core.digests import digest
 from planner.core.environment import all_versions
 from planner.core.errors import FitError
 from planner.core.folds import Rows
-from planner.core.words import counted
+from planner.core.message import say
 from planner.execute import keys
 from planner.execute.backends import ProcessPool, WorkerDiedError, reply_of
 from planner.execute.cache import VectorCache
@@ -29,18 +30,18 @@ from planner.execute.jobs import FitJob, ModelSpec, Vectors
 
 _PROBES = 5
 _TOLERANCE = 1e-3
-"""Of a vector's length. Rounding moves one by about 1e-7 with its batch."""
+"""This is a share of a vector's length. Rounding moves one by about 1e-7 with its batch."""
 _MOST_VALUES = 8 * MOST_DENSE_CELLS
 
 
 @dataclass(eq=False)
 class _Demand:
-    """All that the jobs want of one encoder."""
+    """A demand is all that the jobs want of one encoder."""
 
     encoder: Encoder
     key: str
     inputs: dict[str, str | RowFile] = field(default_factory=dict)
-    """By the cell that stands for each."""
+    """The inputs go by the cell that stands for each."""
     table: NDArray[Any] | None = None
 
     @cached_property
@@ -50,7 +51,7 @@ class _Demand:
 
     @cached_property
     def cut(self) -> NDArray[np.int32]:
-        """-1 where there is no vector yet."""
+        """An input that has no vector yet has -1 here."""
         return np.full(len(self.cells), -1, np.int32)
 
     @cached_property
@@ -61,7 +62,7 @@ class _Demand:
     def vectors(self) -> Vectors:
         assert self.table is not None
         places = {cell: place for place, cell in enumerate(self.cells)}
-        return Vectors(places, self.table, digest(self.table.data))
+        return Vectors(places, self.table, digest(self.table.data), self.encoder.gain)
 
     def keep(self, places: Sequence[int], vectors: NDArray[Any], cut: NDArray[np.int32]) -> None:
         if self.table is None:
@@ -82,7 +83,7 @@ def with_vectors(
     progress: Callable[[int, int], None] | None,
     rows: Rows | None = None,
 ) -> list[FitJob]:
-    """For `rows`, or else for the rows that each job's folds use."""
+    """Add the vectors of `rows`, or else of the rows that each job's folds use."""
     demands: dict[str, _Demand] = {}
     uses = [_uses(job, job.folds.used_rows if rows is None else rows, demands) for job in jobs]
     for demand in demands.values() if cache else ():
@@ -98,7 +99,7 @@ def with_vectors(
 
 
 _Uses = dict[tuple[str, str], tuple[_Demand, list[str]]]
-"""By step and column: the demand, and the rows' cells."""
+"""Each step and column has its demand and the rows' cells."""
 
 
 def _uses(job: FitJob, rows: Rows, demands: dict[str, _Demand]) -> _Uses:
@@ -106,7 +107,7 @@ def _uses(job: FitJob, rows: Rows, demands: dict[str, _Demand]) -> _Uses:
     for spec in job.models:
         for step, column in frozen_steps(*spec.recipes):
             if (repr(step), column) not in uses:
-                encoder = _encoder(job, step, takes_files=column in job.files)
+                encoder = _encoder(job, step, column)
                 key = _key(encoder, step)
                 demand = demands.setdefault(key, _Demand(encoder, key))
                 cells, files = inputs_of(job.table[column].iloc[rows]), job.files.get(column)
@@ -115,22 +116,34 @@ def _uses(job: FitJob, rows: Rows, demands: dict[str, _Demand]) -> _Uses:
     return uses
 
 
-def _encoder(job: FitJob, operation: Operation, *, takes_files: bool) -> Encoder:
+def _encoder(job: FitJob, operation: Operation, column: str) -> Encoder:
     step = make_estimator(operation.name, operation.parameters, job.problem)
-    if isinstance(step, Pixels):
-        return Encoder(step, takes_files)
-    if step.code:
+    takes_files, gain = column in job.files, None
+    if getattr(step, "code", None):
         return Encoder(step, takes_files, code=job.code)
-    return Encoder(step, takes_files, job.pin(step.model, step.revision), job.folder)
+    if takes_files and job.rules.brightens_deep_images:
+        gain = _gain(tuple(job.files[column].values()))
+    if isinstance(step, Pixels):
+        return Encoder(step, takes_files, gain=gain)
+    pin, whole = job.pin(step.model, step.revision), job.rules.refuses_incomplete_encoders
+    return Encoder(step, takes_files, pin, job.folder, gain=gain, needs_all_weights=whole)
+
+
+@lru_cache(maxsize=2)
+def _gain(files: tuple[RowFile, ...]) -> float | None:
+    """It comes from all of a column's images, so that every command gives an image one vector."""
+    return gain_for(file.read() for file in files)
 
 
 def _key(encoder: Encoder, step: Operation) -> str:
-    """All that shapes a vector, besides its input."""
+    """The key covers all that shapes a vector, besides its input."""
     libraries, parameters = ["PIL"] if encoder.takes_files else [], dict(step.parameters)
     libraries += keys.imported(encoder.code)
     if encoder.pin:
         libraries += ["sentence_transformers"]
         parameters |= {"model": sorted(encoder.pin.files.items()), "revision": None}
+    if encoder.gain:
+        parameters["gain"] = encoder.gain
     code = sorted((path, digest(content)) for path, content in encoder.code.items())
     shaping = sorted(parameters.items()), encoder.takes_files, code, all_versions(*libraries)
     return digest(ascii((step.name, *shaping)).encode())
@@ -144,7 +157,7 @@ def _read_cached(demand: _Demand, cache: VectorCache) -> None:
 
 
 def _encode_missing(demand: _Demand, cache: VectorCache | None, threads: int) -> Iterator[int]:
-    """Yields how many each batch adds."""
+    """Encode what has no vector yet, and yield how many each batch adds."""
     missing = np.flatnonzero(demand.cut < 0).tolist()
     if not missing:
         return
@@ -197,7 +210,7 @@ def _caller(demand: _Demand, threads: int, cleanup: ExitStack) -> Callable[[list
 def _probe(
     demand: _Demand, missing: list[int], call: Callable[[list[int]], Encoded]
 ) -> dict[int, NDArray[Any]]:
-    """A few inputs, each by itself. They go from longest to shortest, so padding would show."""
+    """Encode a few inputs singly. They go from longest to shortest, so padding would show."""
     places = [missing[n] for n in np.unique(np.linspace(0, len(missing) - 1, _PROBES, dtype=int))]
     together = call(places)[0]
     alone = {place: call([place])[0][0] for place in places}
@@ -237,7 +250,11 @@ def _supplied(job: FitJob, uses: _Uses) -> FitJob:
 def _notes(column: str, demand: _Demand, cells: list[str]) -> Iterator[str]:
     cut = demand.cut[[demand.vectors.places[cell] for cell in cells]]
     if count := np.count_nonzero(cut):
-        yield (
-            f'Of {counted(len(cells), "text")} in "{column}", {count:,} had to be cut to the '
-            f"{cut.max():,} tokens that {demand.encoder.name} reads."
+        yield say(
+            "caveat.texts_cut",
+            texts=len(cells),
+            column=column,
+            cut=int(count),
+            tokens=int(cut.max()),
+            encoder=demand.encoder.name,
         )

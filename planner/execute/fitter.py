@@ -1,4 +1,4 @@
-"""Does the fits of a batch, in whichever process it is sent to."""
+"""A fitter does the fits of a batch, in whichever process the batch is sent to."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ _JOBS_KEPT = 2
 
 
 class Fitters:
-    """A process's fitters for the latest jobs, and the student's code that it has imported."""
+    """A process keeps its fitters for the latest jobs, and the student's code that it imported."""
 
     def __init__(self, scratch: Path | None = None) -> None:
         """Only a worker of our own has a `scratch` folder, and may run a student's code."""
@@ -65,34 +65,38 @@ class Fitter:
     def run(self, batch: FitBatch) -> list[FitResult]:
         results = []
         with isolated():
-            for family in batch.families:
-                self._prefixes.last_use = not batch.searching and family is batch.families[-1]
-                results += self._attempt(family, batch.split)
+            for shared_fit in batch.shared_fits:
+                self._prefixes.last_use = (
+                    not batch.searching and shared_fit is batch.shared_fits[-1]
+                )
+                results += self._attempt(shared_fit, batch.split)
         return results
 
-    def _attempt(self, family: Sequence[AnyRecipe], split: Split) -> list[FitResult]:
+    def _attempt(self, shared_fit: Sequence[AnyRecipe], split: Split) -> list[FitResult]:
         started = time.perf_counter()
         kinds: set[str] = set()
         try:
-            outputs = self._fit(family, split, kinds)
+            outputs = self._fit(shared_fit, split, kinds)
         except (Exception, SystemExit) as fault:
             failure = self._failure(fault)
         else:
             if self._data.times is not None:
                 ascending = np.argsort(self._data.in_order(split.test))
                 outputs = [each.of_rows(ascending) for each in outputs]
-            share = (time.perf_counter() - started) / len(family)
+            share = (time.perf_counter() - started) / len(shared_fit)
             return [replace(each, seconds=share, warnings=tuple(sorted(kinds))) for each in outputs]
-        if len(family) == 1 or failure.fatal:
-            return [failure] * len(family)
+        if len(shared_fit) == 1 or failure.fatal:
+            return [failure] * len(shared_fit)
         # A smaller size may work where the largest did not.
-        return [result for recipe in family for result in self._attempt([recipe], split)]
+        return [result for recipe in shared_fit for result in self._attempt([recipe], split)]
 
-    def _fit(self, family: Sequence[AnyRecipe], split: Split, kinds: set[str]) -> list[FitOutput]:
-        first, problem = family[0], self._data.problem
+    def _fit(
+        self, shared_fit: Sequence[AnyRecipe], split: Split, kinds: set[str]
+    ) -> list[FitOutput]:
+        first, problem = shared_fit[0], self._data.problem
         if isinstance(first, Recipe):
             self._prefixes.move_to(split)
-            return self._fit_steps([each for each in family if isinstance(each, Recipe)], kinds)
+            return self._fit_steps([each for each in shared_fit if isinstance(each, Recipe)], kinds)
         if isinstance(first, CodeRecipe):
             self._students = self._open_archive(self._data)
             return [self._students.fit(first, self._data, self._table, split, kinds)]
@@ -101,16 +105,16 @@ class Fitter:
         dummy.fit(np.zeros((len(train), 1)), self._data.target[train])
         return [read_output(dummy, lambda: np.zeros((len(test), 1)), len(test), self._classes)]
 
-    def _fit_steps(self, family: Sequence[Recipe], kinds: set[str]) -> list[FitOutput]:
-        problem, predictor = self._data.problem, family[0].predictor
-        stage = self._prefixes.before_predictor(family[0])
+    def _fit_steps(self, shared_fit: Sequence[Recipe], kinds: set[str]) -> list[FitOutput]:
+        problem, predictor = self._data.problem, shared_fit[0].predictor
+        stage = self._prefixes.before_predictor(shared_fit[0])
         kinds |= stage.warnings
         *adapters, estimator = parts(predictor, problem)
         if getattr(estimator, "copy_X", None) is True:
             estimator.copy_X = False  # the table is its own already
         wanted = []
         if sizes.applies(predictor, len(stage.target)):
-            wanted = [self._size(recipe) for recipe in family]
+            wanted = [self._size(recipe) for recipe in shared_fit]
             setattr(estimator, sizes.SIZE[predictor.name], max(wanted))
         seed_globals(problem.seed)
         with one_thread(), noting_warnings(kinds):

@@ -1,4 +1,4 @@
-"""The same surroundings for every fit, in this process, a pool's worker or a cluster's."""
+"""Every fit has the same conditions, in this process, a pool's worker or a cluster's."""
 
 import functools
 import os
@@ -21,7 +21,7 @@ _ONE_BATCH_AT_A_TIME = threading.RLock()
 
 @contextmanager
 def isolated() -> Iterator[None]:
-    """Around a batch. Leaves the process as it found it."""
+    """This surrounds a batch, and leaves the process as it found it."""
     with _ONE_BATCH_AT_A_TIME, ExitStack() as stack:
         stack.callback(np.random.set_state, np.random.get_state())
         stack.callback(random.setstate, random.getstate())

@@ -1,7 +1,8 @@
-"""What a worker needs of a job, with the table as plain arrays that processes can share."""
+"""A worker gets a job's table as plain arrays, which processes can share."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,7 +14,6 @@ from planner.catalogue.steps import Problem
 from planner.core.data_files import RowFile
 from planner.core.digests import digest
 from planner.core.folds import Codes, Rows, Split
-from planner.execute import pool_worker
 from planner.execute.jobs import FitJob, Vectors, training_rows
 
 if TYPE_CHECKING:
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class EncodedColumn:
     values: NDArray[Any]
-    """Numbers, dates, or indices into `labels`."""
+    """The values are numbers, dates, or indices into `labels`."""
     labels: list[Any] | None = None
-    """Ends in NaN, which the index -1 of a missing value picks."""
+    """The list ends in NaN, which the index -1 of a missing value picks."""
 
     @classmethod
     def of(cls, column: pd.Series) -> Self:
@@ -40,16 +40,16 @@ class JobData:
     problem: Problem
     columns: dict[str, EncodedColumn]
     target: NDArray[Any]
-    """For each row of the table, and 0 for those in no training part."""
+    """Each row of the table has its target here, or 0 if it is in no training part."""
     used_rows: Rows
     runs_code: bool
     code: Mapping[str, bytes]
     code_digest: str
     times: Codes | None = None
-    refuses_swallowed: bool = True
+    refuses_ignored_settings: bool = True
     vectors: Mapping[tuple[str, str], Vectors] = field(default_factory=dict)
     files: Mapping[str, Mapping[str, RowFile]] = field(default_factory=dict)
-    """Only where a student's own model will read them."""
+    """The files are given only where a student's own model will read them."""
 
     @classmethod
     def of(cls, job: FitJob) -> Self:
@@ -67,30 +67,30 @@ class JobData:
             dict(job.code),
             digest(ascii(files).encode()),
             job.times,
-            job.refuses_swallowed,
+            job.refuses_ignored_settings,
             vectors=job.vectors,
             files=job.files if runs_code else {},
         )
 
     def known(self, branch: Branch) -> "dict[str, Known]":
-        """For a branch that starts with a frozen step."""
+        """Give the vectors for a branch that starts with a frozen step."""
         each = {name: self.vectors[repr(branch.operations[0]), name] for name in branch.columns}
         return {name: (own.places, np.asarray(own.table)) for name, own in each.items()}
 
-    def for_student(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """With the path of a neutrally named copy in place of each file's digest."""
+    def for_student(self, frame: pd.DataFrame, scratch: Path) -> pd.DataFrame:
+        """Replace each file's digest by the path of a neutrally named copy under `scratch`."""
         for name in self.files.keys() & set(frame):
-            files, folder = self.files[name], pool_worker.scratch() / "files"
+            files, folder = self.files[name], scratch / "files"
             paths = [files[cell].neutral_copy(folder) for cell in frame[name]]
             frame[name] = pd.Series(paths, frame.index, dtype=object)
         return frame
 
     def in_order(self, rows: Rows) -> Rows:
-        """As a model gets these ascending rows. Those of one time keep the file's order."""
+        """Order ascending rows as a model gets them. Those of one time keep the file's order."""
         return rows if self.times is None else rows[np.argsort(self.times[rows], kind="stable")]
 
     def parts(self, split: Split) -> tuple[Rows, Rows]:
-        """The training rows and the test rows, each as a model gets them."""
+        """Give the training rows and the test rows, each in the order that a model gets them."""
         return self.in_order(split.train), self.in_order(split.test)
 
 
@@ -101,7 +101,7 @@ def columns_of(recipe: AnyRecipe) -> tuple[str, ...]:
 
 
 class FrameSource:
-    """Hands out fresh frames, so that no step can change what another sees."""
+    """The source hands out fresh frames, so that no step can change what another sees."""
 
     def __init__(self, columns: Mapping[str, EncodedColumn]) -> None:
         self._columns = columns

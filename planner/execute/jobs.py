@@ -1,4 +1,4 @@
-"""What the executor is given and what it returns, as plain values."""
+"""The executor takes jobs and returns their predictions, all as plain values."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,14 @@ from planner.core.data_files import RowFile
 from planner.core.descriptions import EncoderPin
 from planner.core.deviations import Deviation
 from planner.core.folds import Codes, Folds, Rows
-from planner.core.predictions import FoldPrediction, ModelLog, OutsideScores
+from planner.core.predictions import (
+    FoldChoice,
+    ModelLog,
+    ModelPredictions,
+    OutsideScores,
+    Seed,
+)
+from planner.core.rules import TODAY, Rules
 
 if TYPE_CHECKING:
     from planner.measures.measure import Measure
@@ -26,7 +33,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class ThresholdSearch:
     choose: Callable[[NDArray[Any], NDArray[np.float64]], "ThresholdChoice | None"]
-    """From the truth and scores of a fold's pooled inner predictions."""
+    """It takes the truth and the scores of a fold's pooled inner predictions."""
     is_floor: bool = False
     """Where none is found, a floor flags no row. Otherwise the model's own labels stand."""
 
@@ -36,19 +43,23 @@ class ModelSpec:
     key: str
     name: str
     field: str
-    """Where the user states it."""
+    """The plan states the model under this key."""
     settings: Sequence[Setting]
     recipes: Sequence[AnyRecipe] = ()
-    """One for each setting, or none with `outside`."""
-    outside: OutsideScores | None = None
+    """Each setting has a recipe, unless the scores come from `outside`."""
+    outside: Mapping[Seed, OutsideScores] | None = None
     may_fail: bool = False
     """Then only failing on its first split stops the run, while mending it is still free."""
+    may_fail_in_halves: bool = False
+    """Then failing within a half costs it only its predictions within the halves."""
     threshold: float | ThresholdSearch | None = None
     misfit: Callable[[bool], tuple[str, str] | None] | None = None
-    """Takes whether its scores are probabilities, and says if the threshold is in other units."""
+    """It takes whether the scores are probabilities, and says if the threshold has other units."""
     notes: tuple[str, ...] = ()
     seeds: tuple[int, ...] = ()
     """It is tuned and fitted with each, in the place of the problem's."""
+    needs_every_setting: bool = False
+    """Then a setting that fails on every fold stops the run."""
 
     @property
     def threshold_search(self) -> ThresholdSearch | None:
@@ -62,14 +73,23 @@ class ModelSpec:
     def searches(self) -> bool:
         return len(self.settings) > 1 or self.threshold_search is not None
 
+    def threshold_under(self, choice: FoldChoice) -> float | None:
+        """Where no threshold met a floor, no row is flagged."""
+        search = self.threshold_search
+        if search and search.is_floor and choice.threshold is None:
+            return np.inf
+        return choice.threshold
+
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    """What one frozen step makes of each input."""
+    """These are the vectors that one frozen step makes of its inputs."""
 
     places: Mapping[str, int]
     table: NDArray[Any]
     digest: str
+    gain: float | None = None
+    """Images of over 8 bits were multiplied by this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,24 +98,28 @@ class FitJob:
     """Only the columns that recipes name are read."""
     folds: Folds
     labels: NDArray[Any]
-    """Of `training_rows(folds)` alone: indices into the problem's classes, or numbers."""
+    """Only `training_rows(folds)` have labels. They are indices into the classes, or numbers."""
     problem: Problem
     measure: "Measure"
-    """Selects among settings."""
+    """This measure selects among the settings."""
     models: Sequence[ModelSpec]
     code: Mapping[str, bytes] = field(default_factory=dict)
-    """The student's archived files, by path."""
+    """These are the student's archived files, by path."""
     times: Codes | None = None
-    """For each row of the table. With them, models get their rows in time order."""
-    refuses_swallowed: bool = True
-    """Whether a tuned key that a library would ignore stops the run."""
+    """Where each row of the table has a time, models get their rows in time order."""
+    refuses_ignored_settings: bool = True
+    """Then a tuned key that a library would ignore stops the run."""
+    rules: Rules = TODAY
+    """They say how encoders treat their weights and their images."""
     files: Mapping[str, Mapping[str, RowFile]] = field(default_factory=dict)
-    """By column, and by the digest that its cells hold."""
+    """The files go by column, and by the digest that its cells hold."""
     encoders: Sequence[EncoderPin] = ()
     folder: Path = Path()
-    """The plan's, from which an encoder's folder is found."""
+    """An encoder's folder is found from this one, which is the plan's."""
     vectors: Mapping[tuple[str, str], Vectors] = field(default_factory=dict)
-    """By frozen step and column. `encoding.with_vectors` fills it."""
+    """The vectors go by frozen step and column. `encoding.with_vectors` adds them."""
+    search_only: bool = False
+    """Then each fold's setting is chosen, and nothing is fitted or predicted with it."""
 
     def pin(self, model: str | None, revision: str | None) -> EncoderPin:
         return next(p for p in self.encoders if (p.model, p.revision) == (model, revision))
@@ -103,16 +127,16 @@ class FitJob:
 
 @dataclass(frozen=True, eq=False)
 class JobPredictions:
-    predictions: dict[str, tuple[FoldPrediction, ...]]
-    """A model that failed on any fold has none."""
+    predictions: dict[str, ModelPredictions]
+    """A model that failed has none, or only the ordinary folds' if it failed within a half."""
     logs: dict[str, ModelLog]
     """`fits` counts every fit that a model needed, and `cached_fits` those read from the cache."""
     differences: tuple[Deviation, ...] = ()
-    """Workers' other library versions, and this job's models that gave no result."""
+    """These list the workers' other library versions, and the models that gave no result."""
 
 
 def training_rows(folds: Folds) -> Rows:
-    """Those in any training part, ascending. No other row's label is needed."""
+    """Give the rows of all training parts, ascending. No other row's label is needed."""
     rows = np.empty(0, dtype=np.intp)
     for fold in folds.outer:
         rows = np.flatnonzero(np.bincount(np.concatenate([rows, fold.split.train])))

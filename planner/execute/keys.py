@@ -39,7 +39,7 @@ def recipe_keys(data: JobData) -> Callable[[AnyRecipe], str]:
 
 
 def libraries(data: JobData, *recipes: AnyRecipe) -> tuple[str, ...]:
-    """Import names, beyond the libraries that every study uses."""
+    """Give the import names that the recipes need, beyond those that every study uses."""
     names: set[str] = set()
     for recipe in recipes:
         if isinstance(recipe, Recipe):

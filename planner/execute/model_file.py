@@ -1,4 +1,4 @@
-"""Making `model.joblib`, and applying it.
+"""This module makes `model.joblib`, and applies it.
 
 The file is a pickle followed by one line of JSON, which `joblib.load` never reaches. That line
 says what the model needs, and is read without running anything.
@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -39,36 +39,37 @@ from planner.execute.student_models import StudentModels
 from planner.execute.whole_fits import fitted
 
 _CARRIED = (adapters, tabular, frozen, images, pretrained, digests, final_model)
-"""Stored as code, so that the model loads without this package, and under any release of it."""
+"""These are stored as code, so that the model loads without this package or under any release."""
+_PLACE_OF_A_MODULE = ("__file__", "__path__", "__cached__", "__spec__", "__loader__")
 _MARKER = b"\n#evalplan-model "
 
 
 class ModelFacts(BaseModel):
-    """The line of JSON."""
+    """These facts stand in the model's file as one line of JSON."""
 
     format: int = 1
     name: str
     classes: tuple[str, ...]
     kinds: dict[str, ColumnKind]
     categories: dict[str, tuple[str, ...]]
-    """Those seen in training, for columns that have few."""
+    """These were seen in training. Only columns with few categories are listed."""
     data: dict[str, Any]
-    """Those of the plan's keys that say how a file is read."""
+    """These keys of the plan say how a file is read."""
     reading: dict[str, Any]
     versions: dict[str, str]
     entry: str | None = None
-    """A student's `file.py:function`."""
+    """This is the `file.py:function` of a student's own model."""
     encodes: bool = False
-    """Whether it has an `embed` step, which gets a process of its own."""
+    """A model that has an `embed` step gets a process of its own."""
     code: dict[str, str] = {}
-    """The archived files, in base64."""
+    """These are the archived files, in base64."""
 
 
 @dataclass(frozen=True)
 class PackedModel:
     content: bytes
     modules: frozenset[str]
-    """The top-level modules that loading it imports."""
+    """Loading the model imports these top-level modules."""
     columns: tuple[str, ...]
 
 
@@ -78,12 +79,28 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         self.modules = {"cloudpickle", "joblib"}
 
     def reducer_override(self, value: Any) -> Any:
+        # Code that is stored by value knows its file, whose path may hold the student's name.
+        if isinstance(value, CodeType):
+            bare = value.replace(co_filename=Path(value.co_filename).name)
+            return self.dispatch_table[CodeType](bare)
+        if isinstance(value, FunctionType):
+            known = {key: value.__globals__.get(key) for key in ("__package__", "__name__")}
+            self.globals_ref.setdefault(id(value.__globals__), known)
         reduced = super().reducer_override(value)
+        if isinstance(value, ModuleType):
+            reduced = _without_place(*self.dispatch_table[ModuleType](value))
         if isinstance(value, ModuleType) and sys.modules.get(value.__name__) not in _CARRIED:
             self.modules.add(value.__name__.partition(".")[0])
         elif reduced is NotImplemented and isinstance(value, type | FunctionType):
             self.modules.add(value.__module__.partition(".")[0])
         return reduced
+
+
+def _without_place(remake: Any, arguments: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]:
+    """A module that is stored by value comes with its variables, and any other by name alone."""
+    name, *variables = arguments
+    kept = ({k: v for k, v in own.items() if k not in _PLACE_OF_A_MODULE} for own in variables)
+    return remake, (name, *kept)
 
 
 def pack(
@@ -101,6 +118,8 @@ def pack(
         for branch, step in frozen_parts(recipe, fit.estimator):
             step.known = None
             step.file_columns = tuple(name for name in branch.columns if kinds[name] == "file")
+            made = repr(branch.operations[0])
+            step.gains = {name: data.vectors[made, name].gain for name in step.file_columns}
             if getattr(step, "code", None):
                 step.archive = dict(data.code)
                 libraries.update(imported(data.code))
@@ -125,7 +144,7 @@ def with_facts(packed: PackedModel, facts: ModelFacts) -> bytes:
 
 
 def facts_of(path: Path) -> ModelFacts | None:
-    """None for a file that `fit` did not write."""
+    """Return None for a file that `fit` did not write."""
     _, marker, line = path.read_bytes().rpartition(_MARKER)
     try:
         return ModelFacts.model_validate(json.loads(line)) if marker else None
@@ -151,7 +170,7 @@ def apply(path: Path, facts: ModelFacts, table: pd.DataFrame) -> FoldPrediction:
 
 
 def _neutral_paths(facts: ModelFacts, table: pd.DataFrame) -> dict[str, list[str]]:
-    """As the student's model got them in training."""
+    """Name the files as the student's model got them in training."""
     return {
         name: [
             RowFile(path, path, digests.file_digest(Path(path))).neutral_copy(pool_worker.scratch())

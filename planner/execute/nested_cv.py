@@ -1,4 +1,4 @@
-"""One model's searches, choices and predictions. It takes results in any order."""
+"""This keeps one model's searches, choices and predictions. It takes results in any order."""
 
 from collections import Counter
 from typing import Any
@@ -7,10 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.catalogue.settings import Setting
-from planner.core.deviations import Deviation, assignments
+from planner.core.deviations import EVERY_FOLD, EVERY_HALF, Deviation, assignments
 from planner.core.errors import FitError
+from planner.core.failures import failure, opening_and_foreign, with_ending
 from planner.core.folds import Rows
-from planner.core.predictions import FoldChoice, FoldPrediction, ModelLog, OutsideScores
+from planner.core.predictions import (
+    FoldChoice,
+    FoldPrediction,
+    ModelLog,
+    ModelPredictions,
+    OutsideScores,
+)
 from planner.execute.jobs import FitJob, ModelSpec
 from planner.execute.selection import InnerSearch, flagged
 from planner.execute.work import FitFailure, FitOutput, FitResult
@@ -26,10 +33,11 @@ class NestedCV:
         self._seconds, self._fits, self._cached_fits = 0.0, 0, 0
         self._warnings: Counter[str] = Counter()
         if spec.outside is not None:
-            self._add_outside(spec.outside)
+            (scores,) = spec.outside.values()  # Each seed has a job of its own.
+            self._add_outside(scores)
 
     def choose(self, fold: int) -> int:
-        """The winning setting, once all the fold's inner results are in."""
+        """Give the winning setting, once all the fold's inner results are in."""
         if not self.spec.searches:
             return 0
         search = self._searches.pop(fold)
@@ -65,22 +73,33 @@ class NestedCV:
             first, count = search.failures[0], len(self.spec.settings)
             others = f"\nAll {count} of its settings failed." if count > 1 else ""
             at_once = fold == 0 and search.failed_at_once
-            self._fail(fold, first.setting, first.message + others, at_once=at_once)
+            self._fail(fold, first.setting, with_ending(first.message, others), at_once=at_once)
 
     @property
     def fault(self) -> Deviation | None:
-        """Of the first fold that failed. With one, the model has no result: no fold is dropped."""
+        """This names the first fold that failed."""
         if not self._faults:
             return None
-        first = self._faults[min(self._faults)]
-        return Deviation(self.spec.field, "a score on every fold", first, "minor")
+        first = min(self._faults)
+        planned = EVERY_HALF if self._in_half(first) else EVERY_FOLD
+        return Deviation(self.spec.field, planned, self._faults[first], "minor")
 
-    def predictions(self) -> tuple[FoldPrediction, ...]:
-        return tuple(self._predictions[fold] for fold in range(len(self._predictions)))
+    @property
+    def kept_folds(self) -> int:
+        """No fold is dropped alone: a failure costs all folds, or all of those within halves."""
+        folds = self._job.folds.outer
+        if not self._faults:
+            return len(folds)
+        if self._in_half(min(self._faults)):
+            return sum(fold.half is None for fold in folds)
+        return 0
+
+    def predictions(self) -> ModelPredictions:
+        in_order = [made for _, made in sorted(self._predictions.items())]
+        return ModelPredictions.unseeded(in_order[: self.kept_folds])
 
     def log(self) -> ModelLog:
-        folds = 0 if self._faults else len(self._predictions)
-        choices = tuple(self._choice(fold) for fold in range(folds))
+        choices = tuple(self._choice(fold) for fold in range(self.kept_folds))
         warnings = dict(sorted(self._warnings.items()))
         return ModelLog(
             choices, self._seconds, self._fits, self._cached_fits, warnings, self.spec.notes
@@ -92,7 +111,7 @@ class NestedCV:
         return FoldChoice(dict(self.spec.settings[0]), self.spec.fixed_threshold)
 
     def _add_outer(self, fold: int, setting: int, rows: Rows, result: FitResult) -> None:
-        choice, tuning = self._choice(fold), self.spec.threshold_search
+        choice = self._choice(fold)
         if fold in self._faults:
             return
         if isinstance(result, FitFailure):
@@ -100,8 +119,7 @@ class NestedCV:
             self._fail(fold, choice.setting, result.message, at_once=at_once)
             return
         prediction = self._prediction(fold, setting, rows, result)
-        missed_floor = tuning and tuning.is_floor and choice.threshold is None
-        self._predictions[fold] = flagged(prediction, np.inf if missed_floor else choice.threshold)
+        self._predictions[fold] = flagged(prediction, self.spec.threshold_under(choice))
 
     def _add_outside(self, scores: OutsideScores) -> None:
         """Scores from elsewhere go the way of any model's."""
@@ -131,24 +149,44 @@ class NestedCV:
             return "\n".join(self.spec.misfit(output.probabilistic) or ())
         if output.scores is not None or not self._job.problem.classes:
             return ""
-        if metric.needs == "score" or self.spec.threshold is not None:
-            user = metric.name if metric.needs == "score" else "The threshold"
-            return f"{user} needs scores, and it gives none (predict_proba or decision_function)."
+        if metric.needs == "score":
+            return (
+                f"{metric.name} needs scores, and it gives none "
+                "(predict_proba or decision_function)."
+            )
+        if self.spec.threshold is not None:
+            return (
+                "The threshold needs scores, and it gives none.\n"
+                "Give the model predict_proba or decision_function, or set selection.threshold: "
+                "default and remove any threshold of the model's own. If the plan is locked, "
+                "then run `planner amend`."
+            )
         return ""
 
     def _fail(self, fold: int, setting: Setting, message: str, *, at_once: bool) -> None:
-        if at_once or not self.spec.may_fail:
+        may_fail = self.spec.may_fail_in_halves if self._in_half(fold) else self.spec.may_fail
+        if at_once or not may_fail:
             raise self._error(fold, setting, message)
-        self._faults[fold] = " ".join(_failure(fold, setting, message).split())
+        inner_opening, foreign = opening_and_foreign(message)
+        opening = " ".join(f"{self._failed_on(fold, setting)} {inner_opening}".split())
+        self._faults[fold] = failure(f"{opening} ", " ".join(foreign.split()))
 
     def _error(self, fold: int, setting: Setting, message: str) -> FitError:
         name, field = self.spec.name, self.spec.field
-        return FitError(f"{name} ({field}) {_failure(fold, setting, message)}")
+        if self._in_half(fold):
+            message += (
+                "\nThe test half_samples fits each model within halves too. If the model needs "
+                "more rows than that, use test.method: corrected_t_strict."
+            )
+        return FitError(failure(f"{name} ({field}) {self._failed_on(fold, setting)}\n", message))
 
+    def _in_half(self, fold: int) -> bool:
+        return self._job.folds.outer[fold].half is not None
 
-def _failure(fold: int, setting: Setting, message: str) -> str:
-    under = f" with {assignments(setting)}" if setting else ""
-    return f"failed on fold {fold + 1}{under}.\n{message}"
+    def _failed_on(self, fold: int, setting: Setting) -> str:
+        where = "within a half of the rows" if self._in_half(fold) else f"on fold {fold + 1}"
+        under = f" with {assignments(setting)}" if setting else ""
+        return f"failed {where}{under}."
 
 
 def _as_output(prediction: FoldPrediction) -> FitOutput:

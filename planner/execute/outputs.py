@@ -1,4 +1,4 @@
-"""Reading a fitted estimator's predictions, and refusing those that cannot be scored."""
+"""A fitted estimator's predictions are read here, and refused if they cannot be scored."""
 
 from typing import Any
 

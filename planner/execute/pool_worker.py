@@ -1,4 +1,4 @@
-"""The life of a pool's worker. Imports little, so that it can ignore Ctrl-C from the start."""
+"""A pool's worker runs this. It imports little, so that it can ignore Ctrl-C from the start."""
 
 import gc
 import os

@@ -1,5 +1,6 @@
-"""The entry point: every model's predictions for the test rows of every fold of every job."""
+"""`predict` gives every model's predictions for the test rows of every fold of every job."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -8,13 +9,14 @@ from itertools import starmap
 import joblib
 
 from planner.catalogue.recipe import AnyRecipe, bare_recipe
+from planner.core.deviations import EVERY_FOLD, Deviation
 from planner.core.errors import InputError
+from planner.core.predictions import ModelLog, ModelPredictions, OutsideScores, Seed
 from planner.execute import pool_worker
 from planner.execute.backends import WORK_WORTH_WORKERS, InProcess, LocalWorkers
 from planner.execute.cache import FitCache
-from planner.execute.jobs import FitJob, JobPredictions
+from planner.execute.jobs import FitJob, JobPredictions, ModelSpec
 from planner.execute.scheduler import Scheduler
-from planner.execute.seeds import by_seed, joined
 
 
 def predict(
@@ -26,7 +28,7 @@ def predict(
     started: LocalWorkers | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[JobPredictions]:
-    """In the order of `jobs`. `progress` gets the fits done and their total, over all of them."""
+    """The results follow `jobs`. `progress` gets the fits done and their total, over all jobs."""
     if workers is not None and workers < 1:
         raise InputError(f"The number of jobs is {workers}.\nUse 1 or more, or leave it out.")
     jobs = _with_bare_recipes(jobs, started)
@@ -74,3 +76,61 @@ def _results(
         local = started or LocalWorkers(min(count, scheduler.total))
         scheduler.run(cleanup.enter_context(closing(local)), count)
     return scheduler.results()
+
+
+def by_seed(job: FitJob) -> list[FitJob]:
+    """Make a job for each seed. The folds and the settings to try stay those of the plan's seed."""
+    models: dict[int, list[ModelSpec]] = {job.problem.seed: []}
+    for spec in job.models:
+        if not spec.seeds:
+            models[job.problem.seed].append(spec)
+        for seed in spec.seeds:
+            outside: dict[Seed, OutsideScores] | None = None
+            if spec.outside:
+                outside = {seed: spec.outside[seed]}
+            name = f"{spec.name} with seed {seed}"
+            models.setdefault(seed, []).append(replace(spec, name=name, outside=outside, seeds=()))
+    return [
+        replace(job, problem=replace(job.problem, seed=seed), models=specs)
+        for seed, specs in models.items()
+        if specs
+    ]
+
+
+def joined(job: FitJob, results: dict[int, JobPredictions]) -> JobPredictions:
+    """`results` are by seed. The folds that a model lost under one seed are lost under all."""
+    predictions: dict[str, ModelPredictions] = {}
+    logs: dict[str, ModelLog] = {}
+    for spec in job.models:
+        own = [results[seed] for seed in spec.seeds or (job.problem.seed,)]
+        logs[spec.key] = _joined_log([each.logs[spec.key] for each in own])
+        if all(spec.key in each.predictions for each in own):
+            made = [each.predictions[spec.key].first_seed for each in own]
+            seeds: Sequence[Seed] = spec.seeds or (None,)
+            every = ModelPredictions(dict(zip(seeds, made, strict=True)))
+            predictions[spec.key] = every.on_folds(slice(min(map(len, made))))
+        else:
+            logs[spec.key] = replace(logs[spec.key], choices=(), rerun_choices=())
+    if len(results) == 1:
+        return JobPredictions(predictions, logs, next(iter(results.values())).differences)
+    differences: dict[str, Deviation] = {}
+    for result in results.values():
+        for new in result.differences:
+            # A failure within a half must not hide another seed's failure on an ordinary fold.
+            known = differences.get(new.field)
+            if known is None or known.planned != EVERY_FOLD or new.planned == EVERY_FOLD:
+                differences[new.field] = new
+    return JobPredictions(predictions, logs, tuple(differences.values()))
+
+
+def _joined_log(logs: Sequence[ModelLog]) -> ModelLog:
+    warnings = sum((Counter(log.warnings) for log in logs), Counter[str]())
+    return ModelLog(
+        logs[0].choices,
+        sum(log.seconds for log in logs),
+        sum(log.fits for log in logs),
+        sum(log.cached_fits for log in logs),
+        dict(sorted(warnings.items())),
+        logs[0].notes,
+        tuple(log.choices for log in logs[1:]),
+    )

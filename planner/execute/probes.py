@@ -1,4 +1,4 @@
-"""What `explain` asks of one outer fold's model: what it relies on, and what more rows give."""
+"""`explain` asks each outer fold's model what it relies on, and what more rows would give."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -27,10 +27,10 @@ class Probe:
     measure: Measure
     test: Rows
     truth: NDArray[Any]
-    """Of `test`."""
+    """This is the truth of the rows `test`."""
 
     def importances(self, train: Rows) -> dict[str, NDArray[np.float64]]:
-        """By column, how much worse the score is after each shuffle. NaN means undefined."""
+        """Give by column how much worse the score is after each shuffle. NaN means undefined."""
         with fitted(self.data, self.recipe, train) as fit:
             found = permutation_importance(
                 fit.estimator,
@@ -43,7 +43,7 @@ class Probe:
             return dict(zip(fit.columns, found.importances, strict=True))
 
     def score_after(self, train: Rows) -> float:
-        """NaN where so few rows cannot be fitted, as with more neighbours than rows."""
+        """The score is NaN where the fit fails, as it does with more neighbours than rows."""
         try:
             with fitted(self.data, self.recipe, train) as fit:
                 return self._score(fit, fit.frame(self.test))

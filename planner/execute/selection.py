@@ -1,4 +1,4 @@
-"""Choosing one model's setting and threshold for one outer fold, from inner predictions only."""
+"""A model's setting and threshold are chosen for each outer fold from inner predictions only."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -8,8 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.deviations import assignments
+from planner.core.errors import FitError
+from planner.core.failures import failure, with_ending
 from planner.core.predictions import FailedSetting, FoldChoice, FoldPrediction, concatenate
 from planner.execute.jobs import ModelSpec
+from planner.execute.work import FitFailure, FitResult
 from planner.measures.measure import Measure
 
 
@@ -19,7 +23,7 @@ class _Merit:
     inner_score: float | None
     threshold: float | None
     shortfall: str = ""
-    """Why it can win only for want of a better setting."""
+    """This says why the setting can win only for want of a better one."""
     lacks_threshold: bool = False
 
     @property
@@ -34,7 +38,7 @@ def flagged(prediction: FoldPrediction, threshold: float | None) -> FoldPredicti
 
 
 class InnerSearch:
-    """Takes inner predictions in any order, and holds each no longer than it must."""
+    """A search takes inner predictions in any order, and holds each no longer than it must."""
 
     def __init__(
         self, model: ModelSpec, measure: Measure, truth: NDArray[Any], inner_folds: int
@@ -55,7 +59,7 @@ class InnerSearch:
 
     @property
     def failed_at_once(self) -> bool:
-        """Whether every setting raised on the first inner fold."""
+        """Every setting raised on the first inner fold."""
         return self.hopeless and not any(inner for inner, _ in self._faults.values())
 
     @property
@@ -78,11 +82,11 @@ class InnerSearch:
 
     def fail(self, setting: int, inner: int, message: str) -> None:
         self._held.pop(setting, None)
-        fault = (inner, f"Inner fold {inner + 1}: {message}")
+        fault = (inner, failure(f"Inner fold {inner + 1}: ", message))
         self._faults[setting] = min(self._faults.get(setting, fault), fault)
 
     def winner(self) -> tuple[int, FoldChoice]:
-        """Of equals, the first."""
+        """Of equally good settings, the first wins."""
         index = max(sorted(self._standings), key=lambda n: self._standings[n].rank)
         best, setting = self._standings[index], dict(self._settings[index])
         alike = all(len(answers) == 1 for answers in self._answers.values())
@@ -97,11 +101,13 @@ class InnerSearch:
         texts = {n: text for n, (_, text) in self._faults.items()}
         texts |= {n: each.shortfall for n, each in self._standings.items() if each.shortfall}
         if taken is not None and taken in texts:
+            ending = ""
             if len(self._settings) > 1:
-                texts[taken] += " No setting did better, so this one was used."
+                ending += " No setting did better, so this one was used."
             if self._standings[taken].lacks_threshold:
                 floor = self._tuning and self._tuning.is_floor
-                texts[taken] += " No row is flagged." if floor else " The model's own labels stand."
+                ending += " No row is flagged." if floor else " The model's own labels stand."
+            texts[taken] = with_ending(texts[taken], ending)
         return tuple(FailedSetting(dict(self._settings[n]), texts[n]) for n in sorted(texts))
 
     def _settle(self, setting: int) -> _Merit:
@@ -129,5 +135,44 @@ class InnerSearch:
         shortfall = ""
         # A lone setting has no rival, so it needs no score.
         if scores and len(self._settings) > 1:
-            shortfall = f"Inner fold {scores.index(None) + 1}: The {metric.label} is undefined."
+            opening = f"Inner fold {scores.index(None) + 1}: "
+            shortfall = failure(opening, f"The {metric.label} is undefined.")
         return _Merit(-inf, None, threshold, shortfall)
+
+
+class SettingWatch:
+    """A setting that fails on every fold would thin out a search that reports describe in full.
+
+    The watch takes the inner fits of one model, in any order.
+    """
+
+    def __init__(self, spec: ModelSpec, folds: int) -> None:
+        self._spec, self._folds = spec, folds
+        self._watches = spec.needs_every_setting and len(spec.settings) > 1
+        self.untried = set(range(len(spec.settings))) if self._watches else set()
+        """These settings have not yet worked on any split."""
+        self._failed_on: dict[int, set[int]] = defaultdict(set)
+        self._lost: dict[int, str] = {}
+
+    def add(self, fold: int, setting: int, result: FitResult) -> bool:
+        """Return whether the setting has just failed at its first attempt."""
+        if not isinstance(result, FitFailure):
+            self.untried.discard(setting)
+            return False
+        first_failure = setting in self.untried and not self._failed_on[setting]
+        self._failed_on[setting].add(fold)
+        # One failed inner fit is enough to keep a setting from winning its fold.
+        if self._watches and len(self._failed_on[setting]) == self._folds:
+            self._lost.setdefault(setting, result.message)
+        return first_failure
+
+    def refuse_lost_setting(self) -> None:
+        if not self._lost:
+            return
+        spec, setting = self._spec, min(self._lost)
+        raise FitError(
+            f"{spec.name} ({spec.field}) failed on every fold with "
+            f"{assignments(spec.settings[setting])}.\n{self._lost[setting]}\n"
+            "Its search would be smaller than the plan says. Mend that setting, or take it out of "
+            "tune."
+        )

@@ -1,4 +1,4 @@
-"""A temporary copy of the study's archived files, in which a student's code does its work.
+"""A student's code does its work in a temporary copy of the study's archived files.
 
 A relative path then reaches what the lock archived and nothing else, on any machine.
 """
@@ -14,7 +14,7 @@ from planner.core.files import write_atomically
 from planner.execute.outputs import UnusableModelError
 
 PACKAGE = "_study"
-"""What the top of the copy is imported as."""
+"""The top of the copy is imported under this name."""
 
 
 class StudentFolder:
@@ -23,7 +23,7 @@ class StudentFolder:
         self.top = Path(tempfile.mkdtemp(dir=inside)).resolve()
         # Deep enough for every `../` of these files to stay below the top.
         self.path = self.top / ("_/" * max((path.count("../") for path in files), default=0))
-        """Stands for the plan's folder."""
+        """This stands for the plan's folder."""
         self.path.mkdir(parents=True, exist_ok=True)
         sources = b" ".join(text for name, text in files.items() if name.endswith(".py"))
         for name, content in files.items():
@@ -36,7 +36,7 @@ class StudentFolder:
         return Path(os.path.realpath(path)).is_relative_to(self.top)
 
     def plain_paths(self, message: str) -> str:
-        """`message` with no path of this machine, since it may enter a lock."""
+        """Take this machine's paths out of `message`, since it may enter a lock."""
         # An OSError quotes its path, which doubles the backslashes of Windows.
         top = r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", str(self.top))))
         return re.sub(rf"{top}([\\/]+_(?=[\\/]))*[\\/]*|\b{PACKAGE}(\._\b)*\.", "", message)

@@ -1,4 +1,4 @@
-"""What one entry file of a student's can import, in a worker process.
+"""This module decides what one entry file of a student's can import, in a worker process.
 
 While its code runs, the archived copy is the working folder, and its own folder comes on
 `sys.path` before everything but the standard library. Its modules are taken out afterwards, so two
@@ -6,13 +6,14 @@ models may each have their own `helpers`.
 """
 
 import builtins
+import functools
 import os
 import re
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
@@ -21,7 +22,6 @@ from typing import Any
 from planner.core.environment import is_exempt, is_installed
 from planner.execute.outputs import UnusableModelError
 from planner.execute.student_folder import PACKAGE, StudentFolder
-from planner.execute.unarchived import LooseModules, package_at, pickled_modules, refusal
 
 _IMPORT = builtins.__import__
 _STARTED = time.time()
@@ -68,7 +68,7 @@ class StudentImports:
             sys.meta_path.remove(self._loose)
             self._path, sys.path, builtins.__import__ = sys.path, path, importer
         if self._unarchived:
-            raise UnusableModelError(refusal(min(self._unarchived)))
+            raise UnusableModelError(_unarchived(min(self._unarchived)))
 
     def entry(self) -> ModuleType:
         """Call it while `in_force`."""
@@ -121,3 +121,52 @@ def _is_standard(entry: str) -> bool:
     folder, library = Path(entry), Path(os.__file__).parent
     compiled = folder.name in ("DLLs", "lib-dynload") or folder.match("python3*.zip")
     return compiled or folder == library
+
+
+def _unarchived(name: str) -> str:
+    """Code that is neither archived nor an installed release could change with no trace."""
+    return (
+        f"The module {name} is neither archived by the lock nor an installed release, so a change "
+        "to it would go unnoticed. Keep it beside the model's code and list it under `files`, or "
+        "install it without --editable."
+    )
+
+
+class LooseModules:
+    """This last finder says why a module in the caller's own folders is not found here."""
+
+    def __init__(self, folders: Sequence[str], nowhere: Path) -> None:
+        self._folders, self._nowhere = [Path(folder).resolve() for folder in folders], nowhere
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        stems = [folder.joinpath(*name.split(".")) for folder in self._folders]
+        if any(Path(f"{stem}.py").is_file() or (stem / "__init__.py").is_file() for stem in stems):
+            # Of this kind, so that a library's optional import gives way as it would elsewhere.
+            raise ModuleNotFoundError(_unarchived(name), name=name)
+        # An empty package lets the import go on, to the module that can be named.
+        return package_at(name, self._nowhere) if any(map(Path.is_dir, stems)) else None
+
+
+def package_at(name: str, folder: Path) -> ModuleSpec:
+    spec = ModuleSpec(name, None)
+    spec.submodule_search_locations = [str(folder)]
+    return spec
+
+
+@functools.cache
+def pickled_modules() -> set[str]:
+    """Collect the top-level modules that pickles ask for here, from the first call on."""
+    names: set[str] = set()
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "pickle.find_class":
+            module, attribute = arguments
+            if module == "__main__":
+                raise UnusableModelError(
+                    f"A pickle needs {attribute} from the script or notebook that saved it, which "
+                    "the lock does not archive. Define it in a module, and save the pickle again."
+                )
+            names.add(module.partition(".")[0])
+
+    sys.addaudithook(note)
+    return names

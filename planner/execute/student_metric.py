@@ -1,4 +1,4 @@
-"""Calls a student's own metric, which like their models runs in a worker process only."""
+"""A student's own metric is called here. Like their models, it runs in a worker process only."""
 
 import inspect
 import numbers
@@ -21,21 +21,23 @@ if TYPE_CHECKING:
     from planner.execute.student_models import StudentModels
 
 _archives: dict[tuple[tuple[str, bytes], ...], "StudentModels"] = {}
-"""Of this worker."""
+"""This worker has opened these archives."""
 
 
 class StudentMetric:
     """Its worker starts with the first call, and lasts until `close`."""
 
-    def __init__(self, reference: str, code: Mapping[str, bytes], seed: int) -> None:
-        self._reference, self._seed = reference, seed
+    def __init__(
+        self, reference: str, code: Mapping[str, bytes], seed: int, whole_groups: bool = True
+    ) -> None:
+        self._reference, self._seed, self._whole_groups = reference, seed, whole_groups
         self._code = {path: text for path, text in code.items() if path.endswith(".py")}
         self._pool: ProcessPool | None = None
         self._cleanup = ExitStack()
         weakref.finalize(self, self._cleanup.close)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return StudentMetric, (self._reference, self._code, self._seed)
+        return StudentMetric, (self._reference, self._code, self._seed, self._whole_groups)
 
     def __call__(self, columns: Columns, draws: NDArray[np.int32]) -> tuple[Floats, str]:
         if pool_worker.is_spawned():
@@ -62,6 +64,8 @@ class StudentMetric:
                 takes_score = "score" in inspect.signature(function).parameters
                 for n, draw in enumerate(draws):
                     rows = np.repeat(np.arange(len(draw)), draw)
+                    if self._whole_groups:
+                        rows = _copy_by_copy(rows)
                     truth, said, score = (None if c is None else c[rows] for c in columns)
                     try:
                         values[n] = _number(
@@ -75,6 +79,15 @@ class StudentMetric:
 
     def _failed(self, how: str) -> str:
         return f"The metric {self._reference} (metric.code) failed.\n{how}"
+
+
+def _copy_by_copy(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Put every row's first copy first, then every second copy, and so on.
+
+    A group's rows are all drawn equally often, so each copy of it keeps its neighbours and order.
+    """
+    copy = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    return rows[np.argsort(copy, kind="stable")]
 
 
 def _number(value: Any) -> float:

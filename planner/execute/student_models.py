@@ -1,4 +1,4 @@
-"""Fits a student's own estimator. No shortcut applies, since nothing is known about it."""
+"""A student's own estimator is fitted here. No shortcut applies, since nothing is known of it."""
 
 import inspect
 import os
@@ -16,12 +16,12 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from planner.catalogue.recipe import CodeRecipe
 from planner.core.findings import suggest
 from planner.core.folds import Rows, Split
+from planner.execute.ignored_settings import refuse_ignored
 from planner.execute.isolation import noting_warnings, one_thread, seed_globals
 from planner.execute.job_data import FrameSource, JobData
 from planner.execute.outputs import UnusableModelError, read_output
 from planner.execute.student_folder import StudentFolder
 from planner.execute.student_imports import StudentImports
-from planner.execute.swallowed import refuse_swallowed
 from planner.execute.torch_seeding import seeded_torch
 from planner.execute.work import FitOutput
 
@@ -29,25 +29,26 @@ _LIST_IT = " The code sees only the files that the plan lists under the model's 
 
 
 class StudentModels:
-    """The models of one archive, whichever jobs use them."""
+    """These are the models of one archive, whichever jobs use them."""
 
     def __init__(self, files: Mapping[str, bytes], scratch: Path) -> None:
         self._files, self._copy = files, StudentFolder(files, scratch)
+        self._scratch = scratch
         self._entries: dict[str, StudentImports] = {}
 
     def fit(
         self, recipe: CodeRecipe, data: JobData, table: FrameSource, split: Split, kinds: set[str]
     ) -> FitOutput:
-        """Adds the kinds of warning that the fit gave to `kinds`."""
+        """Fit and predict, and add the kinds of warning that the fit gave to `kinds`."""
         problem, (train, test) = data.problem, data.parts(split)
 
         def features(rows: Rows) -> Any:
-            frame = data.for_student(table.frame(recipe.features, rows))
+            frame = data.for_student(table.frame(recipe.features, rows), self._scratch)
             return frame.iloc[:, 0].fillna("") if takes_texts(recipe, estimator) else frame
 
         with self.built(recipe, problem.seed, kinds, as_it_is=not len(train)) as estimator:
-            if data.refuses_swallowed:
-                refuse_swallowed(estimator, recipe.setting)
+            if data.refuses_ignored_settings:
+                refuse_ignored(estimator, recipe.setting)
             if len(train):
                 estimator.fit(features(train), data.target[train])
             return read_output(estimator, lambda: features(test), len(test), len(problem.classes))
@@ -56,7 +57,7 @@ class StudentModels:
     def built(
         self, recipe: CodeRecipe, seed: int, kinds: set[str], *, as_it_is: bool = False
     ) -> Iterator[Any]:
-        """The estimator, while the student's files are in force. Unfitted, unless `as_it_is`."""
+        """Give the estimator while the student's files are in force, unfitted unless `as_it_is`."""
         imports, build = self._builder(recipe.reference, seed)
         seed_globals(seed)
         with imports.in_force(), noting_warnings(kinds), one_thread(), seeded_torch(seed):
@@ -68,21 +69,21 @@ class StudentModels:
 
     @contextmanager
     def function(self, reference: str, seed: int) -> Iterator[Callable[..., Any]]:
-        """To be called inside."""
+        """The function must be called inside the block."""
         imports, function = self._builder(reference, seed)
         with imports.in_force(), one_thread(), seeded_torch(seed):
             yield function
 
     @contextmanager
     def calling(self, reference: str, seed: int) -> Iterator[Callable[..., Any]]:
-        """Any function of the student's, while their files are in force."""
+        """Give any function of the student's, while their files are in force."""
         imports, function = self._builder(reference, seed)
         seed_globals(seed)
         with imports.in_force(), one_thread():
             yield function
 
     def in_force(self, reference: str) -> AbstractContextManager[None]:
-        """For an estimator that was built earlier."""
+        """Put the student's files in force for an estimator that was built earlier."""
         entry = posixpath.normpath(reference.rpartition(":")[0])
         return StudentImports(self._files, entry, self._copy).in_force()
 
@@ -90,7 +91,7 @@ class StudentModels:
         return self._copy.plain_paths(message)
 
     def whereabouts(self, fault: BaseException) -> str:
-        """The last line of the student's that the fault passed through."""
+        """Name the last line of the student's that the fault passed through."""
         own = [
             f" ({Path(os.path.relpath(file, self._copy.path)).as_posix()}, line {line})"
             for frame, line in traceback.walk_tb(fault.__traceback__)

@@ -1,4 +1,4 @@
-"""Seeds torch for a student's code, whenever that loads it. We never import it ourselves."""
+"""A student's code gets a seeded torch, whenever it loads that. We never import it ourselves."""
 
 import sys
 from collections.abc import Iterator

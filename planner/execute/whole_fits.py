@@ -1,4 +1,4 @@
-"""Fits whose estimator is wanted, and not only its predictions. No shortcut applies."""
+"""These fits give the estimator, and not only its predictions. No shortcut applies."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -35,7 +35,7 @@ class WholeFit:
         return self.for_student(frame) if self.for_student else frame
 
     def given(self, frame: Any) -> Any:
-        """A fresh copy, in the form that the estimator takes."""
+        """Give a fresh copy, in the form that the estimator takes."""
         return frame.iloc[:, 0].fillna("") if self.takes_texts else frame.copy()
 
 
@@ -55,7 +55,9 @@ def fitted(data: JobData, recipe: AnyRecipe, train: Rows) -> Iterator[WholeFit]:
         stack.enter_context(one_thread())
         columns = tuple(dict.fromkeys(columns_of(recipe)))
         texts = isinstance(recipe, CodeRecipe) and takes_texts(recipe, estimator)
-        paths = data.for_student if isinstance(recipe, CodeRecipe) else None
+        paths = None
+        if isinstance(recipe, CodeRecipe):
+            paths = partial(data.for_student, scratch=pool_worker.scratch())
         fit = WholeFit(estimator, columns, texts, FrameSource(data.columns), paths)
         train = data.in_order(train)
         estimator.fit(fit.given(fit.frame(train)), data.target[train])
@@ -70,7 +72,7 @@ def carry_out(
     workers: int | None = 1,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Answer]:
-    """In this process while that is quick and no student's code is involved, else in workers."""
+    """The calls run here while they are quick and run no student's code, and else in workers."""
     count, answers = workers or joblib.cpu_count(), list[Answer]()
 
     def accept(answer: Answer) -> None:

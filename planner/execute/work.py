@@ -1,4 +1,4 @@
-"""What travels between the scheduler and whoever does the fitting."""
+"""These values travel between the scheduler and whoever does the fitting."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,24 +12,24 @@ from planner.core.folds import Split
 
 @dataclass(frozen=True, eq=False)
 class FitBatch:
-    """Fits on one split. Those of one family differ at most in their number of trees."""
+    """A batch is on one split. Recipes that share a fit differ at most in their number of trees."""
 
     split: Split
-    families: tuple[tuple[AnyRecipe, ...], ...]
+    shared_fits: tuple[tuple[AnyRecipe, ...], ...]
     searching: bool = True
-    """False on an outer split, where no further settings will want the same prefixes."""
+    """This is false on an outer split, where no further settings will want the same prefixes."""
 
 
 @dataclass(frozen=True, eq=False)
 class FitOutput:
-    """What a fitted model says about a split's test rows, before any threshold."""
+    """This is what a fitted model says about a split's test rows, before any threshold."""
 
     predicted: NDArray[Any]
     scores: NDArray[np.float64] | None = None
     probabilistic: bool = True
     seconds: float = 0.0
     warnings: tuple[str, ...] = ()
-    """Each kind once."""
+    """Each kind of warning is listed once."""
 
     def of_rows(self, positions: NDArray[np.intp]) -> "FitOutput":
         scores = None if self.scores is None else self.scores[positions]
@@ -49,5 +49,5 @@ FitResult = FitOutput | FitFailure
 @dataclass(frozen=True, eq=False)
 class BatchReply:
     results: list[FitResult]
-    """One for each recipe of the batch, in order."""
+    """Each recipe of the batch has one, in order."""
     cacheable: bool = True

@@ -1,1 +1,1 @@
-"""A plan, compiled once into what runs. Nothing after that asks which kind of plan it was."""
+"""A plan is compiled once into what runs. Nothing after that asks which kind of plan it was."""

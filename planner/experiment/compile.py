@@ -1,4 +1,4 @@
-"""From the plan as it is written to the nouns that run.
+"""Compiling turns the plan as it is written into the nouns that run.
 
 A draft with unknown names compiles too, so that the check can name all of its faults at once.
 """
@@ -20,8 +20,9 @@ from planner.learners.external import ExternalLearner
 from planner.learners.learner import Learner
 from planner.learners.steps import StepsLearner
 from planner.learners.trivial import TrivialLearner
+from planner.measures.measure import resolve, unknown_name
 from planner.plan.model_schema import Ablation, Model
-from planner.plan.schema import Plan
+from planner.plan.schema import Plan, Selection
 from planner.plan.variants import hypothesis_of
 
 LEARNERS: dict[str, type[Learner]] = {
@@ -30,7 +31,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "code": CodeLearner,
     "steps": StepsLearner,
 }
-"""By the key of a model that says what it is made of."""
+"""The learners go by the key of a model that says what it is made of."""
 
 
 def compile_plan(plan: Plan, family: Sequence[str] = ()) -> Experiment:
@@ -81,11 +82,21 @@ def _hypothesis(plan: Plan) -> Hypothesis:
         resampling=resampling,
         learners=learners,
         metric=plan.metric,
-        selection=plan.selection,
+        selection=_selection(plan, trains=resampling.trains),
         test=plan.test,
         criterion=plan.success,
         error_review=plan.error_review,
     )
+
+
+def _selection(plan: Plan, *, trains: bool) -> Selection:
+    """The threshold `auto` follows the metric, so that it stays fair when the metric is changed."""
+    if plan.selection.threshold != "auto":
+        return plan.selection
+    name = plan.metric.primary
+    tunes = trains and plan.data.positive is not None and not unknown_name(name, (), "metric")
+    tunes = tunes and resolve(name, plan.metric, None).gains_from_threshold
+    return plan.selection.model_copy(update={"threshold": "tuned" if tunes else "default"})
 
 
 def _answer_column(learner: Learner) -> AnswerColumn:

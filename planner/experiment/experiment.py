@@ -1,43 +1,47 @@
-"""All the hypotheses of one plan, and the error rate across them."""
+"""An experiment holds all the hypotheses of one plan, and the error rate across them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from planner.analysis.over_datasets import judge_datasets
 from planner.core.descriptions import MAIN
+from planner.core.rules import Rules
 from planner.core.verdict import Verdict
 from planner.experiment.hypothesis import Hypothesis
 from planner.learners.learner import Learner
 from planner.plan.schema import Across
 from planner.plan.variants import Scope, hypothesis_of
+from planner.stats.over_datasets import judge_datasets
 
 
 @dataclass(frozen=True)
 class Experiment:
     hypotheses: Mapping[str, Hypothesis]
-    """By name, in the plan's order. Each has the alpha at which it is judged."""
+    """They go by name, in the plan's order. Each has the alpha at which it is judged."""
     evaluations: Mapping[str, Hypothesis]
-    """Each hypothesis on each of its data sets, by the key under which the record stores it."""
+    """These are the hypotheses on each of their data sets, by the keys that the record uses."""
     scopes: Mapping[str, Scope]
-    """By the name of a hypothesis, and by the key of an evaluation."""
+    """They go by the name of a hypothesis, and by the key of an evaluation."""
     across: Across
     family: tuple[str, ...]
-    """The hypotheses that were registered before any result. They share the error rate."""
+    """These hypotheses were registered before any result. They share the error rate."""
 
     @property
     def main(self) -> Hypothesis:
         return self.hypotheses[MAIN]
 
-    def under(self, rules: int) -> Self:
+    def under(self, rules: Rules) -> Self:
         hypotheses, evaluations = (
-            {key: replace(each, rules=rules) for key, each in named.items()}
+            {
+                key: replace(each, rules=rules, task=replace(each.task, rules=rules))
+                for key, each in named.items()
+            }
             for named in (self.hypotheses, self.evaluations)
         )
         return replace(self, hypotheses=hypotheses, evaluations=evaluations)
 
     def with_post_hoc(self, fields: Mapping[str, Sequence[str]]) -> Self:
-        """By hypothesis, the parts that were added after results."""
+        """`fields` names, by hypothesis, the parts that were added after results."""
         hypotheses, evaluations = (
             {key: h.with_post_hoc(fields.get(hypothesis_of(key), ())) for key, h in named.items()}
             for named in (self.hypotheses, self.evaluations)
@@ -48,7 +52,7 @@ class Experiment:
         return self.evaluations.get(key) or self.hypotheses[key]
 
     def datasets(self, name: str) -> dict[str, str]:
-        """The keys of a hypothesis's data sets, by their names. Empty where it has one table."""
+        """Give the keys of a hypothesis's data sets by their names, or none for one table."""
         scopes = (self.scopes[key] for key in self.evaluations)
         return {s.dataset: s.key for s in scopes if s.hypothesis == name and s.dataset is not None}
 
@@ -56,12 +60,12 @@ class Experiment:
         return list(self.datasets(name).values()) or [name]
 
     def before(self, name: str) -> list[str]:
-        """The hypotheses that must be supported for this one to be tested."""
+        """List the hypotheses that must be supported for this one to be tested."""
         order = [each for each in self.hypotheses if each in self.family]
         return order[: order.index(name)] if self.across == "in_order" and name in order else []
 
     def stated(self) -> list[Learner]:
-        """Every model that the plan writes out, once, under the field where it stands."""
+        """List every model that the plan writes out, once, under the field where it stands."""
         placed = (
             replace(learner, field=self.scopes[name].field(learner.field))
             for name, hypothesis in self.hypotheses.items()
@@ -79,7 +83,7 @@ class Experiment:
         return {name for each in self.evaluations.values() for name in each.libraries()}
 
     def conclude(self, evaluated: Mapping[str, Verdict]) -> dict[str, Verdict]:
-        """The verdict of every hypothesis and data set, from each evaluation's by itself."""
+        """Give the verdict of every hypothesis and data set, from those of the evaluations."""
         verdicts = dict(evaluated)
         for name, each in self.hypotheses.items():
             if self.evaluations_of(name)[0] not in evaluated:
@@ -87,7 +91,12 @@ class Experiment:
             if keys := self.datasets(name):
                 sets = {dataset: evaluated[key] for dataset, key in keys.items()}
                 whole = judge_datasets(
-                    sets, each.measure(None), each.test, each.criterion, each.late_models
+                    sets,
+                    each.measure(None),
+                    each.test,
+                    each.criterion,
+                    each.late_models,
+                    each.rules,
                 )
                 of_models = (line for learner in each.learners for line in learner.caveats(()))
                 verdicts[name] = replace(whole, notes=(*of_models, *whole.notes))

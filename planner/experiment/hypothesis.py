@@ -1,4 +1,4 @@
-"""One question on one task, with all that decides its verdict."""
+"""A hypothesis is one question on one task, with all that decides its verdict."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,34 +6,36 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from planner.analysis.caveats import caveats
-from planner.analysis.clauses import strong_clause, trivial_clause, verdict_word
-from planner.analysis.comparisons import ResampleResult
-from planner.analysis.many_models import ranking, secondary_comparisons
-from planner.analysis.methods import METHODS
-from planner.analysis.scoring import score_model, score_seeds
-from planner.analysis.slice_clause import judge_slices
-from planner.analysis.slices import score_slices
 from planner.catalogue.steps import Problem
-from planner.core.descriptions import RULES, ModelRecord
-from planner.core.deviations import POST_HOC, Deviation
+from planner.core.descriptions import ModelRecord
+from planner.core.deviations import EVERY_HALF, POST_HOC, Deviation
 from planner.core.errors import PlanError
 from planner.core.findings import error
-from planner.core.folds import Folds, Rows
+from planner.core.folds import Codes, Folds, Rows
 from planner.core.numbers import Scale
-from planner.core.predictions import Cases, Predictions
+from planner.core.predictions import Observations, Predictions
+from planner.core.rules import TODAY, Rules
 from planner.core.verdict import Clause, ModelScores, Scores, SecondaryMetric, SliceResult, Verdict
 from planner.data.task import Task
-from planner.learners.encoders import named_encoders
 from planner.learners.learner import Inputs, Learner
+from planner.learners.steps import named_encoders
 from planner.learners.trivial import TrivialLearner
 from planner.measures.measure import Measure, resolve
 from planner.measures.own import OwnScores
 from planner.measures.table import METRICS
 from planner.plan.compare import major_values
 from planner.plan.schema import ErrorReview, Floor, Metric, Selection, Success, Test
+from planner.resampling.faults import UnworkableError
 from planner.resampling.folds import Nesting
 from planner.resampling.scheme import Resampling
+from planner.stats.caveats import caveats
+from planner.stats.clauses import strong_clause, trivial_clause, verdict_word
+from planner.stats.comparisons import ResampleResult
+from planner.stats.many_models import ranking, secondary_comparisons
+from planner.stats.methods import METHODS
+from planner.stats.scoring import score_folds, score_model, score_seeds
+from planner.stats.slice_clause import judge_slices
+from planner.stats.slices import score_slices
 
 if TYPE_CHECKING:
     from planner.data.dataset import Dataset
@@ -46,19 +48,19 @@ class Hypothesis:
     task: Task
     resampling: Resampling
     learners: tuple[Learner, ...]
-    """The candidate, the strong baseline, the trivial one, further baselines, then ablations."""
+    """The order is candidate, strong baseline, trivial baseline, further baselines, ablations."""
     metric: Metric
     selection: Selection
     test: Test
     criterion: Success
     error_review: ErrorReview | None
-    rules: int = RULES
-    """Those of its study, which keeps the ones that it was first locked under."""
+    rules: Rules = TODAY
+    """A study keeps the rules that it was first locked under."""
     post_hoc: frozenset[str] = frozenset()
-    """The fields of the metrics, models and slices that were added after results."""
+    """These fields name the metrics, models and slices that were added after results."""
 
     def addable_parts(self) -> Iterator[tuple[str, object]]:
-        """By field, those that may be added post hoc. Each is known by its value."""
+        """Give by field the parts that may be added post hoc. Each is known by its value."""
         yield from ((f"metric.secondary.{name}", name) for name in self.metric.secondary)
         yield from ((f"slices.{name}", ("slice", name)) for name in self.task.roles.slices)
         for learner in (learner for learner in self.learners if learner.is_secondary):
@@ -82,12 +84,12 @@ class Hypothesis:
 
     @property
     def trivial_strategy(self) -> str:
-        """Empty where the task has no target, and so no trivial baseline."""
+        """It is empty where the task has no target, and so no trivial baseline."""
         return next((m.strategy for m in self.learners if isinstance(m, TrivialLearner)), "")
 
     @property
     def stated(self) -> list[Learner]:
-        """Those that the plan writes out, with a choice's families in its place."""
+        """The plan writes these learners out, with a choice's families in its place."""
         return [part for learner in self.learners if learner.is_stated for part in learner.parts]
 
     def may_read(self, path: str) -> bool:
@@ -105,24 +107,44 @@ class Hypothesis:
     def learner(self, key: str) -> Learner:
         return next(learner for learner in self.learners if learner.key == key)
 
-    def scored_keys(self, met_while_fitting: Iterable[Deviation]) -> set[str]:
-        """Every model's, but for the secondary ones that these deviations list as failed."""
-        failed = {deviation.field for deviation in met_while_fitting}
+    def without_secondary_models(self) -> "Hypothesis":
+        return replace(self, learners=tuple(m for m in self.learners if not m.is_secondary))
+
+    def scored_keys(
+        self, met_while_fitting: Iterable[Deviation], *, in_halves: bool = False
+    ) -> set[str]:
+        """Give every model's key, but for secondary models that these deviations list as failed.
+
+        A model that failed only within a half still has its scores on the ordinary folds.
+        """
+        failed = {d.field for d in met_while_fitting if in_halves or d.planned != EVERY_HALF}
         return {m.key for m in self.learners if not (m.is_secondary and m.field in failed)}
 
-    def measure(self, classes: Sequence[str] | None, name: str | None = None) -> Measure:
-        """The primary one, unless another is named."""
+    def measure(
+        self, classes: Sequence[str] | None, name: str | None = None, groups: Codes | None = None
+    ) -> Measure:
+        """Give the primary measure, or the named one. To score rows, it needs their `groups`."""
         measure = resolve(name or self.metric.primary, self.metric, classes)
+        if self.ranks_within_groups:
+            measure = measure.within(groups)
         is_late = f"metric.secondary.{name}" in self.post_hoc
         return replace(measure, label=measure.label + POST_HOC) if is_late else measure
 
-    def scoring(self, cases: Cases, folds: Folds, name: str | None = None) -> Measure:
-        """A measure that is ready for the outer test parts."""
+    def scoring(self, observations: Observations, folds: Folds, name: str | None = None) -> Measure:
+        """Give a measure that is ready for the outer test parts."""
         splits = (fold.split for fold in folds.outer)
-        return self.measure(cases.classes, name).on(splits, cases.truth, cases.times)
+        queries = observations.groups if observations.queries is None else observations.queries
+        return self.measure(observations.classes, name, queries).on(
+            splits, observations.truth, observations.times
+        )
+
+    @property
+    def ranks_within_groups(self) -> bool:
+        """A top-k metric then takes the top rows of each group."""
+        return self.rules.ranks_within_groups and self.resampling.group is not None
 
     def problem(self, classes: Sequence[str] = ()) -> Problem:
-        return Problem(self.task.data.answers, self.seed, tuple(classes))
+        return Problem(self.task.kind.estimators, self.seed, tuple(classes))
 
     def inputs(self, dataset: "Dataset") -> Inputs:
         return Inputs(self.problem(dataset.classes), dataset.kinds, dataset.features)
@@ -136,7 +158,7 @@ class Hypothesis:
 
     @property
     def inner_folds(self) -> int:
-        """0 where nothing is chosen."""
+        """There are none where nothing is chosen."""
         chooses = self.selection.tunes_threshold or any(m.needs_inner_folds for m in self.learners)
         if not (chooses and self.resampling.trains):
             return 0
@@ -147,7 +169,25 @@ class Hypothesis:
             raise PlanError([refusal])
         nesting = self._nesting(dataset, self.task.divide(dataset).confirmatory)
         scope = "Without the development rows, " if self.task.development else ""
-        return nesting.folds(scope, "lower splits.development")
+        return self._with_halves(nesting, nesting.folds(scope, "lower splits.development"))
+
+    def _with_halves(self, nesting: Nesting, folds: Folds) -> Folds:
+        if not self.pairs:
+            return folds
+        try:
+            return replace(folds, halves=nesting.halves(self.pairs))
+        except UnworkableError as problem:
+            message = f"half_samples needs folds within halves of the rows, but {problem.fault}."
+            fix = "Use test.method: corrected_t_strict, or get more data."
+            if self.inner_folds and not self.without_secondary_models().inner_folds:
+                fix = f"Only a further baseline needs inner folds, so try it untuned. {fix}"
+            raise PlanError([error("test.no_halves", "test.method", message, fix)]) from None
+
+    @property
+    def pairs(self) -> int:
+        """The test needs further folds within so many pairs of halves. Most tests need none."""
+        needed = self.test.method == "half_samples" and not self.resampling.lies_in_halves
+        return (self.test.pairs or 0) if needed and "half_samples" in self.resampling.tests else 0
 
     def exploration_folds(
         self, dataset: "Dataset", *, all_rows: bool, spared: Sequence[int] | Rows = ()
@@ -158,7 +198,8 @@ class Hypothesis:
             message = "The test rows cannot be explored, since their labels are sealed."
             raise PlanError([error("data.seal", "data.seal", message, "Leave --all-rows out.")])
         if all_rows:
-            return self._nesting(dataset, parts.kept).folds()
+            nesting = self._nesting(dataset, parts.kept)
+            return self._with_halves(nesting, nesting.folds())
 
         def free(rows: Rows) -> Rows:
             if len(left := rows[~np.isin(rows, spared)]):
@@ -204,53 +245,92 @@ class Hypothesis:
         """Those added post hoc are described, and widen no interval of the others."""
 
         def judged(criterion: Success, late: bool) -> tuple[tuple[SliceResult, ...], Clause | None]:
-            every = resampled.cases.slicings
+            every = resampled.observations.slicings
             some = tuple(s for s in every if (f"slices.{s.name}" in self.post_hoc) == late)
             part = replace(
-                resampled, criterion=criterion, cases=replace(resampled.cases, slicings=some)
+                resampled,
+                criterion=criterion,
+                observations=replace(resampled.observations, slicings=some),
             )
-            return judge_slices(criterion, resampled.metric, score_slices(part), scale)
+            return judge_slices(criterion, resampled.metric, score_slices(part), scale, self.rules)
 
         registered, clause = judged(self.criterion, late=False)
         added, _ = judged(self.criterion.model_copy(update={"max_slice_drop": None}), late=True)
         labelled = (replace(s, label=s.label + POST_HOC, adjusted_interval=None) for s in added)
         return (*registered, *labelled), clause
 
+    def _test_on(self, folds: Folds) -> str:
+        """This is the plan's test, unless `explore` has made folds that do not suit it."""
+        test = self.test.method or ""
+        if METHODS[test].on_rows and len(folds.outer) > 1:
+            return "corrected_t"  # A given split has no validation part.
+        if self.pairs and not folds.halves:
+            return "corrected_t"  # The few development rows are not halved.
+        return test
+
     def judge(
         self,
-        cases: Cases,
+        observations: Observations,
         folds: Folds,
         predictions: Predictions,
         features: Sequence[str] | None = None,
         own: OwnScores | None = None,
+        halves: Predictions | None = None,
     ) -> Verdict:
-        """A pure function. Without the data's `features`, adjusted R² is undefined."""
+        """This is a pure function. Without the data's `features`, adjusted R² is undefined.
+
+        `halves` are the predictions on `folds.halves`.
+        """
         each_fold = self.resampling.scores_each_fold
+
+        def suited(metric: Measure, learner: Learner) -> Measure:
+            if features is None:
+                return metric
+            return metric.with_options(features=len(learner.features(features)))
 
         def scores(metric: Measure, learner: Learner) -> Scores:
             if learner.key not in predictions:
                 return Scores(None, None, (None,) * len(folds.outer))
-            if features is not None:
-                metric = metric.with_options(features=len(learner.features(features)))
-            return score_model(metric, cases.truth, predictions[learner.key], each_fold=each_fold)
+            made = predictions[learner.key]
+            return score_model(
+                suited(metric, learner), observations.truth, made, each_fold=each_fold
+            )
 
-        primary = self.scoring(cases, folds).with_options(own=own)
+        primary = self.scoring(observations, folds).with_options(own=own)
         others = [
-            self.scoring(cases, folds, name).with_options(own=own) for name in self.metric.secondary
+            self.scoring(observations, folds, name).with_options(own=own)
+            for name in self.metric.secondary
         ]
-        models = {
-            m.key: ModelScores(**vars(scores(primary, m)), name=m.name, role=m.role, seeds=seeds)
-            for m in self.learners
-            for made in [predictions.get(m.key, ())]
-            for seeds in [score_seeds(primary, cases.truth, made, each_fold=each_fold)]
-        }
+        models: dict[str, ModelScores] = {}
+        notes: list[str] = []
+        for m in self.learners:
+            made = predictions.get(m.key)
+            seeds = (
+                score_seeds(primary, observations.truth, made, each_fold=each_fold) if made else ()
+            )
+            models[m.key] = ModelScores(
+                **vars(scores(primary, m)), name=m.name, role=m.role, seeds=seeds
+            )
+            notes += m.caveats(made.first_seed if made else ())
+        test, alpha = self._test_on(folds), self.test.alpha
+        half_scores = {}
+        if test == "half_samples":
+            in_halves = predictions if self.resampling.lies_in_halves else halves
+            assert in_halves is not None
+            for key, parts in in_halves.items():
+                metric = suited(primary, self.learner(key))
+                half_scores[key] = score_folds(metric, observations.truth, parts)
         design = self.resampling, self.test, self.criterion, self.seed, self.metric
         resampled = ResampleResult(
-            *design, cases, folds, predictions, primary, models, counts_copies=self.rules == 1
+            *design,
+            observations,
+            folds,
+            predictions,
+            primary,
+            models,
+            rules=self.rules,
+            half_scores=half_scores,
         )
-        test, alpha = self.test.method or "", self.test.alpha
-        if METHODS[test].on_rows and len(folds.outer) > 1:
-            test = "corrected_t"  # `explore` has folds where a given split has no validation part.
         # Equivalence is two one-sided tests at alpha each.
         claim_alpha = 2 * alpha if self.criterion.claim == "equivalence" else alpha
         strong = resampled.compare("strong", test, claim_alpha)
@@ -265,6 +345,8 @@ class Hypothesis:
             strong_clause(self.criterion, primary, strong, scale),
             *([slice_clause] if slice_clause else []),
         )
+        if scope := self.resampling.claim_scope:
+            clauses = tuple(replace(c, rule=f"In {scope}: {c.rule}") for c in clauses)
         has_floor = isinstance(self.selection.threshold, Floor)
         return Verdict(
             verdict=verdict_word(clauses),
@@ -291,7 +373,7 @@ class Hypothesis:
             secondary_comparisons=secondary_comparisons(resampled, test, self.late_models),
             ranking=ranking(resampled),
             notes=(
-                *(line for m in self.learners for line in m.caveats(predictions.get(m.key, ()))),
+                *notes,
                 *caveats(resampled, test, [primary, *others], has_floor=has_floor),
             ),
         )

@@ -1,4 +1,4 @@
-"""A threshold that the plan states as a number, and whether it is in a model's units."""
+"""A threshold that the plan states as a number must be in the model's units."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class FixedThreshold:
     learner: Learner
 
     def misfit(self, probabilistic: bool) -> tuple[str, str] | None:
-        """The fault and its remedy, for a model that gives probabilities or else margins."""
+        """Give the fault and its remedy, for a model that gives probabilities or else margins."""
         value, name, shared = self.value, self.learner.name, self.field == SHARED
         is_probability = 0 < value <= 1
         if probabilistic and not is_probability:
@@ -46,3 +46,13 @@ def fixed_threshold(hypothesis: Hypothesis, learner: Learner) -> FixedThreshold 
     if learner.takes_threshold and isinstance(policy, float):
         return FixedThreshold(policy, SHARED, learner)
     return None
+
+
+def without_threshold(hypothesis: Hypothesis, learner: Learner) -> str:
+    """This advice lets a model's own labels stand. It is empty where they already do."""
+    steps = []
+    if learner.model.threshold is not None:
+        steps.append(f"remove {learner.threshold_field}")
+    if hypothesis.selection.threshold != "default":
+        steps.append(f"set {SHARED}: default")
+    return " and ".join(steps)

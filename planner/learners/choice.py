@@ -14,7 +14,7 @@ from planner.core.words import counted, listing
 from planner.learners.learner import Inputs, Learner
 
 FAMILY = "model family"
-"""The key of a setting that names its family. With its space, it is no parameter's name."""
+"""This is the key of a setting that names its family. With its space, it is no parameter's name."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,9 @@ class ChoiceLearner(Learner):
 
     def mentions(self) -> Iterator[tuple[str, str]]:
         yield from super().mentions()
-        for family in self.families if self.is_stated else ():
-            yield from family.mentions()
+        if self.is_stated:
+            for family in self.families:
+                yield from family.mentions()
 
     @property
     def needs_inner_folds(self) -> bool:
@@ -47,7 +48,7 @@ class ChoiceLearner(Learner):
         return sum(family.budget for family in self.families)
 
     def settings(self, seed: int, sampled: Sequence[Setting] = ()) -> list[Setting]:
-        """Family by family, as `GridSearchCV` goes through a list of grids."""
+        """The settings go family by family, as `GridSearchCV` goes through a list of grids."""
         return list(sampled) or [
             {FAMILY: family.name} | setting
             for family in self.families
@@ -56,12 +57,11 @@ class ChoiceLearner(Learner):
 
     def recipes(self, tried: Sequence[Setting], inputs: Inputs) -> Sequence[AnyRecipe]:
         by_name = {family.name: family for family in self.families}
-        return [
-            recipe
-            for name, settings in groupby(tried, lambda setting: setting[FAMILY])
-            for own in [[{k: v for k, v in each.items() if k != FAMILY} for each in settings]]
-            for recipe in by_name[name].recipes(own, inputs)
-        ]
+        recipes: list[AnyRecipe] = []
+        for name, settings in groupby(tried, lambda setting: setting[FAMILY]):
+            own = [{k: v for k, v in each.items() if k != FAMILY} for each in settings]
+            recipes += by_name[name].recipes(own, inputs)
+        return recipes
 
     def wins(self, chosen: Iterable[Setting]) -> dict[str, int]:
         counts = Counter(setting[FAMILY] for setting in chosen)
@@ -95,5 +95,5 @@ class ChoiceLearner(Learner):
 
 
 def _described(family: Learner) -> str:
-    """Without the threshold, which is said once for all."""
+    """This leaves out the threshold, which is said once for all families."""
     return replace(family, model=family.model.model_copy(update={"threshold": None})).describe()

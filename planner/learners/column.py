@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from planner.catalogue.recipe import AnyRecipe
 from planner.catalogue.settings import Setting
+from planner.core.message import say
 from planner.core.predictions import FoldPrediction
-from planner.core.targets import NO_ANSWER
+from planner.core.target import NO_ANSWER
 from planner.learners.learner import Inputs, Learner
 
 
@@ -24,7 +25,7 @@ class ColumnLearner(Learner):
         return ()
 
     def made_of(self) -> str:
-        invalid = ", where an invalid one counts as wrong" * (self.model.invalid == "wrong")
+        invalid = ", where an invalid one counts as wrong" if self.model.invalid == "wrong" else ""
         return f"the answers supplied in the column {self.model.column}{invalid}"
 
     def describe_search(self) -> str:
@@ -32,15 +33,11 @@ class ColumnLearner(Learner):
 
     def caveats(self, made: Sequence[FoldPrediction]) -> Iterator[str]:
         if self.role != "candidate":
-            yield (
-                f'The answers of "{self.name}" were supplied in the column {self.model.column}, '
-                "so nothing here shows how they were made."
-            )
+            yield say("caveat.supplied", name=self.name, column=self.model.column)
         if self.model.invalid == "wrong":
             invalid = {row for fold in made for row in fold.rows[fold.predicted == NO_ANSWER]}
             if invalid:
                 total = len({row for fold in made for row in fold.rows.tolist()})
-                yield (
-                    f'"{self.name}" gave no valid answer on {len(invalid):,} of {total:,} test '
-                    "rows, which count as wrong."
+                yield say(
+                    "caveat.invalid_answers", model=self.name, invalid=len(invalid), total=total
                 )

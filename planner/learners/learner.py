@@ -14,19 +14,19 @@ from planner.core.deviations import spell
 from planner.core.numbers import stated
 from planner.core.patterns import expand
 from planner.core.predictions import FoldPrediction
-from planner.core.targets import Labels
+from planner.core.target import Labels
 from planner.core.words import counted, listing, stop
 from planner.plan.model_schema import Model, Step
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """All that a model is told of the data before it is fitted."""
+    """This is all that a model is told of the data before it is fitted."""
 
     problem: Problem
     kinds: Mapping[str, ColumnKind]
     features: Sequence[str]
-    """Those of the data. A model may take fewer."""
+    """These are the features of the data. A model may take fewer."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Learner(ABC):
     role: Role
     name: str
     field: str
-    """Where the plan states it."""
+    """This is where the plan states it."""
     model: Model
-    """Its keys. An ablation has the candidate's, less what it drops."""
+    """These are its keys. An ablation has the candidate's, less what it drops."""
     dropped_features: tuple[str, ...] = ()
 
     fitted_here: ClassVar[bool] = True
@@ -46,27 +46,29 @@ class Learner(ABC):
 
     @property
     def transparent(self) -> bool:
-        """Whether the lock shows all that it does, any search included."""
+        """This tells whether the lock shows all that it does, any search included."""
         return False
 
     @property
     def unseen(self) -> str:
-        """What keeps a verdict that rests on it from being verified, to follow its role."""
+        """This returns what keeps a verdict that rests on it from being verified, to follow its
+        role.
+        """
         return ""
 
     @property
     def parts(self) -> "tuple[Learner, ...]":
-        """Itself, or the models among which it chooses."""
+        """This is the learner itself, or the models among which it chooses."""
         return (self,)
 
     @property
     def is_secondary(self) -> bool:
-        """Whether the verdict can do without it."""
+        """This tells whether the verdict can do without it."""
         return self.role in SECONDARY_ROLES
 
     @property
     def is_stated(self) -> bool:
-        """Whether the plan writes its keys out."""
+        """This tells whether the plan writes its keys out."""
         return self.role not in ("trivial", "ablation")
 
     @property
@@ -81,7 +83,7 @@ class Learner(ABC):
 
     @property
     def seeds(self) -> tuple[int, ...]:
-        """Empty where it is fitted once, with the plan's seed."""
+        """It is empty where it is fitted once, with the plan's seed."""
         return self.model.seeds or ()
 
     def features(self, available: Sequence[str]) -> tuple[str, ...]:
@@ -90,12 +92,13 @@ class Learner(ABC):
         return tuple(name for name in own if name not in dropped)
 
     def mentions(self) -> Iterator[tuple[str, str]]:
-        """Each field of its own that names a feature, with that name."""
+        """This yields each field of its own that names a feature, with that name."""
         lists = {f"{self.field}.features": self.model.features}
         for n, step in enumerate(self.steps):
             lists[f"{self.field}.steps.{n}.{step.name}.columns"] = step.columns
-        for field, names in lists.items() if self.is_stated else ():
-            yield from ((f"{field}.{n}", name) for n, name in enumerate(names or ()))
+        if self.is_stated:
+            for field, names in lists.items():
+                yield from ((f"{field}.{n}", name) for n, name in enumerate(names or ()))
         yield from ((f"{self.field}.drop_features", name) for name in self.dropped_features)
 
     # The search space
@@ -109,7 +112,7 @@ class Learner(ABC):
         return settings.budget(self.model)
 
     def settings(self, seed: int, sampled: Sequence[Setting] = ()) -> list[Setting]:
-        """In the order that breaks ties. `sampled` is what the lock holds of a random search."""
+        """The settings come in the order that breaks ties. `sampled` is the lock's random draw."""
         if self.model.search:
             return list(sampled) or settings.draw(self.model, seed)
         return settings.grid(self.model)
@@ -118,26 +121,28 @@ class Learner(ABC):
 
     @abstractmethod
     def recipes(self, tried: Sequence[Setting], inputs: Inputs) -> Sequence[AnyRecipe]:
-        """What a worker fits for each setting."""
+        """This returns what a worker fits for each setting."""
 
     def fit(self, setting: Setting, inputs: Inputs, table: Any, labels: Labels) -> Any:
-        """The plain scikit-learn model that every shortcut of the executor must agree with."""
+        """This returns the plain scikit-learn model that every shortcut of the executor must agree
+        with.
+        """
         from planner.catalogue.build import build_estimator
 
         (recipe,) = self.recipes([setting], inputs)
         return build_estimator(recipe, inputs.problem).fit(table, labels)
 
     def entries(self) -> Iterator[tuple[str, str]]:
-        """Each field of its own that names a `file.py:function`, with that name."""
+        """This yields each field of its own that names a `file.py:function`, with that name."""
         if self.model.code:
             yield f"{self.field}.code", self.model.code
 
     def libraries(self, problem: Problem) -> set[str]:
-        """Import names that the plan alone shows it to need, besides scikit-learn."""
+        """The plan alone shows that it needs these libraries, besides scikit-learn."""
         return set()
 
     def record(self, problem: Problem) -> ModelRecord:
-        """What a lock says of it."""
+        """This returns what a lock says of it."""
         sampled = tuple(self.settings(problem.seed)) if self.model.search else ()
         return ModelRecord(self.name, self.role, self.budget, self.step_records(problem), sampled)
 
@@ -150,7 +155,7 @@ class Learner(ABC):
     def made_of(self) -> str: ...
 
     def describe(self) -> str:
-        """What it is, without its tuning."""
+        """This returns what it is, without its tuning."""
         parts = [self.made_of()]
         if self.model.features:
             parts.append(f"sees only {listing(self.features(()))}")
@@ -163,7 +168,7 @@ class Learner(ABC):
         return "; ".join(parts)
 
     def caveats(self, made: Sequence[FoldPrediction]) -> Iterator[str]:
-        """What a reader must know of it beside the result, given its predictions."""
+        """This yields what a reader must know of it beside the result, given its predictions."""
         yield from ()
 
     def describe_search(self) -> str:

@@ -1,6 +1,8 @@
-"""A pipeline of catalogue steps."""
+"""A pipeline of catalogue steps, and the encoders that its `embed` steps name."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
 
 from planner.catalogue.recipe import AnyRecipe, recipes
 from planner.catalogue.settings import Setting
@@ -8,14 +10,14 @@ from planner.catalogue.steps import Problem, beyond_defaults, step_record
 from planner.catalogue.table import FROZEN, STEPS
 from planner.core.descriptions import StepRecord
 from planner.core.deviations import assignments
+from planner.core.message import say
 from planner.core.predictions import FoldPrediction
 from planner.core.words import listing
-from planner.learners.encoders import named_encoders
 from planner.learners.learner import Inputs, Learner
 from planner.plan.model_schema import Step
 
 TUNED = "(tuned)"
-"""Stands for the value of a parameter that the search chooses."""
+"""This stands for the value of a parameter that the search chooses."""
 
 
 class StepsLearner(Learner):
@@ -34,17 +36,18 @@ class StepsLearner(Learner):
         names = {path.partition(".")[0] for path in paths} - {"sklearn", "planner"}
         if any(encoder.model for encoder in named_encoders(self)):
             names |= {"sentence_transformers", "transformers", "torch"}
-        return names | ({"PIL"} if any(step.name in FROZEN for step in self.steps) else set())
+        if any(step.name in FROZEN for step in self.steps):
+            names.add("PIL")
+        return names
 
     def caveats(self, made: Sequence[FoldPrediction]) -> Iterator[str]:
-        for encoder in named_encoders(self) if self.is_stated else ():
-            yield (
-                f"{encoder.model} was pretrained elsewhere. If this data is public, its "
-                "pretraining may have seen the test rows."
-                if encoder.model
-                else f"The origin of the encoder {encoder.code} is unchecked, so nothing shows "
-                "that it never saw the test rows."
-            )
+        if not self.is_stated:
+            return
+        for encoder in named_encoders(self):
+            if encoder.model:
+                yield say("caveat.pretrained", encoder=encoder.model)
+            else:
+                yield say("caveat.unchecked_encoder", encoder=encoder.code)
 
     def step_records(self, problem: Problem) -> tuple[StepRecord, ...]:
         records = []
@@ -64,3 +67,26 @@ def _in_words(step: Step) -> str:
     parameters = f" ({assignments(step.parameters)})" if step.parameters else ""
     columns = f" on {listing(step.columns)}" if step.columns else ""
     return f"{step.name}{alias}{parameters}{columns}"
+
+
+@dataclass(frozen=True)
+class NamedEncoder:
+    field: str
+    """This is the field of the step's parameters."""
+    position: int
+    model: str | None
+    revision: str | None
+    code: str | None
+
+
+def named_encoders(learner: Learner) -> Iterator[NamedEncoder]:
+    """This yields an encoder for every tuned value. The check reports a value that is no text."""
+    for position, step in enumerate(learner.steps):
+        if step.name == "embed":
+            choices = []
+            for key in ("model", "revision", "code"):
+                tuned = learner.model.tune.get(f"{step.label}.{key}")
+                choices.append(tuned if isinstance(tuned, list) else [step.parameters.get(key)])
+            for values in product(*choices):
+                if all(isinstance(value, str | None) for value in values):
+                    yield NamedEncoder(f"{learner.field}.steps.{position}.embed", position, *values)

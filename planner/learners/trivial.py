@@ -8,13 +8,14 @@ import numpy as np
 from planner.catalogue.recipe import AnyRecipe, TrivialRecipe
 from planner.catalogue.settings import Setting
 from planner.catalogue.steps import Problem, make_trivial, step_record
-from planner.catalogue.table import DUMMY, TRIVIAL
+from planner.catalogue.table import DUMMY
 from planner.core.descriptions import StepRecord
 from planner.core.folds import Rows
 from planner.core.predictions import FoldPrediction, OutsideScores
-from planner.core.targets import Labels
+from planner.core.target import Labels
 from planner.core.words import words
 from planner.learners.learner import Inputs, Learner
+from planner.targets import TRIVIAL
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class TrivialLearner(Learner):
         return OutsideScores((FoldPrediction(rows, dummy.predict(blank), scores),))
 
     def step_records(self, problem: Problem) -> tuple[StepRecord, ...]:
-        return (step_record(self.strategy, DUMMY, TRIVIAL[problem.task][self.strategy], problem),)
+        parameters = dict(TRIVIAL[self.strategy].parameters)
+        return (step_record(self.strategy, DUMMY, parameters, problem),)
 
     def made_of(self) -> str:
         return f"{words(self.strategy)}, which ignores the features"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.predictions import FoldPrediction
-from planner.core.targets import NO_ANSWER
+from planner.core.target import NO_ANSWER
 from planner.measures.tally import Floats, MeasureOptions, Tally
 
 _CONSTANT = 1e-10
@@ -52,7 +52,7 @@ class _Ranks:
         self._starts = np.cumsum(sizes) - sizes
 
     def among(self, weights: Floats) -> Floats:
-        """Midranks around 0, where each row occurs as often as its weight says."""
+        """This returns midranks around 0, where each row occurs as often as its weight says."""
         tied = np.add.reduceat(weights[..., self._order], self._starts, axis=-1)
         ranks: Floats = np.cumsum(tied, -1) - (tied + tied.sum(-1, keepdims=True)) / 2
         return ranks[..., self._level]

@@ -10,19 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.predictions import FoldPrediction
-from planner.core.targets import NO_ANSWER
+from planner.core.target import NO_ANSWER
 from planner.measures.tally import Floats, MeasureOptions, Tally, mean_over
 
 
 class Counts(NamedTuple):
-    """Each class against the rest, with classes along the last axis."""
+    """This holds each class against the rest, with classes along the last axis."""
 
     hits: Floats
     actual: Floats
     flagged: Floats
     rows: Floats
     strays: Floats
-    """Rows of other classes that got no answer. They are neither flagged nor rightly rejected."""
+    """These are rows of other classes that got no answer.
+
+    They are neither flagged nor rightly rejected.
+    """
 
     @property
     def rejections(self) -> Floats:
@@ -50,12 +53,12 @@ def tally(
     answered = flagged != NO_ANSWER
     blocks = 3 if answered.all() else 4
     flag = np.where(answered, flagged + 2 * classes, actual + 3 * classes)
-    entries = np.array([actual + classes * (actual == flagged), flag])
+    entries = np.array([np.where(actual == flagged, actual + classes, actual), flag])
     return Tally(from_sums, blocks * classes, entries)
 
 
 def over_classes(rate: Formula, counts: Counts, options: MeasureOptions) -> Floats:
-    """A rate for the class of interest, or its average over the classes."""
+    """This returns a rate for the class of interest, or its average over the classes."""
     if options.focus is not None:
         return rate(Counts(*(count[..., options.focus] for count in counts)), options)
     if options.average == "micro":

@@ -10,11 +10,11 @@ from planner.core.predictions import FoldPrediction
 from planner.measures.tally import Floats, MeasureOptions, Tally, mean_over
 
 CurveFormula = Callable[[Floats, Floats, MeasureOptions], Floats]
-"""Takes the positives and the negatives at each level, highest score first."""
+"""This takes the positives and the negatives at each level, highest score first."""
 
 
 def levels(scores: Floats) -> tuple[Floats, NDArray[np.intp]]:
-    """The distinct scores, highest first, and each row's place among them."""
+    """This returns the distinct scores, highest first, and each row's place among them."""
     negated, level = np.unique(-scores, return_inverse=True)
     return -negated, level
 
@@ -22,13 +22,17 @@ def levels(scores: Floats) -> tuple[Floats, NDArray[np.intp]]:
 def tally(
     formula: CurveFormula, truth: NDArray[Any], prediction: FoldPrediction, options: MeasureOptions
 ) -> Tally:
-    """One curve for the class of interest, or one for each class against the rest."""
+    """This tallies one curve for the class of interest, or one for each class against the rest."""
     scores = prediction.scores
     assert scores is not None
     entries, spans, width = [], [], 0
-    for target in range(options.classes) if options.focus is None else [options.focus]:
+    targets = range(options.classes) if options.focus is None else [options.focus]
+    for target in targets:
         positive = truth == target
-        _, level = levels(scores[:, target] if scores.ndim == 2 else scores if target else -scores)
+        if scores.ndim == 2:
+            _, level = levels(scores[:, target])
+        else:
+            _, level = levels(scores if target else -scores)
         if options.most_levels is not None and level.max() >= options.most_levels:
             level = _merged(level, positive, options.most_levels)
         count = int(level.max()) + 1
@@ -45,7 +49,10 @@ def tally(
 
 
 def _merged(level: NDArray[np.intp], positive: NDArray[np.bool_], most: int) -> NDArray[np.intp]:
-    """Coarser levels. Exact with up to `most / 3` positives, since only negatives then merge."""
+    """This makes coarser levels.
+
+    They are exact with up to `most / 3` positives, since only negatives then merge.
+    """
     found, seen = np.cumsum(np.bincount(level, positive)), np.cumsum(np.bincount(level))
     by_recall = np.searchsorted(found, np.linspace(0, found[-1], most // 3 + 1)[1:] - 1e-9)
     # The top of the ranking decides partial AUC and precision at k, so it is cut finest.
@@ -55,13 +62,13 @@ def _merged(level: NDArray[np.intp], positive: NDArray[np.bool_], most: int) -> 
 
 
 def share_above(counts: Floats) -> Floats:
-    """For each level, the share of these rows that outrank it, with ties counted half."""
+    """This returns, for each level, the share of these rows that outrank it. Ties count half."""
     share: Floats = (np.cumsum(counts, -1) - counts / 2) / counts.sum(-1, keepdims=True)
     return share
 
 
 def rank_shares(scores: Floats) -> Floats:
-    """For each row, the share of rows that it outranks, with ties counted half. By column."""
+    """This returns the share of rows that each row outranks, column by column. Ties count half."""
     if scores.ndim == 2:
         return np.column_stack([rank_shares(column) for column in scores.T])
     _, level = levels(scores)
@@ -76,7 +83,7 @@ def roc_auc(positives: Floats, negatives: Floats, _: MeasureOptions) -> Floats:
 
 
 def partial_auc(positives: Floats, negatives: Floats, options: MeasureOptions) -> Floats:
-    """Standardised (McClish) so that chance is 0.5 and a perfect ranking 1."""
+    """The result is standardised (McClish) so that chance is 0.5 and a perfect ranking 1."""
     limit = options.max_fpr
     total = negatives.sum(-1, keepdims=True)
     inside = _share_within(negatives, limit * total)
@@ -103,7 +110,7 @@ def recall_at_k(positives: Floats, negatives: Floats, options: MeasureOptions) -
 
 
 def share_in_top(scores: Floats, k: int) -> Floats:
-    """For each row, its chance to be among the top k when ties are broken at random."""
+    """This returns each row's chance to be among the top k when ties are broken at random."""
     _, level = levels(scores)
     shares = _share_within(np.bincount(level).astype(np.float64), k)
     return shares[level] if len(scores) >= k else np.full(len(scores), np.nan)
@@ -115,20 +122,20 @@ def _hits_at_k(positives: Floats, negatives: Floats, k: int) -> Floats:
 
 
 def _share_within(counts: Floats, first: Floats | int) -> Floats:
-    """How much of each level lies among the first so many rows."""
+    """This returns how much of each level lies among the first so many rows."""
     before = np.cumsum(counts, -1) - counts
     share: Floats = np.clip((first - before) / np.maximum(counts, 1), 0, 1)
     return share
 
 
 def marked_precision(truth: NDArray[Any], prediction: FoldPrediction, _: MeasureOptions) -> Tally:
-    """Precision at k once `share_in_top` has taken the place of the scores."""
+    """This is precision at k once `share_in_top` has taken the place of the scores."""
     assert prediction.scores is not None
     return _hits_over(prediction.scores * truth, prediction.scores)
 
 
 def marked_recall(truth: NDArray[Any], prediction: FoldPrediction, _: MeasureOptions) -> Tally:
-    """Recall at k once `share_in_top` has taken the place of the scores."""
+    """This is recall at k once `share_in_top` has taken the place of the scores."""
     assert prediction.scores is not None
     return _hits_over(prediction.scores * truth, truth)
 

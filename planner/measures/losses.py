@@ -73,7 +73,10 @@ def mase(truth: Truth, prediction: FoldPrediction, options: MeasureOptions) -> T
 
 
 def naive_error(truth: Truth, times: Codes, train: Rows, season: int) -> float:
-    """That of repeating the value of one season earlier. NaN where the rows are too few."""
+    """This is the error of repeating the value of one season earlier.
+
+    It is NaN with too few rows.
+    """
     series = truth[train[np.argsort(times[train], kind="stable")]]
     errors = np.abs(series[season:] - series[:-season])
     return float(errors.mean()) if len(errors) else np.nan
@@ -109,7 +112,7 @@ def _then(tally: Tally, transform: Callable[[Floats], Floats]) -> Tally:
 
 
 def _unexplained(truth: Truth, prediction: FoldPrediction) -> Tally:
-    """Squared error over the truth's own variation."""
+    """This returns squared error over the truth's own variation."""
 
     def from_sums(sums: Floats) -> Floats:
         errors, first, second, rows = np.moveaxis(sums, -1, 0)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, error, suggest
 from planner.core.folds import Codes, Split
-from planner.core.predictions import FoldPrediction
-from planner.core.routes import METRIC_ROUTES
+from planner.core.predictions import EachSeed, FoldPrediction
+from planner.core.spelling import METRIC_ROUTES
+from planner.measures import top_k
 from planner.measures.losses import naive_error
 from planner.measures.table import METRICS, NAMES, SYNONYMS, Definition, Needs
 from planner.measures.tally import Average, MeasureOptions, Tally
@@ -58,26 +59,44 @@ class Measure:
     low: float
     high: float
     needs: Needs
-    family: str
+    base_name: str
+    """This is its key in `METRICS`: the name without an average or a class."""
     """Its key in the table: `f1` for `f1_macro` and for `f1:spam`."""
     options: MeasureOptions
     marked: bool = False
-    """Whether scores have been replaced by membership of each fold's top k."""
+    """This says whether scores have been replaced by membership of each fold's top k."""
+    is_average: bool = False
+    """This says whether its label names it as an average over the classes."""
 
     @property
     def definition(self) -> Definition:
-        return METRICS[self.family]
+        return METRICS[self.base_name]
 
     @property
     def sign(self) -> int:
-        """What turns a difference in this metric into a gain."""
+        """This is what turns a difference in this metric into a gain."""
         return 1 if self.higher_is_better else -1
+
+    @property
+    def gains_from_threshold(self) -> bool:
+        """This tells whether it has a best threshold that a two-class model's `predict` does not
+        seek.
+        """
+        _, average, _ = parse(self.name)
+        # Averaged over rows, a rate is accuracy, which is what `predict` aims at.
+        is_accuracy = self.base_name == "accuracy" or average == "micro"
+        is_accuracy |= (self.base_name, average) == ("recall", "weighted")
+        one_sided = self.definition.divides_by is not None and average is None
+        return self.needs == "label" and not (is_accuracy or one_sided or self.definition.stated)
 
     def with_options(self, **changes: Any) -> Self:
         return replace(self, options=replace(self.options, **changes))
 
     def on(self, splits: Iterable[Split], truth: NDArray[Any], times: Codes | None) -> Self:
-        """Ready to score the test parts of these splits. It reads only their training targets."""
+        """The result can score the test parts of these splits.
+
+        It reads only their training targets.
+        """
         if not self.definition.scaled or times is None:
             return self
         scales = np.full(len(truth), np.nan)
@@ -85,35 +104,50 @@ class Measure:
             scales[split.test] = naive_error(truth, times, split.train, self.options.season)
         return self.with_options(scales=scales)
 
+    def within(self, queries: Codes | None) -> Self:
+        """A top-k metric then ranks the rows of each query apart. Any other stays as it is."""
+        if not self.definition.marked:
+            return self
+        return replace(self.with_options(queries=queries), label=f"{self.label} per group")
+
     def reads(self, prediction: FoldPrediction) -> NDArray[Any] | None:
-        """The part of a prediction that this metric scores, or None where it lacks it."""
+        """This returns the part of a prediction that this metric scores, or None where it
+        lacks it.
+        """
         if self.needs in ("label", "value"):
             return prediction.predicted
         usable = self.needs == "score" or prediction.probabilistic
         return prediction.scores if usable else None
 
     def lack(self, prediction: FoldPrediction) -> str:
-        """What it needs and the prediction does not hold, or nothing."""
+        """This returns what it needs and the prediction does not hold, or nothing."""
         if self.reads(prediction) is not None:
             return ""
         return "probabilities" if self.needs == "probability" else "scores"
 
     def tally(self, truth: NDArray[Any], prediction: FoldPrediction) -> Tally | None:
-        """Under one seed: the first, where there are several."""
         given = self.reads(prediction)
         if given is None or not len(truth) or np.isnan(given).any():
             return None
         tallier = (self.marked and self.definition.marked) or self.definition.tally
         with np.errstate(all="ignore"):
+            if self.options.queries is not None:
+                return top_k.tally(
+                    self.base_name, truth, prediction, self.options, marked=self.marked
+                )
             return tallier(truth, prediction, self.options)
 
     def score(self, truth: NDArray[Any], prediction: FoldPrediction) -> float | None:
         """`truth` holds the rows of `prediction`. None means undefined."""
-        if prediction.reruns:
-            each = [self.score(truth, one) for one in prediction.each_seed]
-            return None if None in each else float(np.mean(np.array(each, dtype=np.float64)))
         tally = self.tally(truth, prediction)
         return None if tally is None else tally.score()
+
+    def score_over_seeds(self, truth: NDArray[Any], each_seed: EachSeed) -> float | None:
+        """This gives the mean of the seeds' scores. It is undefined where any of them is."""
+        scores = [self.score(truth, prediction) for prediction in each_seed]
+        if len(scores) == 1:
+            return scores[0]
+        return None if None in scores else float(np.mean(np.array(scores, dtype=np.float64)))
 
 
 def resolve(name: str, metric: Metric, classes: Sequence[str] | None) -> Measure:
@@ -121,8 +155,8 @@ def resolve(name: str, metric: Metric, classes: Sequence[str] | None) -> Measure
     classes = tuple(classes or ())
     if problem := unknown_name(name, classes, "metric"):
         raise PlanError([problem])
-    family, average, target = parse(name)
-    definition = METRICS[family]
+    base_name, average, target = parse(name)
+    definition = METRICS[base_name]
     focus = None
     if target is not None:
         focus = classes.index(target) if classes else None
@@ -142,9 +176,11 @@ def resolve(name: str, metric: Metric, classes: Sequence[str] | None) -> Measure
         beta=f"{options.beta:g}", k=options.k, max_fpr=f"{options.max_fpr:g}"
     )
     label = next((synonym for synonym in SYNONYMS if name.startswith(synonym)), label)
+    is_average = False
     if target is not None:
         label = f'{label} for "{target}"'
     elif average or (definition.scope == "curve" and len(classes) > 2):
+        is_average = True
         label = f"{options.average} {label}"
     higher_is_better = definition.higher_is_better
     if definition.stated:
@@ -152,25 +188,30 @@ def resolve(name: str, metric: Metric, classes: Sequence[str] | None) -> Measure
     high = definition.high
     if options.costs:
         high = max(map(max, options.costs))
-    elif family == "brier" and len(classes) > 2:
+    elif base_name == "brier" and len(classes) > 2:
         high = 2.0
     return Measure(
+        is_average=is_average,
         name=name,
         label=label,
         higher_is_better=higher_is_better,
         low=definition.low,
         high=high,
         needs=definition.needs,
-        family=family,
+        base_name=base_name,
         options=options,
     )
 
 
 def parse(name: str) -> tuple[str, Average | None, str | None]:
-    """A known name's family, average and class."""
+    """A known name's base name, average and class."""
     stem, colon, target = name.partition(":")
-    family, _, average = (stem, "", None) if stem in METRICS | SYNONYMS else stem.rpartition("_")
-    return SYNONYMS.get(family, family), cast("Average | None", average), target if colon else None
+    base_name, _, average = (stem, "", None) if stem in METRICS | SYNONYMS else stem.rpartition("_")
+    return (
+        SYNONYMS.get(base_name, base_name),
+        cast("Average | None", average),
+        target if colon else None,
+    )
 
 
 def unknown_name(name: str, classes: Sequence[str] | None, field: str) -> Finding | None:

@@ -13,11 +13,11 @@ from planner.core.predictions import FoldPrediction
 from planner.measures.tally import Floats, MeasureOptions, Tally, defined
 
 Columns = tuple[NDArray[Any], NDArray[Any], Floats | None]
-"""The truth, the prediction and the score."""
+"""These are the truth, the prediction and the score."""
 MetricFunction = Callable[[Columns, NDArray[np.int32]], tuple[Floats, str]]
-"""Takes how often each row is drawn, for several draws. Gives their values and its first fault."""
+"""It takes how often each row is drawn, for several draws, and gives their values and a fault."""
 KnownScores = dict[str, dict[str, float | None]]
-"""By a digest of the columns, then of the draw. A value so belongs to these very predictions."""
+"""Values go by a digest of the columns, then of the draw, and so belong to these predictions."""
 
 
 class UnknownScoreError(LookupError):
@@ -28,17 +28,21 @@ class UnknownScoreError(LookupError):
 class OwnScores:
     known: KnownScores = field(default_factory=dict)
     function: MetricFunction | None = None
-    """None where no code may run, so that every value must be known."""
+    """It is None where no code may run, so that every value must be known."""
     strict: bool = False
-    """Otherwise a fault leaves the value undefined, as on a resample that lacks a class."""
+    """Unless this is set, a fault leaves the value undefined, as on a resample that lacks a class.
+    """
     fault: str = ""
+    knows_resamples: bool = True
+    """It is false where the known values of resamples came from drawing the rows in another way."""
 
     def __call__(self, columns: Columns, weights: Floats) -> Floats:
         draws = np.rint(weights).astype("<i4").reshape(-1, weights.shape[-1])
         given = b"".join(each.astype("<f8").tobytes() for each in columns if each is not None)
         known = self.known.setdefault(_key(given), {})
         keys = [_key(draw.tobytes()) for draw in draws]
-        if new := [n for n, key in enumerate(keys) if key not in known]:
+        outdated = not self.knows_resamples and (draws != 1).any()
+        if new := [n for n, key in enumerate(keys) if outdated or key not in known]:
             if self.function is None:
                 raise UnknownScoreError
             values, fault = self.function(columns, draws[new])

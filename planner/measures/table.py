@@ -27,23 +27,27 @@ class Definition:
     low: float = 0.0
     high: float = 1.0
     scope: Literal["rows", "table", "rate", "curve", "positive"] = "rows"
-    """What it is computed over.
+    """This is what it is computed over.
 
     `rows`: each row by itself. `table`: all classes at once. `rate`: one class, or an average
     that the name states. `curve`: one class, or the macro average of many. `positive`: the
     positive of two classes.
     """
     parameter: Literal["beta", "k", "max_fpr", "costs"] | None = None
-    """The key of the plan's `metric` that it needs."""
+    """This is the key of the plan's `metric` that it needs."""
     divides_by: Literal["positives", "negatives", "flagged", "unflagged"] | None = None
-    """Set for a rate that one kind of row decides, and that an extreme threshold therefore wins."""
+    """It is set for a rate that one kind of row decides, and that an extreme threshold therefore
+    wins.
+    """
     marked: Tallier | None = None
-    """For a top-k metric: its form once each fold's top rows are marked."""
+    """A top-k metric takes this form once each fold's top rows are marked."""
     descriptive: bool = False
     stated: bool = False
-    """Whether the plan gives its label and direction."""
+    """This says whether the plan gives its label and direction."""
     scaled: bool = False
-    """Whether a row's error is held against its training part, which must be a time series."""
+    """This says whether a row's error is held against its training part, which must be a time
+    series.
+    """
 
 
 def _counted(label: str, formula: counting.Formula, **rest: Any) -> Definition:
@@ -132,4 +136,4 @@ SYNONYMS = {"sensitivity": "recall"}
 
 _RATES = (*(name for name, d in METRICS.items() if d.scope == "rate"), *SYNONYMS)
 NAMES = (*METRICS, *SYNONYMS, *(f"{name}_{way}" for name in _RATES for way in AVERAGES))
-"""All but the per-class forms, which end in `:LABEL`."""
+"""These are all names but the per-class forms, which end in `:LABEL`."""

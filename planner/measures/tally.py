@@ -18,11 +18,11 @@ Average = Literal["macro", "micro", "weighted"]
 
 @dataclass(frozen=True)
 class MeasureOptions:
-    """What a formula may depend on, besides the rows."""
+    """This is what a formula may depend on, besides the rows."""
 
     classes: int
     focus: int | None = None
-    """The class of interest, where the metric has one."""
+    """This is the class of interest, where the metric has one."""
     average: Average = "macro"
     beta: float = 1.0
     k: int = 1
@@ -30,23 +30,26 @@ class MeasureOptions:
     costs: tuple[tuple[float, ...], ...] = ()
     season: int = 1
     scales: Floats | None = field(default=None, compare=False)
-    """By row id: the naive forecast's error on the training part that precedes the row."""
+    """This holds, by row id, the naive forecast's error on the training part before the row."""
+    queries: NDArray[np.intp] | None = field(default=None, compare=False)
+    """This holds, by row id, the group within which a top-k metric ranks the row, if there is one.
+    """
     own: Callable[[Any, Floats], Floats] | None = field(default=None, compare=False)
-    """Gives the values of the student's own metric, which is undefined without it."""
+    """This gives the values of the student's own metric, which is undefined without it."""
     features: int | None = None
     present_only: bool = False
-    """Average over the classes that the rows hold, as a slice needs."""
+    """With this, an average is over the classes that the rows hold, as a slice needs."""
     most_levels: int | None = None
-    """Merge neighbouring scores into about this many levels, as a large bootstrap needs."""
+    """Neighbouring scores are merged into about this many levels, as a large bootstrap needs."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
     formula: Callable[[Floats], Floats]
     width: int
-    """How many sums there are."""
+    """This is how many sums there are."""
     entries: NDArray[Any]
-    """Shape (entries, rows). Floats are added to sum 0, 1, ...; integers name a sum to count in."""
+    """The shape is (entries, rows). Floats are added to sum 0, 1, ...; an integer names its sum."""
 
     @property
     def counts(self) -> bool:
@@ -71,7 +74,7 @@ def defined(value: Any) -> float | None:
 
 
 def mean_over(values: Floats, weights: ArrayLike) -> Floats:
-    """Undefined where a value that has weight is."""
+    """The result is undefined where a value that has weight is."""
     weights = np.asarray(weights, dtype=np.float64)
     mean: Floats = np.where(weights > 0, values * weights, 0.0).sum(-1) / weights.sum(-1)
     return mean

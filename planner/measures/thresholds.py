@@ -22,7 +22,7 @@ _DIGITS = 13
 class ThresholdChoice:
     threshold: float
     merit: float
-    """What the policy maximises, negated for a loss. It compares settings."""
+    """This is what the policy maximises, negated for a loss. It compares settings."""
 
 
 def choose_threshold(
@@ -32,7 +32,9 @@ def choose_threshold(
     truth: NDArray[Any],
     scores: Floats,
 ) -> ThresholdChoice | None:
-    """None where no threshold meets the floor, or gives the policy's metric a value."""
+    """This returns None where no threshold meets the floor, or gives the policy's metric
+    a value.
+    """
     if not len(scores) or not np.isfinite(scores).all():
         return None
     thresholds, tables = sweep(truth, scores)
@@ -61,7 +63,9 @@ def choose_threshold(
 
 
 def sweep(truth: NDArray[Any], scores: Floats) -> tuple[Floats, Floats]:
-    """Thresholds from flagging nothing to flagging all, and (tn, fp, fn, tp) at each."""
+    """This returns thresholds from flagging nothing to flagging all, and (tn, fp, fn, tp)
+    at each.
+    """
     distinct, level = levels(np.asarray(scores, dtype=np.float64))
     tp, fp = (np.cumsum(np.bincount(level + 1, truth == value)) for value in (1, 0))
     thresholds = np.concatenate([[np.nextafter(distinct[0], np.inf)], distinct])

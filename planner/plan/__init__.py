@@ -1,1 +1,1 @@
-"""The plan: its schema, YAML loading, and comparing two plans."""
+"""This package holds the plan's schema, loads it from YAML, and compares two plans."""

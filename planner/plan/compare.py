@@ -1,10 +1,12 @@
-"""Every difference between two plans. It walks their values, so no new key can escape it."""
+"""This module lists how two plans differ. It walks their values, so no new key can escape it."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from planner.core.deviations import Deviation, Severity
+from planner.core.rules import TODAY, Rules
+from planner.plan.accepting import is_about_accept
 from planner.plan.variants import plain_field
 
 # A difference is major unless it is listed here.
@@ -34,21 +36,34 @@ def locates_data(field: str) -> bool:
     return bool(_DATA_LOCATION.fullmatch(plain_field(field)))
 
 
-def compare_plans(planned: dict[str, Any], actual: dict[str, Any]) -> list[Deviation]:
-    """Takes plans as `Plan.written_out` gives them."""
-    return [
-        Deviation(field, before, after, _severity(field, before, after))
-        for field, before, after in _of_plans(planned, actual)
-    ]
+def compare_plans(
+    planned: dict[str, Any], actual: dict[str, Any], rules: Rules = TODAY
+) -> list[Deviation]:
+    """The plans are given as `Plan.written_out` gives them."""
+    differences = []
+    for field, before, after in _of_plans(planned, actual):
+        reworded = _is_wording(field, before, rules) and _is_wording(field, after, rules)
+        severity = "minor" if reworded else _severity(field, before, after)
+        differences.append(Deviation(field, before, after, severity))
+    return differences
 
 
-def major_values(value: Any, field: str = "") -> list[tuple[str, Any]]:
-    """Equal for two plans between which `compare_plans` finds nothing major."""
+def _is_wording(field: str, value: Any, rules: Rules) -> bool:
+    """It matters that a finding is accepted, but not in which words."""
+    return rules.forgives_answers_to_findings and is_about_accept(field) and isinstance(value, str)
+
+
+def major_values(value: Any, field: str = "", rules: Rules = TODAY) -> list[tuple[str, Any]]:
+    """The result is equal for two plans between which `compare_plans` finds nothing major."""
     if isinstance(value, dict) or (value and _sections(value)):
         entries = value.items() if isinstance(value, dict) else enumerate(value)
         prefix = f"{field}." if field else ""
-        inner = [pair for key, item in entries for pair in major_values(item, f"{prefix}{key}")]
-        return [(field, None), *inner]
+        pairs: list[tuple[str, Any]] = [(field, None)]
+        for key, item in entries:
+            pairs += major_values(item, f"{prefix}{key}", rules)
+        return pairs
+    if _is_wording(field, value, rules):
+        return [(field, None)]
     return [(field, value)] if _severity(field) == "major" else []
 
 
@@ -94,7 +109,7 @@ def _other_step(before: dict[Any, Any], after: dict[Any, Any]) -> bool:
 
 
 def _same(before: Any, after: Any) -> bool:
-    """Equal in type too, since Python holds 1, 1.0 and True to be equal."""
+    """The types must be equal too, since Python holds 1, 1.0 and True to be equal."""
     if type(before) is not type(after):
         return False
     if isinstance(before, list):

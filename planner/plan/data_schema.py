@@ -1,6 +1,6 @@
-"""The plan's `data` and `slices`."""
+"""This module defines the plan's sections `data` and `slices`."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -11,7 +11,7 @@ from pydantic import (
     field_validator,
 )
 
-from planner.core.descriptions import TaskType
+from planner.core.target import Target
 from planner.core.values import (
     Amount,
     AnyCase,
@@ -26,11 +26,12 @@ from planner.core.values import (
     Several,
     Whole,
 )
+from planner.targets import KINDS, TASKS, target_of
 
 Duplicates = Literal["keep", "same_fold", "drop"]
 
 Markers = tuple[str, ...] | dict[str, tuple[str, ...]]
-"""Of a missing value: for every column, or by column."""
+"""The markers of a missing value hold for every column, or are listed by column."""
 
 _WrittenMarkers = LabelSet | Annotated[dict[Label, LabelSet], ByName]
 _MARKERS: TypeAdapter[Markers] = TypeAdapter(_WrittenMarkers)
@@ -62,6 +63,8 @@ class Read(PlanSection):
     """The worksheet's name."""
     header_row: Count | None = None
     """The line that holds the column names, from 1."""
+    heading_row: Count | None = None
+    """A line of headings above the names. It completes those that repeat or are empty."""
     extra_header_rows: Annotated[Whole, Field(ge=0)] | None = None
     """How many rows below the column names are no data, such as a survey's questions."""
     skip_footer: Annotated[Whole, Field(ge=0)] | None = None
@@ -105,6 +108,17 @@ class SplitFiles(PlanSection):
         return path.replace("\\", "/")
 
 
+if TYPE_CHECKING:
+    _TaskName = str
+else:
+    _TaskName = Literal[TASKS]
+
+
+def _describe_tasks() -> str:
+    *first, last = dict.fromkeys(f"`{kind.task}` {kind.when_to_use}".strip() for kind in KINDS)
+    return f"{', '.join(first)}, or {last}."
+
+
 class Data(PlanSection):
     """Where the rows come from, and what their columns mean."""
 
@@ -126,8 +140,7 @@ class Data(PlanSection):
     """The `seal.json` that came with a file whose test labels a keeper holds."""
     only: Annotated[dict[PlanText, LabelSet], ByName] | None = None
     """`{column: [values]}`. Other rows are not used."""
-    task: Annotated[Literal["classification", "regression", "scores"], AnyCase]
-    """`classification`, `regression`, or `scores` where each row holds a score for each system."""
+    task: Annotated[_TaskName, AnyCase] = Field(description=_describe_tasks())
     target: PlanText = ""
     """The column to predict. Required, except that `scores` has none."""
     positive: Label | None = None
@@ -162,15 +175,15 @@ class Data(PlanSection):
 
     @property
     def paths(self) -> dict[str, str]:
-        """Its tables, by part. A single one, or a folder, has the empty name."""
+        """The tables go by part. A single table, or a folder, has the empty name."""
         if self.files:
             return {part: path for part, path in self.files if path}
         return {"": single} if (single := self.file or self.folder) else {}
 
     @property
-    def answers(self) -> TaskType:
-        """What a model gives for a row. A score is a number, as a regression's answer is."""
-        return "regression" if self.task == "scores" else self.task
+    def kind(self) -> Target:
+        """The kind of target, as far as it is known without the data."""
+        return target_of(self.task)
 
     @field_serializer("target")
     def _none_is_unset(self, target: str) -> str | None:

@@ -1,6 +1,7 @@
-"""Loading a draft so that all of its errors show at once."""
+"""This module loads a draft so that all of its errors show at once."""
 
 import copy
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,9 +13,10 @@ from pydantic_core import ErrorDetails
 from planner.core.errors import InputError, PlanError
 from planner.core.findings import Finding, closest, error
 from planner.plan import rules, yaml_text
+from planner.plan.default_tests import USUAL, DefaultTests
 from planner.plan.messages import dotted, explain, section_at
 from planner.plan.schema import Plan
-from planner.plan.variants import Location, Scope, gathered, plain_location
+from planner.plan.variants import Location, Scope, gathered, plain_field, plain_location
 
 MARK = "<TODO"
 
@@ -25,7 +27,18 @@ _STAND_INS: dict[Location, Any] = {
     ("metric", "why"): "?",
     ("success",): {"min_gain": 0},
     ("success", "min_gain"): 0,
+    ("success", "margin"): 0.01,
 }
+_WORDS_OR_CRITERION = re.compile(
+    r"question|seed|metric\.why|success(\.(min_gain|margin))?|(people|accept)(\..*)?"
+    r"|data\.(source|prior_exposure)|.*\.(name|description)"
+)
+
+
+def can_wait(problem: Finding) -> bool:
+    """This is a mark without which the data can still be read and split, and models be fitted."""
+    field = plain_field(problem.field)
+    return problem.code == "plan.unfinished" and _WORDS_OR_CRITERION.fullmatch(field) is not None
 
 
 @dataclass(frozen=True)
@@ -33,8 +46,18 @@ class Draft:
     source: str
     lines: dict[str, int]
     nearest_plan: Plan | None
-    """The plan itself where there are no problems, else as much of it as could be understood."""
+    """This is the plan itself, or where there are problems as much of it as was understood."""
     problems: tuple[Finding, ...]
+    values: dict[str, Any] | None = None
+    """The plan was made from these. None means that its tests are settled for good."""
+    defaults: DefaultTests = USUAL
+
+    def under(self, defaults: DefaultTests) -> "Draft":
+        """This is the same draft, with other defaults for the tests that it does not name."""
+        if self.values is None or self.nearest_plan is None or defaults == self.defaults:
+            return self
+        plan = Plan.model_validate(copy.deepcopy(self.values), context=defaults)
+        return replace(self, nearest_plan=plan, defaults=defaults)
 
     @property
     def plan(self) -> Plan:
@@ -60,20 +83,23 @@ def load_draft(path: Path, source: str) -> Draft:
     if not isinstance(document.value, dict):
         message = "This is not a plan: it holds no keys such as question and data."
         raise PlanError([Finding("plan.syntax", "error", message, place=source)])
-    plan, problems = _validate(copy.deepcopy(document.value))
+    values = copy.deepcopy(document.value)
+    plan, problems = _validate(values)
     lines = {".".join(keys): line for keys, line in document.lines.items()}
-    draft = Draft(source, lines, plan, ())
+    draft = Draft(source, lines, plan, (), values)
     return replace(draft, problems=draft.located([*document.problems, *problems]))
 
 
 def _validate(values: dict[str, Any]) -> tuple[Plan | None, list[Finding]]:
-    """Report each fault, mend or drop it, and validate again for what it was hiding."""
+    """Each fault is reported and mended or dropped, and validation repeats for what it hid."""
     problems, mended = [], set()
     for location in list(_marks(values, ())):
         field = dotted(location)
         fix = f"Replace the {MARK} ...> mark with your own answer."
         problems.append(error("plan.unfinished", field, f"{field} is still to be written.", fix))
         mended.add(_mend(values, location))
+    # A value that has lost its only part, such as a step's settings, is no fault of its own.
+    emptied = {location[:-1] for location in mended}
     while True:
         try:
             plan = Plan.model_validate(values)
@@ -85,11 +111,13 @@ def _validate(values: dict[str, Any]) -> tuple[Plan | None, list[Finding]]:
             for problem in fresh:
                 if problem["loc"] in renamed:
                     continue
-                problems.append(explain(problem))
+                if problem["loc"] not in emptied:
+                    problems.append(explain(problem))
                 mended |= {problem["loc"], _mend(values, problem["loc"])}
         else:
             # A dropped key breaks rules of its own section, which would only repeat the fault.
             damaged = {dotted(location[:-1] or location) for location in mended if location}
+            damaged |= {"splits"} if ("data", "files") in emptied else set()
             return plan, problems + [
                 broken
                 for broken in _broken_rules(plan)
@@ -107,7 +135,9 @@ def _broken_rules(plan: Plan) -> list[Finding]:
 def _pending_elsewhere(plans: list[tuple[Scope, Plan]]) -> Iterator[Finding]:
     for scope, plain in plans:
         fields = [f"{field}.pending" for field, m in plain.stated_models().items() if m.pending]
-        for field in ["data.pending"] * bool(plain.data.pending) + fields:
+        if plain.data.pending:
+            fields.insert(0, "data.pending")
+        for field in fields:
             if scope.field(field) != field or (scope.dataset and field == "data.pending"):
                 message = "Only the top level's one table, and its models, can be pending."
                 fix = "Lock when this exists, or add it with planner amend before the first run."
@@ -123,7 +153,7 @@ def _marks(value: Any, location: Location) -> Iterator[Location]:
 
 
 def _holder(values: dict[str, Any], location: Location) -> tuple[dict[Any, Any], Location]:
-    """The innermost mapping on the way to `location`, and the location of its key."""
+    """This finds the innermost mapping on the way to `location`, and the location of its key."""
     holder, reached = values, location[:1]
     current: Any = values
     for depth, part in enumerate(location):
@@ -135,7 +165,7 @@ def _holder(values: dict[str, Any], location: Location) -> tuple[dict[Any, Any],
 
 
 def _rename(values: dict[str, Any], problem: ErrorDetails) -> Location | None:
-    """Move a misspelt key's value to the key that was meant, and return that key."""
+    """A misspelt key's value moves to the key that was meant, and that key is returned."""
     if problem["type"] != "extra_forbidden":
         return None
     location = problem["loc"]

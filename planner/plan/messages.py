@@ -1,4 +1,4 @@
-"""Pydantic's errors in the plan's own words: the problem, the value found and the fix."""
+"""This module words Pydantic's errors for a plan: the problem, the value found and the fix."""
 
 from typing import Any, get_args
 
@@ -6,7 +6,7 @@ from pydantic_core import ErrorDetails
 
 from planner.core.deviations import spell
 from planner.core.findings import Finding, error, suggest
-from planner.core.routes import KEY_ROUTES, VALUE_ROUTES, route
+from planner.core.spelling import KEY_ROUTES, VALUE_ROUTES, route
 from planner.core.values import PlanSection
 from planner.plan.schema import Plan
 from planner.plan.variants import MISPLACED, Location, plain_location
@@ -40,7 +40,7 @@ def dotted(location: Location) -> str:
 
 
 def section_in(annotation: Any) -> type[PlanSection] | None:
-    """The section that a key holds, through any list, mapping or optional around it."""
+    """This finds the section that a key holds, through any list, mapping or optional around it."""
     if isinstance(annotation, type) and issubclass(annotation, PlanSection):
         return annotation
     return next(filter(None, map(section_in, get_args(annotation))), None)
@@ -58,7 +58,7 @@ def explain(problem: ErrorDetails) -> Finding:
     location, kind = problem["loc"], problem["type"]
     field = dotted(location)
     if kind == MISPLACED:
-        fault, _, fix = problem["msg"].partition("\n")
+        fault, fix = problem["msg"], problem["ctx"]["fix"]
         return error("plan.conflict", field, f"{field} cannot stand here: {fault}", f"{fix}.")
     location = plain_location(location)
     section = section_at(location[:-1])
@@ -74,7 +74,7 @@ def explain(problem: ErrorDetails) -> Finding:
     if kind in _EXPECTED:
         rule = "it must be " + _EXPECTED[kind].format(**problem.get("ctx", {}))
     else:
-        rule = problem["msg"].removeprefix("Value error, ")
+        rule = str(problem["ctx"]["error"]) if kind == "value_error" else problem["msg"]
     return error("plan.invalid_value", field, f"{field} is {found}, but {rule}.", _hint(problem))
 
 

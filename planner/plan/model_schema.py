@@ -1,4 +1,4 @@
-"""The plan's `candidate`, `baselines` and `ablations`."""
+"""This module defines the plan's sections `candidate`, `baselines` and `ablations`."""
 
 import posixpath
 from typing import Annotated, Any, Literal
@@ -41,7 +41,7 @@ class Step(PlanSection):
 
     @property
     def label(self) -> str:
-        """How `tune` and `drop_step` refer to this step."""
+        """`tune` and `drop_step` refer to the step by this label."""
         return self.alias or self.name
 
     @model_validator(mode="before")
@@ -157,13 +157,13 @@ class Model(ModelFamily):
         return None if policy == "refuse" else policy
 
     def families(self) -> "list[Model]":
-        """Those of `choose_from`. One that lists no features has this model's."""
+        """These are the models of `choose_from`. One that lists no features has this model's."""
         threshold: dict[str, Any] = {"threshold": self.threshold}
-        return [
-            Model.model_construct(**dict(family) | shared)
-            for family in self.choose_from or ()
-            for shared in [{"features": family.features or self.features, **threshold}]
-        ]
+        families = []
+        for family in self.choose_from or ():
+            shared = {"features": family.features or self.features, **threshold}
+            families.append(Model.model_construct(**dict(family) | shared))
+        return families
 
 
 class Baselines(PlanSection):

@@ -1,4 +1,4 @@
-"""Rules that span several keys. They bind drafts only: a stored lock always opens."""
+"""These rules span several keys. They bind drafts only, so a stored lock always opens."""
 
 import re
 from collections import Counter
@@ -8,12 +8,13 @@ from pathlib import PureWindowsPath
 
 from planner.core.findings import Finding, error, suggest
 from planner.core.words import counted
-from planner.plan import untrained_rules
 from planner.plan.data_schema import Data, Slice
 from planner.plan.model_schema import Model
 from planner.plan.schema import Floor, Plan
 
 _KINDS = ("steps", "code", "external", "column", "choose_from")
+
+_ABOUT_TARGETS = ("target", "positive", "order", "relabel")
 
 
 def findings(plan: Plan) -> list[Finding]:
@@ -24,7 +25,13 @@ def findings(plan: Plan) -> list[Finding]:
         found += _slice(f"slices.{name}", slicing)
     if plan.metric.code:
         found += code_reference("metric.code", plan.metric.code, "metrics.py:score")
-    found += untrained_rules.findings(plan)
+    found += _training(plan)
+    if plan.test.pairs and plan.splits.resampling().lies_in_halves:
+        message = "test.pairs has no effect, since each repeat of split_half is a pair."
+        found.append(_conflict("test.pairs", message, "Remove it, and set splits.repeats."))
+    elif plan.test.pairs and plan.test.method != "half_samples":
+        message = f"test.pairs has no effect on the test {plan.test.method}."
+        found.append(_conflict("test.pairs", message, "Remove it, or use half_samples."))
     threshold = plan.selection.threshold
     if isinstance(threshold, Floor):
         found += _one_of("selection.threshold", threshold, *Floor.model_fields)
@@ -83,8 +90,9 @@ def _data(plan: Plan) -> Iterator[Finding]:
     if data.target in (data.features or ()):
         message = f'data.features lists the target "{data.target}".'
         yield _conflict("data.features", message, "Remove it from the features.")
-    if data.task == "regression" and data.positive is not None:
-        yield _conflict("data.positive", "Regression has no positive class.", "Remove it.")
+    if data.positive is not None and data.kind.has_truth and not data.kind.takes_positive:
+        message = f"{data.task.capitalize()} has no positive class."
+        yield _conflict("data.positive", message, "Remove it.")
     if data.pending and (data.builtin or data.generate):
         message = "Built-in and generated data exist already, so they cannot be pending."
         yield _conflict("data.pending", message, "Remove data.pending.")
@@ -165,7 +173,7 @@ def _column(field: str, model: Model, data: Data) -> Iterator[Finding]:
     for key in (key for key in ("tune", "features") if getattr(model, key)):
         message = f"A column is not fitted, so it takes no {key}."
         yield _conflict(f"{field}.{key}", message, "Remove it.")
-    if model.invalid and (data.answers == "regression" or model.threshold is not None):
+    if model.invalid and (not data.kind.has_classes or model.threshold is not None):
         message = f"{field}.invalid is for answers that are classes, not for numbers or scores."
         yield _conflict(f"{field}.invalid", message, "Remove it, and fill in the column's gaps.")
     if model.column.casefold() == data.target.casefold():
@@ -236,3 +244,50 @@ def _lists(plan: Plan) -> Iterator[Finding]:
         for item, count in Counter(items or ()).items():
             if count > 1:
                 yield _conflict(field, f'{field} lists "{item}" twice.', "Keep one.")
+
+
+def _training(plan: Plan) -> Iterator[Finding]:
+    """Nothing is trained under the scheme `all_test`, and nothing can be for `scores`."""
+    trains = plan.splits.resampling().trains
+    if not trains:
+        yield from _nothing_to_fit(plan)
+    if not plan.data.kind.has_truth:
+        yield from _no_target(plan, trains)
+        return
+    if not plan.data.target:
+        fix = "Name the column to predict."
+        yield error("plan.missing_key", "data.target", "data.target is missing.", fix)
+    if not plan.baselines.trivial:
+        fix = f"Add it, such as {plan.data.kind.usual_trivial}."
+        yield error("plan.missing_key", "baselines.trivial", "baselines.trivial is missing.", fix)
+
+
+def _nothing_to_fit(plan: Plan) -> Iterator[Finding]:
+    none = f"scheme {plan.splits.scheme} has no training rows"
+    for field, model in plan.stated_models().items():
+        for key in (key for key in ("steps", "choose_from") if getattr(model, key)):
+            fix = "Give the system's answers with column, code or external, or change the scheme."
+            yield _conflict(f"{field}.{key}", f"{field}.{key} must be fitted, but {none}.", fix)
+        if model.tune and model.code:
+            fix = "Fix each setting in the code. To try several first, use splits.development."
+            yield _conflict(f"{field}.tune", f"{field} cannot be tuned, since {none}.", fix)
+    if plan.selection.tunes_threshold:
+        message = f"No threshold can be chosen, since {none}."
+        yield _conflict("selection.threshold", message, "State it as a number.")
+
+
+def _no_target(plan: Plan, trains: bool) -> Iterator[Finding]:
+    task = plan.data.task
+    if trains:
+        message = f"The task {task} has no target to train on."
+        yield _conflict("splits.scheme", message, "Write splits: {scheme: all_test}.")
+    stated = {f"data.{key}": getattr(plan.data, key) for key in _ABOUT_TARGETS}
+    stated |= {"baselines.trivial": plan.baselines.trivial, "error_review": plan.error_review}
+    for field in (field for field, value in stated.items() if value):
+        message = f"{field} has no meaning for the task {task}, which has no target."
+        yield _conflict(field, message, "Remove it.")
+    for field, model in plan.stated_models().items():
+        if not model.column:
+            message = f"{field}.column is missing, and the task {task} needs it."
+            fix = "Name the column that holds this system's score on each item."
+            yield error("plan.missing_key", f"{field}.column", message, fix)

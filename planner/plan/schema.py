@@ -1,4 +1,4 @@
-"""The one-page plan. Rules that span several keys are in `rules`."""
+"""This module defines the one-page plan. Rules that span several keys are in `rules`."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -7,6 +7,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     ValidationError,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     model_validator,
 )
@@ -29,11 +30,14 @@ from planner.core.values import (
 )
 from planner.plan import variants
 from planner.plan.data_schema import Data, Slice
+from planner.plan.default_tests import USUAL, WITHOUT_HALVES, DefaultTests
 from planner.plan.model_schema import Ablation, Baselines, Model
 from planner.plan.splits_schema import Splits
 from planner.plan.variants import Scope, Values
 
-ThresholdPolicy = Literal["default", "tuned", "cost", "youden"]
+FEWEST_PAIRS = 10
+
+ThresholdPolicy = Literal["default", "auto", "tuned", "cost", "youden"]
 Across = Literal["bonferroni", "in_order", "separate"]
 Variants = Annotated[dict[PlanText, dict[str, Any]] | None, AfterValidator(lambda v: v or None)]
 Claim = Literal["superiority", "non_inferiority", "equivalence"]
@@ -77,7 +81,7 @@ class Metric(PlanSection):
     beta: Annotated[Number, Field(gt=0)] | None = None
     """For `fbeta`."""
     k: Count | None = None
-    """For `precision_at_k` and `recall_at_k`: the top rows of each test part."""
+    """For `precision_at_k` and `recall_at_k`: the top rows of each group or test part."""
     max_fpr: Share | None = None
     """For `partial_auc`."""
     season: Count | None = None
@@ -97,7 +101,7 @@ class Floor(PlanSection):
 
     @property
     def rule(self) -> tuple[str, float, str]:
-        """The rate that is held, its floor, and the rate that is made as high as it can be."""
+        """The rule names the rate that is held, its floor, and the rate that is maximised."""
         if self.min_sensitivity:
             return "sensitivity", self.min_sensitivity, "specificity"
         held = "precision" if self.min_precision else "specificity"
@@ -105,13 +109,13 @@ class Floor(PlanSection):
 
 
 def _threshold(given: Any) -> Any:
-    """Settles the kind first, so that a mistake gets one message and not one for each kind."""
+    """The kind is settled first, so that a mistake gets one message and not one for each kind."""
     if isinstance(given, dict):
         return Floor.model_validate(given)
-    named = lower_case(given) in ("default", "tuned", "cost", "youden")
+    named = lower_case(given) in ("default", "auto", "tuned", "cost", "youden")
     if not (named or type(given) in (int, float, Floor)):
         raise ValueError(
-            "it must be default, tuned, cost, youden, a number, or a floor such as "
+            "it must be default, auto, tuned, cost, youden, a number, or a floor such as "
             "{min_precision: 0.9}"
         )
     return lower_case(given)
@@ -123,22 +127,28 @@ class Selection(PlanSection):
     inner_folds: Annotated[Whole, Field(ge=2)] = 3
     """Folds inside each training part."""
     threshold: Annotated[ThresholdPolicy | float | Floor, BeforeValidator(_threshold)] = "default"
-    """`default`, `tuned`, `cost`, `youden`, a number, or a floor."""
+    """`default`, `auto`, `tuned`, `cost`, `youden`, a number, or a floor.
+
+    `auto` tunes it where the primary metric, such as F1, depends on a fitting threshold.
+    """
 
     @property
     def tunes_threshold(self) -> bool:
-        return self.threshold != "default" and not isinstance(self.threshold, float)
+        """Compiling a plan has turned `auto` into `tuned` or `default`."""
+        return self.threshold not in ("default", "auto") and not isinstance(self.threshold, float)
 
 
 class Test(PlanSection):
     """The statistical test."""
 
     method: Annotated[str, AnyCase] | None = None
-    """Default: `corrected_t` over folds; `mcnemar` or `bootstrap` on a holdout."""
+    """By default it suits the splits: `half_samples` on repeated or grouped folds."""
     alpha: Annotated[Number, Field(gt=0, lt=0.5)] = 0.05
     """Two-sided."""
     resamples: Annotated[Whole, Field(ge=200, le=100_000)] = 2000
     """For the bootstrap, also that of slices."""
+    pairs: Annotated[Whole, Field(ge=FEWEST_PAIRS, le=1000)] | None = None
+    """For `half_samples`: how often the rows are halved. Default 10."""
     correction: Annotated[Literal["holm", "bonferroni"], AnyCase] = "holm"
     """For further baselines and ablations."""
     across: Annotated[Across, AnyCase] | None = None
@@ -176,7 +186,7 @@ class Success(PlanSection):
 
     @property
     def limits(self) -> list[float]:
-        """Every gain at which a clause turns."""
+        """These are all the gains at which a clause turns."""
         below = [-amount for amount in (self.margin, self.max_slice_drop) if amount]
         return [0.0, *filter(None, (self.min_gain, self.margin)), *below]
 
@@ -213,24 +223,28 @@ class Plan(PlanSection):
     error_review: ErrorReview | None = None
     success: Success
     accept: Annotated[dict[str, PlanText], ByName] = Field(default_factory=dict)
-    """A warning's code, and the reason why it does not apply or is accepted."""
+    """A finding's code, and your reason for accepting it. A blocking finding needs one."""
     reproducibility: Reproducibility = Reproducibility()
     hypotheses: Variants = None
     """By name, further questions, each with the sections in which it differs."""
 
     @model_validator(mode="wrap")
     @classmethod
-    def _with_variants(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Self:
+    def _with_variants(
+        cls, given: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> Self:
         """Each variant is validated as a plan of its own, and then written out like one."""
         plan: Self = validate(given := variants.completed(given))
-        plan._settle_test()
+        defaults = info.context or USUAL
+        plan._settle_test(defaults)
         if not isinstance(given, dict) or not (plan.datasets or plan.hypotheses):
             return plan
         top, problems = plan.written_out(), variants.misplaced(plan.datasets, plan.hypotheses)
 
         def resolved(values: Values, *place: str) -> Values | None:
+            own = WITHOUT_HALVES if place[0] == "datasets" else defaults.of_hypothesis(place[1])
             try:
-                return cls.model_validate(values).written_out()
+                return cls.model_validate(values, context=own).written_out()
             except ValidationError as invalid:
                 skipped = place[0] == "datasets"
                 problems.extend(e | {"loc": place + e["loc"][skipped:]} for e in invalid.errors())
@@ -247,20 +261,25 @@ class Plan(PlanSection):
             raise ValidationError.from_exception_data(cls.__name__, problems)
         return plan
 
-    def _settle_test(self) -> None:
+    def _settle_test(self, defaults: DefaultTests) -> None:
         self.test._settle(across="bonferroni" if self.hypotheses else None)
         if self.datasets:
-            self.test._settle(method="wilcoxon")
+            self.test._settle(method=defaults.over_datasets)
         independent = self.splits.group is None and self.data.duplicates != "same_fold"
+        scheme = self.splits.resampling()
+        if defaults.halves and scheme.prefers_halves(independent_rows=independent):
+            instead = None if scheme.lies_in_halves else defaults.instead.get(MAIN)
+            self.test._settle(method=instead or "half_samples")
         # The same row under several seeds is no independent evidence either.
         independent &= not any(model.seeds for model in self.stated_models().values())
-        scheme = self.splits.resampling()
         self.test._settle(
             method=scheme.default_test(self.metric.primary, independent_rows=independent)
         )
+        if self.test.method == "half_samples" and not scheme.lies_in_halves:
+            self.test._settle(pairs=FEWEST_PAIRS)
 
     def plain_plans(self) -> list[tuple[Scope, "Plan"]]:
-        """One for each hypothesis, each followed by one for each of its data sets."""
+        """Each hypothesis gets a plan, which is followed by one for each of its data sets."""
         if not (self.datasets or self.hypotheses):
             return [(Scope(), self)]
         top, plans = self.written_out(), []
@@ -268,22 +287,26 @@ class Plan(PlanSection):
         for name, own in each.items():
             values = variants.for_hypothesis(top, {"question": self.question} | (own or {}))
             plans.append((Scope(name, own), plan := Plan.model_validate(values)))
-            plans += [
-                (Scope(name, own, dataset, keys), Plan.model_validate(data))
-                for dataset, keys in (plan.datasets or {}).items()
-                for data in [variants.for_dataset(values, keys)]
-            ]
+            for dataset, keys in (plan.datasets or {}).items():
+                data = variants.for_dataset(values, keys)
+                on_dataset = Plan.model_validate(data, context=WITHOUT_HALVES)
+                plans.append((Scope(name, own, dataset, keys), on_dataset))
         return plans
 
     def stated_models(self) -> dict[str, Model]:
-        """The models that it writes out, by their field."""
+        """These are the models that the plan writes out, by their field."""
         others = {f"baselines.others.{n}": model for n, model in enumerate(self.baselines.others)}
         return {"candidate": self.candidate, "baselines.strong": self.baselines.strong} | others
 
     def written_out(self) -> dict[str, Any]:
-        """Plain YAML values with every default stated. Loading them gives this plan again."""
+        """These plain YAML values state every default. Loading them gives this plan again."""
         plain: dict[str, Any] = _lists(self.model_dump(exclude_none=True))
         return plain
+
+
+def plan_schema() -> dict[str, Any]:
+    """Returns the JSON Schema of a plan, which editors and the desk read."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Plan.model_json_schema()}
 
 
 def _lists(value: Any) -> Any:

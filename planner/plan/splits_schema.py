@@ -1,4 +1,4 @@
-"""The plan's `splits`: the keys of every scheme, so that one out of place gets its own message."""
+"""The section `splits` has the keys of every scheme, so that a stray one gets its own message."""
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -29,7 +29,7 @@ class _Keys(CommonKeys):
         return self
 
     def stray_keys(self) -> list[str]:
-        """Those that are given, and belong to other schemes."""
+        """These keys are given, but belong to other schemes."""
         own = {"scheme", *SCHEMES[self.scheme].model_fields}
         return sorted(key for key, value in self if value is not None and key not in own)
 

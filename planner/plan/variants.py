@@ -13,13 +13,13 @@ Values = dict[str, Any]
 Location = tuple[str | int, ...]
 
 SHARED = ("people", "accept", "reproducibility", "hypotheses")
-"""Sections of the whole plan, which no hypothesis has for itself."""
+"""These sections hold for the whole plan, and no hypothesis has its own."""
 SHARED_IN_TEST = ("alpha", "across")
 MISPLACED = "misplaced"
 MERGED = ("data", "baselines")
+"""These sections merge one level deep. Any other is replaced whole."""
 _OF_THE_DESIGN = ("splits", "metric", "selection", "test", "success")
-"""Sections that may suit the top level, and not a hypothesis that inherits them."""
-"""Sections that merge one level deep. Any other is replaced whole."""
+"""These sections may suit the top level, and not a hypothesis that inherits them."""
 
 
 def evaluation_key(hypothesis: str, dataset: str | None) -> str:
@@ -41,21 +41,28 @@ def completed(given: Any) -> Any:
 
 
 def misplaced(datasets: Values | None, hypotheses: Values | None) -> list[Any]:
-    """Faults that would be lost in merging, as the errors of a validation."""
-    faults: dict[Location, str] = {}
+    """These faults would be lost in merging. They are given as the errors of a validation."""
+    faults: dict[Location, tuple[str, str]] = {}
     for section, named in (("datasets", datasets), ("hypotheses", hypotheses)):
         for name in (name for name in named or () if "." in name or "/" in name):
-            faults[section, name] = "its name holds a dot or a slash.\nWrite _ or - in its place"
+            faults[section, name] = (
+                "its name holds a dot or a slash.",
+                "Write _ or - in its place",
+            )
     for name, own in (hypotheses or {}).items():
         if name == MAIN:
-            faults["hypotheses", name] = "that is the top level's name.\nGive it another"
+            faults["hypotheses", name] = "that is the top level's name.", "Give it another"
         test = own["test"] if isinstance(own.get("test"), dict) else {}
         shared = [(key,) for key in SHARED if key in own]
         for key in [*shared, *(("test", key) for key in SHARED_IN_TEST if key in test)]:
-            faults["hypotheses", name, *key] = "it holds for all.\nMove it to the top level"
+            faults["hypotheses", name, *key] = "it holds for all.", "Move it to the top level"
     return [
-        {"type": PydanticCustomError(MISPLACED, fault), "loc": location, "input": None}
-        for location, fault in faults.items()
+        {
+            "type": PydanticCustomError(MISPLACED, fault, {"fix": fix}),
+            "loc": location,
+            "input": None,
+        }
+        for location, (fault, fix) in faults.items()
     ]
 
 
@@ -80,14 +87,14 @@ def for_hypothesis(top: Values, own: Values) -> Values:
 
 
 def for_dataset(hypothesis: Values, own: Values) -> Values:
-    """Its own comparison describes it, by its scheme's default test."""
+    """A data set is only described by its own comparison, so it gets its scheme's default test."""
     values = {k: v for k, v in hypothesis.items() if k not in ("hypotheses", "datasets")}
     test = _merged(hypothesis.get("test") or {}, {"method": None})
     return values | {"data": _merged(hypothesis.get("data"), own or {}), "test": test}
 
 
 def restated(own: Values, resolved: Values, top: Values) -> Values:
-    """A hypothesis as the lock holds it: its own sections, with their defaults written out."""
+    """The lock holds a hypothesis as its own sections, with their defaults written out."""
 
     def test_of(values: Values) -> Values:
         return {key: value for key, value in values["test"].items() if key not in SHARED_IN_TEST}
@@ -106,7 +113,7 @@ def only(keys: Iterable[str], section: Values) -> Values:
 
 
 def plain_location(location: Location) -> Location:
-    """Where a key of a hypothesis or a data set would stand in a plan that has neither."""
+    """This is where a key of a hypothesis or a data set would stand in a plan with neither."""
     if location[:1] == ("hypotheses",) and len(location) > 2:
         location = location[2:]
     if location[:1] == ("datasets",) and len(location) > 2:
@@ -120,14 +127,14 @@ def plain_field(field: str) -> str:
 
 
 def within(key: str, field: str) -> str:
-    """A difference that was found in one evaluation alone, such as `data.values`."""
+    """This names the field of a difference that only one evaluation has, such as `data.values`."""
     hypothesis, _, dataset = key.partition("/")
     field = f"datasets.{dataset}.{field}" if dataset else field
     return field if hypothesis == MAIN else f"hypotheses.{hypothesis}.{field}"
 
 
 def states(own: Mapping[str, Any], field: str) -> bool:
-    """Whether a hypothesis gives this field itself, and so does not take it from the top level."""
+    """A hypothesis states a field if it does not take that field from the top level."""
     section, _, rest = field.partition(".")
     key = rest.partition(".")[0]
     if section in MERGED and key:
@@ -138,11 +145,11 @@ def states(own: Mapping[str, Any], field: str) -> bool:
 
 @dataclass(frozen=True)
 class Scope:
-    """Where one evaluation stands in the plan as it is written."""
+    """A scope says where one evaluation stands in the plan as it is written."""
 
     hypothesis: str = MAIN
     own: Mapping[str, Any] | None = None
-    """What a further hypothesis states."""
+    """A further hypothesis states these sections itself."""
     dataset: str | None = None
     own_data: Mapping[str, Any] | None = None
 
@@ -152,12 +159,12 @@ class Scope:
 
     @property
     def name(self) -> str:
-        """Empty for the top level."""
+        """The name is empty for the top level."""
         parts = [] if self.hypothesis == MAIN else [f'hypothesis "{self.hypothesis}"']
         return ", ".join(parts + ([] if self.dataset is None else [f'data set "{self.dataset}"']))
 
     def field(self, plain: str) -> str:
-        """Where the plan states a field of the plain plan."""
+        """This is where the written plan states a field of the plain plan."""
         section, _, rest = plain.partition(".")
         key = rest.partition(".")[0]
         if self.dataset is not None and section == "data":

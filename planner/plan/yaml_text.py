@@ -1,4 +1,4 @@
-"""YAML 1.2 scalars with line numbers, on top of PyYAML's 1.1 parser."""
+"""This module reads YAML 1.2 scalars with line numbers, on top of PyYAML's 1.1 parser."""
 
 import math
 import re
@@ -19,7 +19,7 @@ class Limits:
     size: int
     depth: int
     values: int
-    """Counted after aliases are expanded."""
+    """Values are counted after aliases are expanded."""
 
 
 PLAN_LIMITS = Limits(size=1_000_000, depth=30, values=100_000)
@@ -46,7 +46,7 @@ class _Loader(_SafeLoader):  # type: ignore[misc]
 
 
 class _Dumper(yaml.SafeDumper):
-    """Keeps the 1.1 resolvers too, so that text is quoted for readers of either version."""
+    """The dumper keeps the 1.1 resolvers too, so text is quoted for readers of either version."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -81,7 +81,7 @@ class ParsedYaml:
     value: Any = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
     problems: list[Finding] = field(default_factory=list)
-    """Faults that did not stop the reading."""
+    """These faults did not stop the reading."""
 
 
 def load(text: bytes, source: str, limits: Limits = PLAN_LIMITS) -> ParsedYaml:
@@ -144,7 +144,7 @@ class _Reader:
             self.refuse(mark.line + 1, f"Nesting passes the limit of {self.limits.depth} levels.")
 
     def scan(self, text: bytes) -> None:
-        """Looks at the event stream first, since composing recurses and forgets tags."""
+        """The event stream is looked at first, since composing recurses and forgets tags."""
         depth = 0
         for event in yaml.parse(text, _Loader):
             depth += isinstance(event, yaml.CollectionStartEvent)

@@ -1,1 +1,1 @@
-"""The record on disk: locks, the ledger, signatures and stored runs."""
+"""The record on disk holds the locks, the ledger, signatures and stored runs."""

@@ -1,4 +1,4 @@
-"""One zip that holds a whole study."""
+"""A bundle is one zip that holds a whole study."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from planner.core.errors import InputError, RecordError
+from planner.core.errors import InputError, PlannerError, RecordError
 from planner.core.files import replacing
 from planner.record.contents import portable_name
 from planner.record.formats import FORMAT, from_stored, refuse_newer_format, to_stored
@@ -25,16 +25,16 @@ _MANIFEST = "bundle.json"
 class Unpacked:
     layout: StudyLayout
     data: dict[int, dict[str, Path]]
-    """By the version of the lock that describes it, and by evaluation."""
+    """The files go by the version of the lock that describes them, and by evaluation."""
 
 
 def data_key(evaluation: str, part: str) -> str:
-    """What the manifest calls one of an evaluation's files."""
+    """Give the name that the manifest has for one of an evaluation's files."""
     return f"{evaluation}\t{part}" if part else evaluation
 
 
 def beside_plan(relative: str, otherwise: str) -> str:
-    """Where a file that the plan names goes, so that an unzipped bundle works as a study."""
+    """Place a file that the plan names, so that an unzipped bundle works as a study."""
     name = posixpath.normpath(posixpath.join("plans", relative))
     return posixpath.join(otherwise, portable_name(name)) if escapes(name) else name
 
@@ -83,18 +83,33 @@ def unpack(bundle: Path, into: Path) -> Unpacked:
             archive.extractall(into)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as e:
             raise RecordError(f"{bundle} is damaged: {e}") from None
+    plan, data = _read_manifest(into, bundle)
+    return Unpacked(StudyLayout(into.resolve() / plan, str(bundle)), data)
+
+
+def unzipped_data(layout: StudyLayout) -> dict[int, dict[str, Path]]:
+    """Gives the data files of a study that is an unzipped bundle, and none for any other."""
+    if not (manifest := layout.top / _MANIFEST).is_file():
+        return {}
+    with suppress(PlannerError):
+        plan, data = _read_manifest(layout.top, manifest)
+        return data if layout.top / plan == layout.plan else {}
+    return {}
+
+
+def _read_manifest(top: Path, bundle: Path) -> tuple[str, dict[int, dict[str, Path]]]:
     try:
-        manifest = json.loads((into / _MANIFEST).read_bytes())
+        manifest = json.loads((top / _MANIFEST).read_bytes())
         refuse_newer_format(manifest["format"], os.fspath(bundle))
         manifest = from_stored("Manifest", manifest, manifest["format"])
         plan, data = manifest["plan"], {}
         _refuse_escape(bundle, plan)
         for version, names in manifest["data"].items():
             _refuse_escape(bundle, *names.values())
-            data[version] = {evaluation: into / name for evaluation, name in names.items()}
+            data[version] = {evaluation: top / name for evaluation, name in names.items()}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise RecordError(f"{bundle} has a damaged {_MANIFEST}.") from None
-    return Unpacked(StudyLayout(into.resolve() / plan, str(bundle)), data)
+    return plan, data
 
 
 def _refuse_unsafe(bundle: Path, entries: list[zipfile.ZipInfo]) -> None:

@@ -1,4 +1,4 @@
-"""What the ledger can hold. A field that is a mapping goes by evaluation, but for `files`."""
+"""The ledger holds these events. A mapping goes by evaluation, except for `files`."""
 
 from typing import Annotated, Literal, TypeVar
 
@@ -23,7 +23,7 @@ class EventBase(BaseModel):
     event: str
     format: int = 0
     files: dict[str, str] = {}
-    """Digests of the files that this event stored, by name."""
+    """These are the digests of the files that this event stored, by name."""
     previous: str | None = None
     hash: str = ""
 
@@ -39,14 +39,14 @@ class AboutLock(EventBase):
 class Locked(AboutLock):
     event: Literal["locked"] = "locked"
     seen: dict[str, str] = {}
-    """The stored lists of the rows that it evaluates, by which other studies find it."""
+    """Other studies find the lock by these stored lists of the rows that it evaluates."""
 
 
 class Approved(AboutLock):
     event: Literal["approved"] = "approved"
     by: str = ""
     signature: str | None = None
-    """The stored signature's name; None for an approval that the student recorded."""
+    """This names the stored signature. An approval that the student recorded has none."""
     key: str = ""
     evidence: str | None = None
     comment: str = ""
@@ -57,7 +57,7 @@ class ChangesRequested(AboutLock):
     by: str
     comment: str
     statement: str | None = None
-    """The name of the stored, signed request; None for one that the student recorded."""
+    """This names the stored, signed request. One that the student recorded has none."""
     key: str = ""
 
 
@@ -73,6 +73,18 @@ class Acknowledged(EventBase):
     key: str
 
 
+class Commented(EventBase):
+    """The supervisor commented on a run's result, which leaves the plan's approval alone."""
+
+    event: Literal["commented"] = "commented"
+    run: int
+    by: str
+    comment: str
+    statement: str | None = None
+    """This names the stored, signed comment. One that the student recorded has none."""
+    key: str = ""
+
+
 class Declared(AboutLock):
     event: Literal["declared"] = "declared"
     field: str
@@ -83,11 +95,11 @@ class Declared(AboutLock):
     category: Category | None = None
     effect: str = ""
     lost: tuple[str, ...] = ()
-    """Stored files that are gone."""
+    """These stored files are gone."""
 
 
 class Recalled(AboutLock):
-    """All that the journal and the studies beside this one then knew of its rows."""
+    """This is all that the journal and the studies beside this one then knew of its rows."""
 
     event: Literal["recalled"] = "recalled"
     related: tuple[RelatedPlan, ...]
@@ -98,10 +110,10 @@ class Explored(EventBase):
     number: int
     on: Literal["development_rows", "all_rows", "shuffled_targets"]
     draft: str
-    """The digest of the draft, written out."""
+    """This is the digest of the draft, written out."""
     rows: int
     seen: dict[str, str] = {}
-    """The stored lists of rows that it looked at; none for shuffled targets."""
+    """These stored lists hold the rows that it looked at. Shuffled targets have none."""
 
 
 class Submitted(AboutLock):
@@ -120,21 +132,21 @@ class RunStarted(AboutLock):
     environment: Environment
     seen: dict[str, str]
     differences: tuple[Deviation, ...] = ()
-    """Minor ones; a major one stops the run or becomes an amendment."""
+    """These are minor, since a major one stops the run or becomes an amendment."""
     exposure: tuple[Exposure, ...] = ()
     reason: str = ""
-    """Given with `--deviate`."""
+    """The student gave it with `--deviate`."""
     sealed: bool = False
-    """Whether a keeper held the test labels, so that the run itself showed nothing."""
+    """It is true if a keeper held the test labels, so that the run itself showed nothing."""
 
 
 class PredictionsFixed(AboutLock):
-    """The end of a run's fitting under a seal. It finishes when the labels are released."""
+    """A run under a seal has fitted its models. It finishes when the labels are released."""
 
     event: Literal["predictions_fixed"] = "predictions_fixed"
     run: int
     predictions: str
-    """The digest that the keeper signs."""
+    """The keeper signs this digest."""
     differences: dict[str, tuple[Deviation, ...]]
     seconds: float
 
@@ -151,6 +163,7 @@ class LabelsReleased(EventBase):
     key: str
     earlier: int
     statement: str
+    comment: str = ""
 
 
 class RunFinished(EventBase):
@@ -158,11 +171,11 @@ class RunFinished(EventBase):
     run: int
     verdict: VerdictWord
     hypotheses: dict[str, VerdictWord] = {}
-    """The verdicts of those beside `main`."""
+    """These are the verdicts of the hypotheses other than `main`."""
     scores: dict[str, dict[str, tuple[float | None, ...]]]
-    """The primary metric by evaluation, model and fold."""
+    """They give the primary metric by evaluation, model and fold."""
     differences: dict[str, tuple[Deviation, ...]] = {}
-    """Found while it ran, such as a worker's library versions."""
+    """The run found these on its way, such as a worker's library versions."""
 
     def verdict_of(self, hypothesis: str) -> VerdictWord | None:
         return self.verdict if hypothesis == MAIN else self.hypotheses.get(hypothesis)
@@ -196,7 +209,7 @@ class ModelFitted(EventBase):
     evaluation: str
     rows: int
     model: str
-    """The digest of a file that lies outside the record, as that of `card` does."""
+    """This is the digest of a file outside the record, and so is `card`."""
     card: str
 
 
@@ -205,6 +218,7 @@ Event = Annotated[
     | Approved
     | ChangesRequested
     | Acknowledged
+    | Commented
     | Declared
     | Recalled
     | Explored

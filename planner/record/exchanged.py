@@ -1,26 +1,42 @@
-"""What format 2 puts into the files that travel between student, supervisor and keeper.
+"""These types describe the files that travel between student, supervisor and keeper.
 
-The desk reads and writes the same keys, in `templates/desk/`.
+The desk reads and writes the same keys, in `templates/desk/`. A field that format 2 lacked has a
+default.
 """
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from planner.core.deviations import Status
+from planner.core.verdict import VerdictWord
 from planner.record.format1 import Stored
 
 PageLines = tuple[Annotated[tuple[str, ...], Field(min_length=1)], ...]
-"""A page as plain text. Each line starts with its kind; see `report/formats/lines.py`."""
+"""Each line of a page starts with its kind; see `report/formats/lines.py`."""
 Awaited = Literal["approval", "labels", "acknowledgement"]
 _Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 _Count = Annotated[int, Field(ge=0, strict=True)]
+
+
+class PacketHypothesis(Stored):
+    """This is where one hypothesis stands, with the keys that `status` gives it."""
+
+    verdict: VerdictWord | None
+    status: Status
+    status_reasons: tuple[str, ...]
+    first_verdict: VerdictWord | None
+    scope: str
 
 
 class PacketResult(Stored):
     run: _Count
     verdict: str
     status: str
+    """The verdict and the status are those of `main`, and an acknowledgement repeats them."""
     page: PageLines
+    hypotheses: dict[str, PacketHypothesis] = Field(default={})
+    """Every hypothesis is here, `main` too."""
 
 
 class LabelRequest(Stored):
@@ -28,24 +44,51 @@ class LabelRequest(Stored):
     predictions: _Digest
 
 
+class SignedDecision(Stored):
+    version: _Count
+    key: str
+    approves: bool
+    """It is false for a request for changes."""
+
+
 class PacketBody(Stored):
     study: str
     awaits: tuple[Awaited, ...]
     locks: Annotated[tuple[str, ...], Field(min_length=1)]
-    """From the last that was approved to the newest, which is the one to decide on."""
+    """They run from the last with a signed decision, or the first, to the one to decide on."""
     code: dict[str, str]
-    """Python files of the first and the last of those locks, by digest."""
+    """These are the Python files and prompts of those locks, by digest."""
     approval: str
     head: _Digest
     history: tuple[str, ...]
     result: PacketResult | None
     request: LabelRequest | None
+    encoded: dict[str, str] = Field(default={})
+    """Python files and prompts that are not in UTF-8 travel here, as Base64."""
+    earlier: tuple[_Digest, ...] = ()
+    """These are the ids of the locks before those that the packet holds."""
+    approval_key: str = ""
+    """This key signed the approval that `approval` describes."""
+    signed: tuple[SignedDecision, ...] = ()
 
 
 class StatementBase(Stored):
     format: int
     lock: _Digest
     by: str
+
+
+class ApprovalStatement(StatementBase):
+    """A name and a comment follow the signature of a lock in the same file."""
+
+    decision: Literal["approval"] = "approval"
+    comment: str
+
+
+class CommentStatement(StatementBase):
+    decision: Literal["comment"] = "comment"
+    run: _Count
+    comment: str
 
 
 class ChangesStatement(StatementBase):
@@ -68,12 +111,19 @@ class ReleaseStatement(StatementBase):
     commitment: _Digest
     data: _Digest
     earlier: _Count
-    """How often these labels had been released for another lock or other predictions."""
+    """The labels had been released so often for another lock or other predictions."""
     salt: str
     labels: tuple[str, ...]
+    comment: str = ""
 
 
-Statement = ChangesStatement | AcknowledgementStatement | ReleaseStatement
+Statement = (
+    ApprovalStatement
+    | ChangesStatement
+    | CommentStatement
+    | AcknowledgementStatement
+    | ReleaseStatement
+)
 
 
 class KeptRelease(Stored):
@@ -83,7 +133,7 @@ class KeptRelease(Stored):
 
 
 class KeptLabels(Stored):
-    """The keeper's file."""
+    """The keeper's file holds the sealed labels and counts their releases."""
 
     evalplan: Literal["labels"] = "labels"
     format: int
@@ -93,4 +143,4 @@ class KeptLabels(Stored):
     releases: tuple[KeptRelease, ...]
     salt: str
     labels: tuple[str, ...]
-    """Of the test rows, in the order that the student's file has them."""
+    """These belong to the test rows, in the order that the student's file has them."""

@@ -1,4 +1,4 @@
-"""Between live values and what a format stores. Nothing enters or leaves a record another way."""
+"""Values enter and leave a record only through these conversions to and from a format."""
 
 from functools import cache, reduce
 from operator import or_
@@ -8,19 +8,19 @@ from typing import Any, get_args, get_origin
 from pydantic import create_model
 
 from planner.core.errors import InputError
-from planner.record import format1, format2
+from planner.record import format1, format2, format3
 
-FORMAT = 2
-_FORMATS = {1: format1, 2: format2}
+FORMAT = 3
+_FORMATS = {1: format1, 2: format2, 3: format3}
 
 
 def to_stored(name: str, live: object, format: int = FORMAT, mode: str = "python") -> Any:
-    """Plain values, with the fields that `format` has for the type `name` and no others."""
+    """Give plain values, with just the fields that `format` has for the type `name`."""
     return stored_type(name, format).model_validate(live).model_dump(mode=mode)
 
 
 def from_stored(name: str, values: object, format: int) -> dict[str, Any]:
-    """Plain values for the live type. Raises ValueError for any that `format` cannot hold."""
+    """Give plain values for the live type, or raise ValueError if `format` cannot hold them."""
     plain = to_stored(name, values, format)
     return format2.from_format_1(name, plain) if format == 1 else dict(plain)
 

@@ -1,4 +1,4 @@
-"""A study's record as plain values."""
+"""A history is a study's record as plain values."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,14 +12,14 @@ class History:
     events: tuple[Event, ...]
     locks: tuple[Lock, ...] = ()
     signers: Mapping[int, str] = field(default_factory=dict)
-    """By the `seq` of each signed approval, the key whose signature was checked."""
+    """These are the keys whose signatures were checked, by the `seq` of each approval."""
 
     @property
     def lock(self) -> Lock:
         return self.locks[-1]
 
     def until(self, seq: int) -> "History":
-        """As it stood just after that event."""
+        """Give the history as it stood just after that event."""
         events = self.events[:seq]
         locks = self.locks[: sum(isinstance(event, Locked) for event in events)]
         return replace(self, events=events, locks=locks)

@@ -1,4 +1,4 @@
-"""The user's journal of locks and looks, which lies outside every project.
+"""The user's journal of locks and looks lies outside every project.
 
 It holds hashes of rows and never their values. It is an aid, so no fault of it stops a study.
 """
@@ -13,11 +13,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-import platformdirs
 from pydantic import TypeAdapter
 
 from planner.core.digests import digest
+from planner.core.files import user_folder
+from planner.core.profiles import Profile
 from planner.record.formats import FORMAT, from_stored, to_stored
+from planner.record.layout import StudyLayout
 from planner.record.notes import Note
 from planner.record.seen import Samples, SeenRows, decode_seen, encode_seen
 
@@ -32,6 +34,7 @@ CREATE TABLE IF NOT EXISTS notes (
     event TEXT, evaluation TEXT, origin TEXT, seen TEXT, progress INTEGER, format INTEGER,
     body TEXT, UNIQUE (event, evaluation)
 );
+CREATE TABLE IF NOT EXISTS profiles (name TEXT PRIMARY KEY, rows INTEGER, body TEXT);
 CREATE INDEX IF NOT EXISTS seen_by_table ON seen (of);
 CREATE INDEX IF NOT EXISTS notes_by_origin ON notes (origin);
 CREATE INDEX IF NOT EXISTS notes_by_rows ON notes (seen);
@@ -57,8 +60,7 @@ class Journal:
 
     @classmethod
     def of_user(cls) -> Self:
-        home = os.environ.get("PLANNER_HOME") or platformdirs.user_state_dir("evalplan", False)
-        return cls(Path(os.path.expanduser(home)).absolute() / "journal.sqlite")  # noqa: PTH111
+        return cls(user_folder() / "journal.sqlite")
 
     def add(self, notes: Sequence[Note], rows: Callable[[str], SeenRows | None]) -> None:
         """`rows` reads a note's stored rows, and is asked only for those that are new here."""
@@ -82,7 +84,7 @@ class Journal:
         return False
 
     def rows_like(self, tags: Sequence[int]) -> dict[str, SeenRows]:
-        """By name, the stored rows of every table that shares a tag."""
+        """Give, by name, the stored rows of every table that shares a tag."""
         tables = f"SELECT of FROM tags WHERE tag {_AMONG}"
         query = f"SELECT name, body, format FROM seen WHERE of IN ({tables})"
         with self._reading():
@@ -90,8 +92,18 @@ class Journal:
             return {name: decode_seen(body, format) for name, body, format in found}
         return {}
 
+    def profiles_near(self, rows: int) -> dict[str, Profile]:
+        """Gives, by name, the profile of every table with half to twice as many rows."""
+        query = "SELECT name, body FROM profiles WHERE rows BETWEEN ? AND ?"
+        with self._reading():
+            # A journal that only an earlier release has written to lacks this table.
+            if self._select("SELECT 1 FROM sqlite_master WHERE name = 'profiles'"):
+                found = self._select(query, rows // 2, 2 * rows)
+                return {name: Profile.from_values(json.loads(body)) for name, body in found}
+        return {}
+
     def notes(self, rows: Collection[str], origin: str | None) -> list[Note]:
-        """On those rows or of that study, oldest first."""
+        """Give the notes on those rows or of that study, oldest first."""
         query = f"SELECT body, format FROM notes WHERE seen {_AMONG} OR origin = ? ORDER BY rowid"
         with self._reading():
             found = self._select(query, json.dumps(list(rows)), origin)
@@ -132,6 +144,14 @@ def _add_rows(base: sqlite3.Connection, name: str, seen: SeenRows) -> None:
     if is_new:
         base.executemany("INSERT INTO tags VALUES (?, ?)", ((tag, table) for tag in tags))
     # Column names stay out, and so do hashes of single rows, which a short row lets one guess.
-    bare = replace(seen, columns={}, hashes=seen.hashes[:0], samples=Samples((), {}))
+    bare = replace(seen, columns={}, hashes=seen.hashes[:0], samples=Samples((), {}), profile=None)
     values = name, table, FORMAT, encode_seen(bare)
     base.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?)", values)
+    if seen.profile:
+        profile = name, seen.profile.rows, json.dumps(seen.profile.to_values())
+        base.execute("INSERT OR IGNORE INTO profiles VALUES (?, ?, ?)", profile)
+
+
+def place_of(layout: StudyLayout) -> str:
+    """The journal knows a study's folder only by this digest."""
+    return digest(os.fsencode(layout.runs))

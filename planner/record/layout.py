@@ -1,4 +1,4 @@
-"""Where a study's files lie."""
+"""The layout says where a study's files lie."""
 
 import os
 import re
@@ -13,15 +13,21 @@ LOCK_FILE = re.compile(r"(?P<study>.+)\.v(?P<version>\d+)\.lock\.ya?ml")
 _STORED_LOCK = re.compile(r"v\d+\.lock\.yaml")
 _ENDINGS = (".yaml", ".yml")
 LEDGER = "ledger.jsonl"
+OUTLINE = ".outline.json"
 
 
 def lock_name(version: int) -> str:
-    """A lock's name in the ledger. On disk it lies beside the plan, after the study's name."""
+    """Give a lock's name in the ledger. On disk, the study's name comes before it."""
     return f"v{version}.lock.yaml"
 
 
+def outline_name(seen_name: str) -> str:
+    """Name the stand-in for the hashes of rows, which stay on the student's machine."""
+    return seen_name.removesuffix(".json") + OUTLINE
+
+
 def escapes(name: str) -> bool:
-    """Whether a path from a ledger or a zip would lead out of its folder on any system."""
+    """Tell whether a path from a ledger or a zip would lead out of its folder on any system."""
     path = PurePosixPath(name)
     return path.is_absolute() or ".." in path.parts or "\\" in name or ":" in name
 
@@ -29,13 +35,13 @@ def escapes(name: str) -> bool:
 @dataclass(frozen=True)
 class StudyLayout:
     plan: Path
-    """The draft, as an absolute path. It need not exist."""
+    """This is the draft's absolute path. The file need not exist."""
     shown: str
-    """The draft as the user named it, for messages."""
+    """Messages call the draft this, as the user did."""
 
     @classmethod
     def of(cls, given: Path) -> Self:
-        """From a draft's path, with or without its ending, or from that of one of its locks."""
+        """Find the layout from a draft's path, with or without its ending, or from a lock's."""
         stem = None
         if lock := LOCK_FILE.fullmatch(given.name):
             stem = lock["study"]
@@ -88,11 +94,11 @@ class StudyLayout:
         return sorted(lock_name(int(m["version"])) for m in matches if m["study"] == self.name)
 
     def relative(self, path: Path) -> str:
-        """A study's file as messages name it."""
+        """Name a study's file as messages do."""
         return path.relative_to(self.top).as_posix()
 
     def command(self, name: str, options: str = "") -> str:
-        """A command line for this study, safe to paste."""
+        """Give a command line for this study that is safe to paste."""
         return f"planner {name} {quoted(self.shown)} {options}".rstrip()
 
 

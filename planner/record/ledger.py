@@ -1,4 +1,4 @@
-"""The hash chain: one JSON object on each line, ending in the hash of all before it."""
+"""The ledger is a hash chain. Each line is a JSON object that ends in the hash of all before it."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The files that a student's code reads: those that the plan lists, and signs of others."""
+"""A student's code reads the files that the plan lists, and may show signs of others."""
 
 import ast
 import posixpath
@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from planner.core.descriptions import RULES
 from planner.core.errors import PlanError
 from planner.core.files import composed, is_litter, is_spelled_so, on_disk
 from planner.core.findings import Finding, error, warning
+from planner.core.rules import TODAY, Rules
 
 MOST_BYTES = 256 * 2**20
 MOST_FILES = 1_000
@@ -18,9 +18,9 @@ _DEVICES = ("/dev/", "/proc/", "/sys/")
 
 
 def listed_files(
-    data: list[Path], folder: Path, entries: Collection[str], where: str, rules: int = RULES
+    data: list[Path], folder: Path, entries: Collection[str], where: str, rules: Rules = TODAY
 ) -> list[str]:
-    """Paths relative to the plan. A folder stands for the files in it."""
+    """The paths are relative to the plan. A folder stands for the files in it."""
     paths: list[str] = []
     for entry in entries:
         if not is_there(folder, entry, rules):
@@ -47,29 +47,31 @@ def listed_files(
     return paths
 
 
-def is_there(folder: Path, relative: str, rules: int) -> bool:
-    """Rules 1 took the disk's word, so a study locked on Windows might not run on Linux."""
-    return on_disk(folder, relative).exists() and (rules == 1 or is_spelled_so(folder, relative))
+def is_there(folder: Path, relative: str, rules: Rules) -> bool:
+    """Letter case counts, or a study that was locked on Windows might not run on Linux."""
+    if not on_disk(folder, relative).exists():
+        return False
+    return not rules.lists_files_portably or is_spelled_so(folder, relative)
 
 
 def _refusal(where: str, fault: str, fix: str) -> PlanError:
     return PlanError([error("code.files", where, f"{where} {fault}.", fix)])
 
 
-def _files_in(folder: Path, entry: str, rules: int) -> Iterator[str]:
+def _files_in(folder: Path, entry: str, rules: Rules) -> Iterator[str]:
     if (path := on_disk(folder, entry)).is_file():
         yield entry
         return
     for name in sorted(composed(child.name) for child in path.glob("*")):
         always = name.startswith(".") or name in ("__pycache__", "Thumbs.db")
-        if not (always or (rules > 1 and is_litter(name))):
+        if not (always or (rules.lists_files_portably and is_litter(name))):
             yield from _files_in(folder, f"{entry}/{name}", rules)
 
 
 def unlisted_files(
     folder: Path, module: str, tree: ast.Module, archived: Collection[str], where: str
 ) -> Iterator[Finding]:
-    """Texts in a module that name a file on this machine. Paths that it computes are not seen."""
+    """Find the texts in a module that name a file here. Paths that it computes are not seen."""
     for node in (node for node in ast.walk(tree) if isinstance(node, ast.Constant)):
         if not (isinstance(text := node.value, str) and text.isprintable()):
             continue

@@ -1,4 +1,4 @@
-"""A lock as the program holds it, whichever format it was stored in."""
+"""The program holds a lock in these types, whichever format it was stored in."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,9 +8,11 @@ from pydantic import BaseModel, ConfigDict
 
 from planner.core.descriptions import MAIN, DataRecord, EncoderPin, ModelRecord, Seal, SliceCount
 from planner.core.deviations import Category, Deviation
-from planner.core.findings import Finding
+from planner.core.findings import Finding, accepted
+from planner.core.rules import Rules
 from planner.experiment.compile import compile_plan
 from planner.experiment.experiment import Experiment
+from planner.plan.default_tests import FEWEST_GROUPS, ON_FEW_GROUPS, ON_SMALL_HALVES, DefaultTests
 from planner.plan.schema import Plan
 
 PendingPart = Literal["data", "code"]
@@ -20,53 +22,53 @@ Look = Literal["scored", "explored"]
 @dataclass(frozen=True)
 class FoldsRecord:
     digest: str
-    """Of the stored fold membership."""
+    """It covers the stored fold membership."""
     cases_digest: str
-    """Of the stored targets, groups and slice membership."""
+    """It covers the stored targets, groups and slice membership."""
     rows: int
-    """Rows that the run uses."""
+    """The run uses this many rows."""
     development_rows: int
     groups: int | None
     test_sizes: tuple[int, ...]
     inner_folds: int
     class_counts: tuple[int, ...] = ()
-    """Among the rows that the run uses."""
+    """They count only the rows that the run uses."""
     slices: tuple[SliceCount, ...] = ()
     names: tuple[str, ...] = ()
-    """Of the outer folds, where each is a group."""
+    """These name the outer folds, where each is a group."""
 
 
 @dataclass(frozen=True)
 class LockedEvaluation:
-    """One hypothesis on one data set."""
+    """An evaluation is one hypothesis on one data set."""
 
     data: DataRecord | None = None
-    """None while the data is pending, as is `folds`."""
+    """It is None while the data is pending, and so is `folds`."""
     folds: FoldsRecord | None = None
     models: dict[str, ModelRecord] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Exposure:
-    """Evaluation rows that had been scored or explored when a lock was written."""
+    """These evaluation rows had been scored or explored when a lock was written."""
 
     study: str
     how: Look
     rows: int
     own: bool = False
-    """By this very study, which stays true if it is renamed."""
+    """This very study saw them, which stays true if it is renamed."""
     evaluation: str = MAIN
     sampled: bool = False
     """Only some rows could be paired, so there may be more."""
 
     @property
     def count(self) -> str:
-        return f"{'at least ' * self.sampled}{self.rows:,}"
+        return f"at least {self.rows:,}" if self.sampled else f"{self.rows:,}"
 
 
 @dataclass(frozen=True)
 class Revision:
-    """How a lock differs from the one before it."""
+    """A revision says how a lock differs from the one before it."""
 
     kind: Literal["amendment", "binding"]
     previous: str
@@ -78,46 +80,67 @@ class Revision:
     effect: str = ""
 
 
-class LockContent(BaseModel):
+class ResolvedContent(BaseModel):
+    """This is a plan with all that follows from it: data, folds, models, code and libraries."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     rules: int
-    version: int
-    revision: Revision | None = None
+    wording: int = 1
+    """This is the edition of the words on its page."""
     plan: Plan
     family: tuple[str, ...] = ()
-    """The hypotheses that share alpha. It freezes at the first result, dropped ones and all."""
+    """These hypotheses share alpha. The list freezes at the first result, with dropped ones."""
     post_hoc: dict[str, tuple[str, ...]] = {}
-    """By hypothesis, the fields of the parts that were added after results."""
+    """These fields, by hypothesis, were added after results."""
     warnings: tuple[Finding, ...] = ()
-    """Warnings and notes of the check."""
-    exposure: tuple[Exposure, ...] = ()
-    history: tuple[str, ...] = ()
-    """What the ledger held before this lock, in words and without times."""
-    ledger_head: str | None = None
+    """These are the warnings and notes of the check."""
     evaluations: dict[str, LockedEvaluation]
     code: dict[str, str] = {}
-    """Digests by path, relative to the plan."""
+    """The digests go by path, relative to the plan."""
     encoders: tuple[EncoderPin, ...] = ()
     pending: tuple[PendingPart, ...] = ()
     environment: dict[str, str] = {}
-    """Versions of Python and of the libraries that shape results."""
+    """These are the versions of Python and of the libraries that shape results."""
     supporting: tuple[str, ...] = ()
-    """Those among them whose other releases are only ever a minor difference."""
+    """Another release of one of these libraries is only ever a minor difference."""
+
+
+class LockContent(ResolvedContent):
+    """A lock adds the plan's place in the study's history."""
+
+    version: int
+    revision: Revision | None = None
+    exposure: tuple[Exposure, ...] = ()
+    history: tuple[str, ...] = ()
+    """This is what the ledger held before this lock, in words and without times."""
+    ledger_head: str | None = None
 
 
 @dataclass(frozen=True)
-class Lock:
+class ResolvedPlan:
+    """A plan that is ready to be evaluated. It is a lock, or a draft that is explored."""
+
     id: str
-    text: bytes
-    """The stored bytes, with LF line ends. Never serialised again."""
-    format: int
-    content: LockContent
+    """This is the digest of the file that the record stores for it."""
+    content: ResolvedContent
 
     @property
-    def rules(self) -> int:
+    def rules(self) -> Rules:
         """A study keeps those of its first lock, so that upgrading is never a deviation."""
-        return self.content.rules
+        return Rules(self.content.rules)
+
+    @property
+    def default_tests(self) -> DefaultTests:
+        """A draft that names no test is held against this lock with these."""
+        too_small = any(finding.code == "test.no_halves" for finding in self.content.warnings)
+        instead = {}
+        for key, locked in self.evaluations.items():
+            if locked.folds and (locked.folds.groups or FEWEST_GROUPS) < FEWEST_GROUPS:
+                instead[key] = ON_FEW_GROUPS
+            elif too_small and self.experiment[key].test.method == ON_SMALL_HALVES:
+                instead[key] = ON_SMALL_HALVES
+        return DefaultTests(instead=instead).under(self.rules)
 
     @property
     def plan(self) -> Plan:
@@ -128,15 +151,33 @@ class Lock:
         compiled = compile_plan(self.plan, self.content.family).under(self.rules)
         return compiled.with_post_hoc(self.content.post_hoc)
 
+    def scope(self, name: str = MAIN) -> str:
+        """A hypothesis's claim is about this alone. For most designs it is empty."""
+        hypothesis = self.experiment.hypotheses.get(name)
+        return hypothesis.resampling.claim_scope if hypothesis else ""
+
     @property
     def seal(self) -> Seal | None:
         """Every evaluation has the same commitment."""
         return next((each.data.seal for each in self.evaluations.values() if each.data), None)
 
     @property
-    def version(self) -> int:
-        return self.content.version
+    def accepted(self) -> tuple[Finding, ...]:
+        """These are the blocking findings, each with its author's reason."""
+        return accepted(self.content.warnings)
 
     @property
     def evaluations(self) -> dict[str, LockedEvaluation]:
         return self.content.evaluations
+
+
+@dataclass(frozen=True)
+class Lock(ResolvedPlan):
+    content: LockContent
+    text: bytes
+    """These are the stored bytes, with LF line ends. They are never serialised again."""
+    format: int
+
+    @property
+    def version(self) -> int:
+        return self.content.version

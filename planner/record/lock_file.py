@@ -1,12 +1,21 @@
-"""The locked YAML that a supervisor signs. Its id is the SHA-256 of its stored bytes."""
+"""A lock's file is the YAML that a supervisor signs. Its id is the SHA-256 of its stored bytes.
 
+The file carries its page in plain words, so that a browser can show what gets signed. The page
+stands in comments at the end, where it cannot change what runs, and closes with the digest of all
+before it, so that an edit of either part shows.
+"""
+
+import json
+from dataclasses import replace
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from planner.core.digests import digest, with_lf
 from planner.core.errors import PlanError, RecordError
+from planner.core.wording import page
 from planner.plan import yaml_text
+from planner.record.exchanged import PageLines
 from planner.record.formats import FORMAT, from_stored, refuse_newer_format, to_stored
 from planner.record.lock import Lock, LockContent
 
@@ -16,15 +25,16 @@ _HEADING = (
 )
 
 
-def seal(content: LockContent) -> Lock:
+def make_lock(content: LockContent) -> Lock:
     """Serialise once, then read back, so that what runs is what was stored."""
-    values = vars(content) | {"format": FORMAT, "plan": content.plan.written_out()}
+    today = {"format": FORMAT, "wording": page.EDITION}
+    values = vars(content) | today | {"plan": content.plan.written_out()}
     text = _HEADING + yaml_text.dump(to_stored("Lock", values))
     return parse_lock(text.encode(), "the new lock")
 
 
 def is_lock_file(path: Path) -> bool:
-    """By its first line, since mail programs rename attachments."""
+    """Recognise a lock by its first line, since mail programs rename attachments."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -44,8 +54,37 @@ def parse_lock(stored: bytes, source: str) -> Lock:
     try:
         values = from_stored("Lock", value, stated)
         del values["format"]
-        return Lock(digest(text), text, stated, LockContent.model_validate(values))
+        return Lock(digest(text), LockContent.model_validate(values), text, stated)
     except ValidationError as problem:
         first = problem.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise RecordError(f"{source} is not a valid lock: {where}: {first['msg']}.") from None
+
+
+_OPENING = b"# The same in plain words, for the supervisor's desk. The keys above are what runs.\n"
+
+
+def with_page(lock: Lock, lines: PageLines) -> Lock:
+    def printable(text: str) -> str:
+        return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+    page = "".join(f"# {printable(json.dumps(line, ensure_ascii=False))}\n" for line in lines)
+    covered = lock.text + _OPENING + page.encode()
+    text = covered + f"# {digest(covered)}\n".encode()
+    return replace(lock, id=digest(text), text=text)
+
+
+def page_is_whole(lock: Lock) -> bool:
+    """Tell whether the page is unedited. A lock without one, as in format 1, passes."""
+    covered, _, last = lock.text.rstrip(b"\n").rpartition(b"\n# ")
+    return b"\n" + _OPENING not in lock.text or digest(covered + b"\n").encode() == last
+
+
+def carried_page(lock: Lock) -> PageLines:
+    lines = lock.text.partition(b"\n" + _OPENING)[2].rstrip(b"\n").split(b"\n")[:-1]
+    try:
+        stored = b"[%s]" % b",".join(line.removeprefix(b"# ") for line in lines)
+        page: PageLines = TypeAdapter(PageLines).validate_json(stored)
+    except ValidationError:
+        return (("text", "A page that cannot be read."),)
+    return page

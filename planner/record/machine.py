@@ -1,4 +1,4 @@
-"""The machine that a run happens on."""
+"""A run records the machine that it happens on."""
 
 import os
 import platform
@@ -24,9 +24,9 @@ def installed_versions(names: Iterable[str]) -> dict[str, str]:
 
 
 def describe_machine(libraries: Iterable[str], folder: Path) -> Environment:
-    commit = _git(folder, "rev-parse", "--verify", "HEAD")
+    commit = ask_git(folder, "rev-parse", "--verify", "HEAD")
     # The record itself changes with every command, so it does not make a checkout dirty.
-    changes = commit and _git(
+    changes = commit and ask_git(
         folder,
         "status",
         "--porcelain",
@@ -56,7 +56,7 @@ def requirements(environment: Environment) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def _git(folder: Path, *arguments: str) -> str | None:
+def ask_git(folder: Path, *arguments: str) -> str | None:
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     try:
         done = subprocess.run(command, cwd=folder, capture_output=True, timeout=20, check=True)

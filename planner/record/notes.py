@@ -1,4 +1,4 @@
-"""What is known of locks and looks outside a study's own ledger."""
+"""Notes hold what is known of locks and looks outside a study's own ledger."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,37 +12,37 @@ Occasion = Literal["locked", "scored", "explored", "nothing"]
 
 @dataclass(frozen=True)
 class Note:
-    """One lock or one look, for one evaluation."""
+    """A note tells of one lock or one look, for one evaluation."""
 
     event: str
-    """Its hash in the ledger where it happened."""
+    """This is the event's hash in the ledger where it happened."""
     evaluation: str
     seen: str
-    """The stored name of the rows that it evaluates or looked at."""
+    """This is the stored name of the rows that it evaluates or looked at."""
     study: str
     place: str
-    """A digest of the path of the study's `runs` folder."""
+    """This is a digest of the path of the study's `runs` folder."""
     origin: str
-    """The id of the study's first lock, which copying and renaming keep. Empty for a draft."""
+    """This is the id of the study's first lock, which survives copying. A draft has none."""
     lock: str
     version: int
     plan: str
-    """A digest of all that matters in that lock."""
+    """This is a digest of all that matters in that lock."""
     step: Occasion
     time: str
     verdict: VerdictWord | None = None
     status: Status | None = None
-    """As it stood when that run ended."""
+    """The study had this status when that run ended."""
 
 
 @dataclass(frozen=True)
 class RelatedPlan:
-    """Another plan on the rows of `evaluation`, or its own plan in another ledger."""
+    """This is another plan on the rows of `evaluation`, or the same plan in another ledger."""
 
     evaluation: str
     study: str
     hypothesis: str
-    """Which of that study's evaluations."""
+    """This is the key of that study's evaluation."""
     origin: str
     lock: str
     version: int
@@ -53,5 +53,5 @@ class RelatedPlan:
     status: Status | None
     same_target: bool
     lost: bool
-    """A result of this very study that its ledger does not show."""
+    """It is true for a result of this very study that its ledger does not show."""
     same_plan: bool = False

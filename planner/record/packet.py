@@ -1,12 +1,13 @@
-"""A packet: a first line that names it, a JSON object, and the digest of both."""
+"""A packet consists of a first line that names it, a JSON object, and the digest of both."""
 
+import base64
+import codecs
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from planner.core.digests import digest, with_lf
 from planner.core.errors import InputError, RecordError
@@ -30,10 +31,34 @@ _AGAIN = "Ask the student for a new one."
 class Packet:
     body: PacketBody
     locks: tuple[Lock, ...]
+    format: int
+    texts: Mapping[str, str]
+    """These are its Python files and prompts, by digest."""
 
     @property
     def lock(self) -> Lock:
         return self.locks[-1]
+
+
+def decoded(content: bytes) -> str:
+    """Reads a text file as an editor on Windows may have saved it."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace")
+
+
+def with_files(body: PacketBody, files: Mapping[str, bytes]) -> PacketBody:
+    """Each file travels so that its reader can compare its bytes with the lock's digest."""
+    code, encoded = {}, {}
+    for stated, content in files.items():
+        try:
+            code[stated] = content.decode()
+        except UnicodeDecodeError:
+            encoded[stated] = base64.b64encode(content).decode()
+    return body.model_copy(update={"code": code, "encoded": encoded})
 
 
 def encode_packet(body: PacketBody) -> bytes:
@@ -47,7 +72,7 @@ def encode_packet(body: PacketBody) -> bytes:
 
 
 def is_packet(path: Path) -> bool:
-    """By its first words, since mail programs rename attachments, or else by its ending."""
+    """Recognise it by its first words, since mail programs rename files, or by its ending."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -69,12 +94,15 @@ def read_packet(path: Path) -> Packet:
     try:
         body = PacketBody.model_validate_json(parts["body"])
         locks = tuple(parse_lock(lock.encode(), "Its lock") for lock in body.locks)
-    except (ValidationError, RecordError):
+        files = {stated: text.encode() for stated, text in body.code.items()}
+        files |= {stated: base64.b64decode(text) for stated, text in body.encoded.items()}
+    except (ValueError, RecordError):
         raise InputError(f"{path} is not a packet as evalplan writes them.\n{_AGAIN}") from None
     follow = all(
         later.content.revision and later.content.revision.previous == earlier.id
         for earlier, later in pairwise(locks)
     )
-    if not follow or any(digest(text.encode()) != stated for stated, text in body.code.items()):
+    if not follow or any(digest(content) != stated for stated, content in files.items()):
         raise InputError(f"{path} was edited: its locks and code do not belong together.\n{_AGAIN}")
-    return Packet(body, locks)
+    texts = {stated: decoded(content) for stated, content in files.items()}
+    return Packet(body, locks, int(parts["format"]), texts)

@@ -1,4 +1,4 @@
-"""Recognising a plan that was renamed, and has left its record under the old name."""
+"""A plan that was renamed has left its record under the old name, and is told so."""
 
 from contextlib import suppress
 
@@ -11,7 +11,7 @@ from planner.record.lock_file import parse_lock
 
 
 def renaming_advice(layout: StudyLayout) -> str:
-    """Empty unless a study beside it has lost its draft or its locks to this name."""
+    """The advice is empty unless a study beside it has lost its draft or locks to this name."""
     for ledger in sorted(layout.runs.glob(f"*/{LEDGER}")):
         name = layout.plan.with_name(ledger.parent.name + layout.plan.suffix)
         with suppress(PlannerError, OSError):

@@ -1,5 +1,7 @@
-"""SSH-format signatures over a lock's bytes, the same as `ssh-keygen -Y sign` makes."""
+"""Signatures cover a lock's bytes, and are the same as `ssh-keygen -Y sign` makes."""
 
+import base64
+import binascii
 import hashlib
 import os
 import re
@@ -13,15 +15,42 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sshsig.sshsig import ssh_enarmor_sshsig
 
 from planner.core.errors import InputError, RecordError
-from planner.record.key_kinds import ED25519, RSA, key_kind
+
+ED25519 = "an Ed25519 key"
+RSA = "an RSA key"
+
+# The first that matches counts, since a certificate's name holds that of its key.
+_KINDS = {
+    rb"BEGIN PGP": "a PGP key",
+    rb"-cert-v01@openssh\.com": "an SSH certificate",
+    rb"sk-(ssh-ed25519|ecdsa-\S{13})@openssh\.com": "a key on a hardware token (FIDO)",
+    rb"ssh-ed25519": ED25519,
+    rb"ssh-ed448": "an Ed448 key",
+    rb"ssh-rsa|BEGIN RSA ": RSA,
+    rb"ecdsa-sha2-|BEGIN EC ": "an ECDSA key",
+    rb"ssh-dss|BEGIN DSA ": "a DSA key",
+}
+
+
+def key_kind(content: bytes) -> str | None:
+    """Name the kind of a key or a signature. Even a protected key states it in the clear."""
+    body = b"".join(re.findall(rb"(?m)^[A-Za-z0-9+/=]+(?=\s*$)", content))[:400]
+    try:
+        packed = base64.b64decode(body[: len(body) // 4 * 4])
+    except binascii.Error:
+        packed = b""
+    opening = content.lstrip().split(b" AAAA")[0].split(b"\n")[0] + packed
+    return next((kind for mark, kind in _KINDS.items() if re.search(mark, opening)), None)
+
 
 NAMESPACE = "planner-approval"
+END = b"-----END SSH SIGNATURE-----"
 _ALGORITHM = b"ssh-ed25519"
 _BY_HAND = f"ssh-keygen -Y sign -n {NAMESPACE} -f KEY LOCK_FILE"
 _NEW_KEY = "planner keygen FILE"
 
 Passphrase = str | Callable[[], str | None] | None
-"""Itself, or a way to ask for it that is used only for a protected key."""
+"""It is the text, or a way to ask for it that is used only for a protected key."""
 
 
 def _strings(*fields: bytes) -> bytes:
@@ -39,13 +68,15 @@ def sign(text: bytes, key: Ed25519PrivateKey, namespace: str = NAMESPACE) -> byt
 
 
 def signer(lock_text: bytes, signature: bytes, source: str, namespace: str = NAMESPACE) -> str:
-    """The fingerprint of the key that signed this lock."""
+    """Return the fingerprint of the key that signed this lock."""
     if b"-----BEGIN SSH SIGNATURE-----" not in signature:
         raise InputError(
             f"{source} is not an SSH signature.\n"
             "Give the .sig file that your supervisor sent back. "
             f"They make it at the desk, with planner approve, or with: {_BY_HAND}"
         )
+    # A signed name and comment may follow.
+    signature = b"".join(signature.partition(END)[:2])
     # Mail or git may have given the supervisor the same lock with CRLF line ends.
     for text in (lock_text, lock_text.replace(b"\n", b"\r\n")):
         try:
@@ -64,7 +95,7 @@ def signer(lock_text: bytes, signature: bytes, source: str, namespace: str = NAM
 
 
 def _key_text(path: Path) -> bytes:
-    """As PowerShell or Notepad may have saved it."""
+    """Accept the text as PowerShell or Notepad may have saved it."""
     stored = path.read_bytes()
     encoding = "utf-16" if stored[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     return stored.decode(encoding, "replace").replace("\r\n", "\n").strip().encode() + b"\n"
@@ -95,7 +126,7 @@ def public_fingerprint(path: Path) -> str:
 
 
 def _refuse_other_keys(path: Path, stored: bytes) -> None:
-    """Before any passphrase is asked for."""
+    """This check comes before any passphrase is asked for."""
     kind, fix = key_kind(stored), f"Make a key with: {_NEW_KEY}"
     if b"PRIVATE KEY" not in stored and b"PuTTY-User-Key" not in stored:
         fault = "a public key, and " if kind or b"PUBLIC KEY" in stored else ""

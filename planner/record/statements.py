@@ -1,6 +1,7 @@
-"""A decision other than approval: an SSH signature, followed by the JSON object that it signs.
+"""A statement is an SSH signature, followed by the JSON object that it signs.
 
 `ssh-keygen -Y verify` takes the whole file for the signature, and the object on its input.
+An approval is a signature of the lock itself. A statement follows it if it has a name or a comment.
 """
 
 import json
@@ -14,12 +15,13 @@ from pydantic import Field, TypeAdapter
 from planner.core.digests import with_lf
 from planner.core.errors import InputError, RecordError
 from planner.record import signatures
-from planner.record.exchanged import Statement
-from planner.record.formats import refuse_newer_format
+from planner.record.exchanged import ApprovalStatement, Statement
+from planner.record.formats import FORMAT, refuse_newer_format
+from planner.record.lock import Lock
 
 NAMESPACE = "planner-decision"
 MOST_BYTES = 200_000_000
-_END = b"-----END SSH SIGNATURE-----\n"
+_END = signatures.END + b"\n"
 _STATEMENT: TypeAdapter[Statement] = TypeAdapter(
     Annotated[Statement, Field(discriminator="decision")]
 )
@@ -29,7 +31,7 @@ _STATEMENT: TypeAdapter[Statement] = TypeAdapter(
 class SignedStatement:
     statement: Statement
     key: str
-    """The fingerprint of the key whose signature was checked."""
+    """This is the fingerprint of the key whose signature was checked."""
     text: bytes
 
 
@@ -38,8 +40,31 @@ def sign_statement(statement: Statement, key: Ed25519PrivateKey) -> bytes:
     return signatures.sign(text, key, NAMESPACE).rstrip() + b"\n" + text
 
 
+def sign_approval(lock: Lock, key: Ed25519PrivateKey, by: str, comment: str) -> bytes:
+    signature = signatures.sign(lock.text, key)
+    if not (by or comment):
+        return signature
+    said = ApprovalStatement(format=FORMAT, lock=lock.id, by=by, comment=comment)
+    return signature.rstrip() + b"\n" + sign_statement(said, key)
+
+
+def said_with_approval(stored: bytes, lock: Lock, source: str) -> ApprovalStatement | None:
+    """Returns the name and comment that the signer of `lock` added, if there are any."""
+    rest = with_lf(stored).partition(_END)[2].lstrip()
+    if not rest.startswith(b"-----BEGIN"):
+        return None
+    signed = parse_statement(rest, source)
+    said, key = signed.statement, signatures.signer(lock.text, stored, source)
+    if not (isinstance(said, ApprovalStatement) and said.lock == lock.id and signed.key == key):
+        raise RecordError(
+            f"{source} was edited: its comment does not belong to its approval.\n"
+            "Ask for the file again."
+        )
+    return said
+
+
 def read_answer(path: Path) -> bytes:
-    """A file that a supervisor or keeper sent back."""
+    """Read a file that a supervisor or keeper sent back."""
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} passes the limit of {MOST_BYTES // 10**6} MB for a decision.")
     return path.read_bytes().removeprefix(b"\xef\xbb\xbf")

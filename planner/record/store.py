@@ -1,4 +1,4 @@
-"""A study's stored files, read against their digests and written all or not at all.
+"""A study's stored files are read against their digests, and written all or not at all.
 
 A write stages its files under hidden names, appends the event that lists them, and then gives
 them their real names. The append is the commit: whatever stops the process, the record is whole
@@ -8,20 +8,20 @@ as it was before or after. So a file under its real name that no event lists sho
 import copy
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from planner.core.descriptions import RULES
 from planner.core.digests import PREFIX, portable_digest, with_lf
 from planner.core.errors import InputError, RecordError
 from planner.core.files import rename, write_atomically
+from planner.core.rules import TODAY, Rules
 from planner.record.events import Approved, Declared, Event, EventBase, EventT, Locked
 from planner.record.git_rules import write_git_rules
 from planner.record.history import History
-from planner.record.layout import StudyLayout, lock_name
+from planner.record.layout import StudyLayout, lock_name, outline_name
 from planner.record.ledger import next_line, parse_ledger
 from planner.record.lock import Lock
 from planner.record.lock_file import parse_lock
@@ -29,11 +29,12 @@ from planner.record.renaming import renaming_advice
 
 WAIT_SECONDS = 30
 LEFT_OUT = "left-out.json"
-"""In a bundle without data, the archived files that are copies of it."""
+"""It lists the stored files that a bundle or a git clone lacks, because they give rows away."""
 _RESTORE = "Restore it from a backup or from version control."
 _SET_BACK = (
     "\nIf that is not possible, move {} out of the way. A result that was seen still counts."
 )
+_MAY_BE_LEFT_OUT = ("code/", "seen/", "cases/", "folds/")
 _MAY_BE_LOST = ("run-", "explore-", "seen/")
 _ALWAYS_LISTED = re.compile(
     r"run-\d+/(requirements\.txt|(predictions|sealed)(-[\w-]*-[0-9a-f]{12})?\.csv|result\.json)"
@@ -42,8 +43,12 @@ _ALWAYS_LISTED = re.compile(
 
 
 def by_content(folder: str, content_digest: str, ending: str) -> str:
-    """The name of a file that several events may share."""
+    """Name a file that several events may share."""
     return f"{folder}/{content_digest.removeprefix(PREFIX)[:16]}{ending}"
+
+
+def left_out_text(names: Iterable[str]) -> bytes:
+    return json.dumps(sorted(names), indent=1).encode() + b"\n"
 
 
 def _staged(path: Path) -> Path:
@@ -51,14 +56,14 @@ def _staged(path: Path) -> Path:
 
 
 class Ledger:
-    """The events as they stood when they were read, and the files that they list."""
+    """It holds the events as they stood when they were read, and the files that they list."""
 
     def __init__(self, layout: StudyLayout) -> None:
         self.layout = layout
         self.text = b""
         self.events: tuple[Event, ...] = ()
         self.read_staged: set[Path] = set()
-        """Hidden files that stood in for missing ones."""
+        """These hidden files stood in for missing ones."""
         self._load()
 
     def _load(self) -> None:
@@ -78,25 +83,32 @@ class Ledger:
         return {name: stated for event in self.events for name, stated in event.files.items()}
 
     @property
-    def rules(self) -> int:
-        """Those of every lock, by which the stored files are hashed too."""
-        return 1 if any(locked.format == 1 for locked in self.all(Locked)) else RULES
+    def rules(self) -> Rules:
+        """Every lock has the rules of the first, and the stored files are hashed by them too."""
+        locked = self.all(Locked)
+        return Rules(locked[0].format) if locked else TODAY
 
     @property
     def left_out(self) -> set[str]:
-        """Never a module, which an examiner must be able to read."""
+        """A module never counts, since an examiner must be able to read it."""
         with suppress(OSError, ValueError, TypeError, AttributeError):
             names = json.loads((self.layout.record / LEFT_OUT).read_bytes())
-            return {n for n in names if n.startswith("code/") and not n.endswith(".py")}
+            return {n for n in names if n.startswith(_MAY_BE_LEFT_OUT) and not n.endswith(".py")}
         return set()
 
     def holds(self, name: str) -> bool:
-        """False for a file that is absent with a reason. If it turns up, it counts again."""
+        """It is false for a file that is absent with a reason. If it turns up, it counts again."""
+        if self.is_present(name):
+            return True
+        # git carries neither the names of the rows' files nor the hashes of rows.
+        outlined = name.startswith("seen/") and self.is_present(outline_name(name))
+        if outlined or name.startswith("files/"):
+            return False
         lost = any(name in event.lost for event in self.all(Declared))
-        return self.is_present(name) or not (lost or name in self.left_out)
+        return not (lost or name in self.left_out)
 
     def missing_results(self) -> tuple[str, ...]:
-        """The files that work can go on without, once that is declared."""
+        """Work can go on without these files, once their loss is declared."""
         expected = (n for n in self.files if n.startswith(_MAY_BE_LOST) and self.holds(n))
         return tuple(name for name in expected if not self.is_present(name))
 
@@ -130,7 +142,9 @@ class Ledger:
             content = self._stored(name)
         except FileNotFoundError:
             declare = self.layout.command("declare", "WHAT --lost --reason TEXT")
-            otherwise = f"\nIf it is gone for good: {declare}" * name.startswith(_MAY_BE_LOST)
+            otherwise = (
+                f"\nIf it is gone for good: {declare}" if name.startswith(_MAY_BE_LOST) else ""
+            )
             raise RecordError(f"{shown} is missing.\n{_RESTORE}{otherwise}") from None
         if portable_digest(content, self.rules) != self.files[name]:
             raise RecordError(
@@ -139,12 +153,12 @@ class Ledger:
         return content
 
     def read(self, name: str) -> bytes:
-        """Stored text, with LF line ends."""
+        """Read stored text, with LF line ends."""
         return with_lf(self.read_exactly(name))
 
 
 class Record(Ledger):
-    """A ledger that accounts for every stored file on disk, with its locks."""
+    """A record is a ledger that accounts for every stored file on disk, with its locks."""
 
     def __init__(self, layout: StudyLayout) -> None:
         # Listed first: a file that another command adds meanwhile must not look unlisted.
@@ -156,13 +170,14 @@ class Record(Ledger):
         self._signers: dict[int, str] = {}
         if unlisted := [name for name in present if name not in self.files]:
             stray, _, _ = unlisted[0].partition("/")
+            advice = _RESTORE
+            if stray.startswith(("run-", "explore-", "v")):
+                advice += _SET_BACK.format(layout.relative(layout.path(stray)))
             raise RecordError(
                 (not self.all(Locked) and renaming_advice(layout))
                 or f"{layout.relative(layout.path(unlisted[0]))} is in no event of "
                 f"{layout.relative(layout.ledger)}, so that ledger is missing or was cut short.\n"
-                + _RESTORE
-                + _SET_BACK.format(layout.relative(layout.path(stray)))
-                * stray.startswith(("run-", "explore-", "v"))
+                + advice
             )
 
     @property
@@ -185,7 +200,7 @@ class Record(Ledger):
 
     @property
     def lock(self) -> Lock:
-        """The newest."""
+        """This is the newest lock."""
         if not self.locks:
             if not self.layout.plan.is_file():
                 raise InputError(
@@ -221,14 +236,14 @@ class Record(Ledger):
             self.read_exactly(name)
 
     def after(self, event: EventBase, files: Mapping[str, bytes]) -> "Record":
-        """This record as it would be with one more event. Nothing is written."""
+        """Give this record as it would be with one more event. Nothing is written."""
         foreseen = copy.copy(self)
         foreseen._accept(self.text + next_line(self.events, event, self._digests(files)))
         return foreseen
 
 
 class WritableRecord(Record):
-    """Obtained through `writing`, which keeps other commands out."""
+    """Only `writing` gives one, and it keeps other commands out."""
 
     def __init__(self, layout: StudyLayout, appended: Callable[[Record], None]) -> None:
         super().__init__(layout)

@@ -1,4 +1,4 @@
-"""Finding a student's code and the local modules that it imports, without running any of it."""
+"""A student's code and the local modules that it imports are found without running them."""
 
 import ast
 import importlib.machinery
@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from planner.core.descriptions import RULES
 from planner.core.digests import portable_digest, with_lf
 from planner.core.environment import is_exempt, is_installed
 from planner.core.errors import PlanError
 from planner.core.files import on_disk
 from planner.core.findings import Finding, error, suggest, warning
+from planner.core.rules import TODAY, Rules
 from planner.experiment.experiment import Experiment
 from planner.record.listed_files import is_there, listed_files, unlisted_files
 
@@ -21,20 +21,20 @@ _MOVE = "Give the path relative to the plan."
 
 @dataclass
 class Code:
-    rules: int = RULES
+    rules: Rules = TODAY
     files: dict[str, bytes] = field(default_factory=dict)
-    """By path relative to the plan. Modules have LF line ends, and other files their own bytes."""
+    """They go by path from the plan. Modules have LF line ends, other files their own bytes."""
     libraries: set[str] = field(default_factory=set)
-    """Top-level modules that are imported and are not local."""
+    """These top-level modules are imported and are not local."""
     problems: list[Finding] = field(default_factory=list)
     trees: dict[str, tuple[ast.Module, str]] = field(default_factory=dict)
-    """Each module, with the field of the first model that uses it."""
+    """It gives each module the field of the first model that uses it."""
 
     def finds(self, folder: Path, path: str) -> bool:
         """Python heeds letter case in an import, also where the disk does not."""
         return on_disk(folder, path).is_file() and is_there(folder, path, self.rules)
 
-    def digests(self, rules: int) -> dict[str, str]:
+    def digests(self, rules: Rules) -> dict[str, str]:
         return {path: portable_digest(self.files[path], rules) for path in sorted(self.files)}
 
 
@@ -96,14 +96,14 @@ def _add_entry(
 
 
 def unarchived(code: Code, folder: Path) -> Iterator[Finding]:
-    """Warnings of what the code seems to use, and could change with no trace."""
+    """Warn of what the code seems to use, and what could change with no trace."""
     yield from _unknown_imports(code)
     for path, (tree, model) in code.trees.items():
         yield from unlisted_files(folder, path, tree, code.files, f"{model}.files")
 
 
 def _unknown_imports(code: Code) -> Iterator[Finding]:
-    """A warning only: the import may be optional, or installed on a cluster's workers alone."""
+    """Only warn, since the import may be optional or installed on a cluster alone."""
     listed = {part.removesuffix(".py") for path in code.trees for part in path.split("/")}
     for name in sorted(name for name in code.libraries - listed if not is_exempt(name)):
         found = importlib.machinery.PathFinder.find_spec(name) if name.isidentifier() else None
@@ -142,7 +142,7 @@ def _follow_imports(
 
 
 def _imports(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    """Each import's count of leading dots, and its dotted name."""
+    """Give each import's count of leading dots, and its dotted name."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from ((0, alias.name) for alias in node.names)

@@ -1,6 +1,7 @@
-"""The ledger in words."""
+"""Each event of the ledger gets one sentence."""
 
 from planner.core.digests import short
+from planner.core.machine_paths import without_folders
 from planner.core.words import inline, listed, words
 from planner.record import events
 from planner.record.history import History
@@ -24,6 +25,8 @@ def _summary(history: History, event: events.Event) -> str:
             return _locked(history, event)
         case events.Approved():
             how = f"signed with the key {event.key}"
+            if event.signature and event.by:
+                how = f"given by {inline(event.by)}, {how}"
             if not event.signature:
                 how = f"given by {inline(event.by)}, recorded by the student, unsigned"
             return _with(f"Approval of lock v{event.version}, {how}", event.comment)
@@ -34,6 +37,11 @@ def _summary(history: History, event: events.Event) -> str:
         case events.Acknowledged():
             what = f"{event.by} acknowledged run {event.run}, signed with the key {event.key}"
             return _with(what, event.comment)
+        case events.Commented():
+            how = f"signed with the key {event.key}"
+            if not event.statement:
+                how = "recorded by the student, unsigned"
+            return _with(f"{event.by} commented on run {event.run}, {how}", event.comment)
         case events.Declared() if event.lost:
             what = f'Declared {listed(event.lost, 3)} lost ("{event.actual}")'
             return _with(what, event.reason)
@@ -58,14 +66,16 @@ def _summary(history: History, event: events.Event) -> str:
             return f"Asked for the test labels, for run {event.run}."
         case events.LabelsReleased():
             which = f"release {event.earlier + 1}, signed with the key {event.key}"
-            return f"Got the test labels for run {event.run}: {which}."
+            return _with(f"Got the test labels for run {event.run}: {which}", event.comment)
         case events.RunFinished():
             further = [f"; {name}: {words(word)}" for name, word in event.hypotheses.items()]
             return f"Run {event.run} finished: {words(event.verdict)}{''.join(further)}."
         case events.RunStopped():
             ended = "failed" if event.outcome == "failed" else "was interrupted"
             early = "" if event.stored_predictions else " before storing any prediction"
-            return _with(f"Run {event.run} {ended}{early}", event.message.partition("\n")[0])
+            return _with(
+                f"Run {event.run} {ended}{early}", without_folders(event.message).partition("\n")[0]
+            )
         case events.ErrorsReviewed():
             done = sum(event.tally.counts.values())
             return f"Reviewed {done} of {event.tally.sampled} sampled errors of run {event.run}."

@@ -1,18 +1,28 @@
-"""Folds, cases and predictions as CSV. They hold numbers only; the lock names the codes.
+"""Folds, cases and predictions are stored as CSV of numbers. The lock names the codes.
 
 Formats 1 and 2 store them alike. A reader here must go on reading what either has written.
 """
 
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.folds import Folds, OuterFold, Split
-from planner.core.predictions import Cases, FoldPrediction, Predictions, Slicing, over_seeds
-from planner.core.targets import target_kind
+from planner.core.predictions import (
+    FoldPrediction,
+    ModelPredictions,
+    Observations,
+    Predictions,
+    Seed,
+    Slicing,
+)
+from planner.core.target import Target
 from planner.record.lock import LockedEvaluation
 
 _ROLE_MARKS = np.frombuffer(b"012", dtype=np.uint8)
@@ -31,10 +41,12 @@ def _header(names: Iterable[str]) -> bytes:
 
 
 def encode_folds(folds: Folds) -> bytes:
-    """A line for each row and a column for each split: 0 unused, 1 training, 2 test."""
+    """Each row has a line and each split a column: 0 is unused, 1 training and 2 test."""
     splits = {}
-    for number, fold in enumerate(folds.outer, 1):
+    for number, fold in enumerate(folds.fitted, 1):
         name = f"repeat{fold.repeat + 1}_fold{number}"
+        if fold.half is not None:
+            name = f"pair{fold.repeat + 1}_half{fold.half + 1}_fold{number}"
         splits[name] = fold.split
         splits |= {f"{name}_inner{n}": inner for n, inner in enumerate(fold.inner, 1)}
     text = np.full((len(folds.outer[0].split.roles), 2 * len(splits)), ord(","), dtype=np.uint8)
@@ -48,38 +60,44 @@ def decode_folds(stored: bytes) -> Folds:
     start = stored.index(b"\n") + 1
     names = stored[:start].decode().strip().split(",")
     text = np.frombuffer(stored, dtype=np.uint8, offset=start).reshape(-1, 2 * len(names))
-    outer: list[tuple[int, Split, list[Split]]] = []
+    fitted: list[OuterFold] = []
     for column, name in enumerate(names):
         split = Split(text[:, 2 * column] - _ROLE_MARKS[0])
         if "_inner" in name:
-            outer[-1][2].append(split)
+            fitted[-1] = replace(fitted[-1], inner=(*fitted[-1].inner, split))
+        elif in_half := re.match(r"pair(\d+)_half([12])_", name):
+            fitted.append(OuterFold(int(in_half[1]) - 1, split, half=int(in_half[2]) - 1))
         else:
-            outer.append((int(name.partition("_")[0].removeprefix("repeat")) - 1, split, []))
-    return Folds(tuple(OuterFold(repeat, split, tuple(inner)) for repeat, split, inner in outer))
+            fitted.append(OuterFold(int(name.partition("_")[0].removeprefix("repeat")) - 1, split))
+    outer = tuple(fold for fold in fitted if fold.half is None)
+    return Folds(outer, tuple(fold for fold in fitted if fold.half is not None))
 
 
-def encode_cases(cases: Cases) -> bytes:
-    columns = {"row": np.arange(len(cases.truth)), "truth": cases.truth}
-    if cases.groups is not None:
-        columns["group"] = cases.groups
-    if cases.times is not None:
-        columns["time"] = cases.times
-    columns |= {f"slice{n}": slicing.codes for n, slicing in enumerate(cases.slicings, 1)}
+def encode_observations(observations: Observations) -> bytes:
+    columns = {"row": np.arange(len(observations.truth)), "truth": observations.truth}
+    if observations.groups is not None:
+        columns["group"] = observations.groups
+    if observations.queries is not None:
+        columns["query"] = observations.queries
+    if observations.times is not None:
+        columns["time"] = observations.times
+    columns |= {f"slice{n}": slicing.codes for n, slicing in enumerate(observations.slicings, 1)}
     return b"".join([_header(columns), *_lines("", list(columns.values()))])
 
 
-def decode_cases(stored: bytes, locked: LockedEvaluation) -> Cases:
-    assert locked.data and locked.folds
+def decode_observations(stored: bytes, locked: LockedEvaluation, kind: Target) -> Observations:
+    assert locked.folds
     names = stored[: stored.index(b"\n")].decode().split(",")
     values = np.loadtxt(io.BytesIO(stored), delimiter=",", skiprows=1, ndmin=2)
     columns = dict(zip(names, values.T, strict=True))
     labels: dict[str, list[str]] = {}
     for count in locked.folds.slices:
         labels.setdefault(count.slicing, []).append(count.label)
-    return Cases(
-        truth=columns["truth"].astype(target_kind(locked.data.classes).dtype),
-        classes=locked.data.classes,
+    return Observations(
+        truth=columns["truth"].astype(kind.dtype),
+        kind=kind,
         groups=columns["group"].astype(np.intp) if "group" in columns else None,
+        queries=columns["query"].astype(np.intp) if "query" in columns else None,
         times=columns["time"].astype(np.intp) if "time" in columns else None,
         slicings=tuple(
             Slicing(name, tuple(labels[name]), columns[f"slice{n}"].astype(np.intp))
@@ -88,24 +106,45 @@ def decode_cases(stored: bytes, locked: LockedEvaluation) -> Cases:
     )
 
 
-def encode_predictions(predictions: Predictions, cases: Cases, folds: Folds) -> bytes:
-    score_columns = cases.kind.score_columns()
-    seeded = any(per_fold[0].seed is not None for per_fold in predictions.values())
-    parts = [_header([*_PREDICTION_COLUMNS, *score_columns, *["seed"] * seeded])]
-    for model, per_fold in predictions.items():
-        numbered = enumerate(zip(folds.outer, per_fold, strict=True), 1)
-        for number, fold, made in ((n, f, m) for n, (f, own) in numbered for m in own.each_seed):
+def encode_predictions(predictions: Predictions, observations: Observations, folds: Folds) -> bytes:
+    return _encode_on(folds.outer, 1, predictions, observations)
+
+
+def encode_half_predictions(
+    predictions: Predictions, observations: Observations, folds: Folds
+) -> bytes:
+    """In this table, `repeat` holds the pair."""
+    return _encode_on(folds.halves, len(folds.outer) + 1, predictions, observations)
+
+
+def _encode_on(
+    folds: Sequence[OuterFold],
+    first_number: int,
+    predictions: Predictions,
+    observations: Observations,
+) -> bytes:
+    score_columns = observations.kind.score_columns()
+    seeded = any(None not in own.by_seed for own in predictions.values())
+    titles = [*_PREDICTION_COLUMNS, *score_columns]
+    if seeded:
+        titles.append("seed")
+    parts = [_header(titles)]
+    for model, own in predictions.items():
+        if len(own.by_fold) != len(folds):
+            raise ValueError(f"{model} has no prediction for each fold.")
+        for place, seed in product(range(len(folds)), own.by_seed):
+            fold, number, made = folds[place], first_number + place, own.by_seed[seed][place]
             shape = (len(made.rows), len(score_columns))
             scores = np.full(shape, np.nan) if made.scores is None else made.scores.reshape(shape)
             columns = [
                 made.rows,
-                cases.truth[made.rows],
-                made.predicted.astype(cases.truth.dtype),
+                observations.truth[made.rows],
+                made.predicted.astype(observations.truth.dtype),
                 np.full(len(made.rows), int(made.scores is not None and made.probabilistic)),
                 *scores.T,
             ]
             if seeded:
-                columns.append(np.full(len(made.rows), np.nan if made.seed is None else made.seed))
+                columns.append(np.full(len(made.rows), np.nan if seed is None else seed))
             parts += _lines(f"{model},{fold.repeat + 1},{number},", columns)
     return b"".join(parts)
 
@@ -116,7 +155,8 @@ def _by_model(stored: bytes, fields: Mapping[str, Any]) -> Iterator[tuple[str, N
     layout, known = np.dtype(list(fields.items())), len(_PREDICTION_COLUMNS)
     columns = [_PREDICTION_COLUMNS.index(name) for name in fields if name in _PREDICTION_COLUMNS]
     columns += range(known, known + layout["scores"].shape[0]) if "scores" in fields else ()
-    columns += [-1] * ("seed" in fields)
+    if "seed" in fields:
+        columns.append(-1)
     start = stored.index(b"\n")
     while start < len(stored) - 1:
         opening = stored[start : stored.index(b",", start) + 1]
@@ -132,17 +172,21 @@ def _by_model(stored: bytes, fields: Mapping[str, Any]) -> Iterator[tuple[str, N
         start = end
 
 
-def decode_predictions(stored: bytes, cases: Cases) -> Predictions:
+def decode_predictions(stored: bytes, observations: Observations) -> Predictions:
     seeded = stored[: stored.index(b"\n")].endswith(b",seed")
 
-    def fold(block: NDArray[np.void]) -> FoldPrediction:
-        if not seeded or np.isnan(block["seed"]).all():
-            return fit(block)
-        blocks = np.split(block, np.flatnonzero(np.diff(block["seed"])) + 1)
-        return over_seeds([int(own["seed"][0]) for own in blocks], [[fit(b)] for b in blocks])[0]
+    def of_model(table: NDArray[np.void]) -> ModelPredictions:
+        by_seed: dict[Seed, list[FoldPrediction]] = {}
+        for fold in _runs_of("fold", table):
+            if not seeded or np.isnan(fold["seed"]).all():
+                by_seed.setdefault(None, []).append(fit(fold))
+                continue
+            for block in _runs_of("seed", fold):
+                by_seed.setdefault(int(block["seed"][0]), []).append(fit(block))
+        return ModelPredictions({seed: tuple(folds) for seed, folds in by_seed.items()})
 
     def fit(block: NDArray[np.void]) -> FoldPrediction:
-        scores = block["scores"][:, 0] if len(cases.classes) == 2 else block["scores"]
+        scores = observations.kind.scores_from(block["scores"])
         scored = not np.isnan(scores).all()
         return FoldPrediction(
             block["row"].copy(),
@@ -154,19 +198,21 @@ def decode_predictions(stored: bytes, cases: Cases) -> Predictions:
     fields = {
         "fold": np.intp,
         "row": np.intp,
-        "prediction": cases.truth.dtype,
+        "prediction": observations.truth.dtype,
         "is_probability": np.intp,
-        "scores": (np.float64, (len(cases.kind.score_columns()),)),
+        "scores": (np.float64, (len(observations.kind.score_columns()),)),
     } | ({"seed": np.float64} if seeded else {})
-    return {
-        model: tuple(map(fold, np.split(table, np.flatnonzero(np.diff(table["fold"])) + 1)))
-        for model, table in _by_model(stored, fields)
-    }
+    return {model: of_model(table) for model, table in _by_model(stored, fields)}
 
 
-def with_truth(stored: bytes, cases: Cases) -> bytes:
-    """The same predictions, beside the targets of `cases`."""
-    place, spelled = _PREDICTION_COLUMNS.index("truth"), cases.truth.tolist()
+def _runs_of(column: str, table: NDArray[np.void]) -> list[NDArray[np.void]]:
+    """Cut the table wherever the column's value changes."""
+    return np.split(table, np.flatnonzero(np.diff(table[column])) + 1)
+
+
+def with_truth(stored: bytes, observations: Observations) -> bytes:
+    """Give the same predictions, beside the targets of `observations`."""
+    place, spelled = _PREDICTION_COLUMNS.index("truth"), observations.truth.tolist()
     header, *lines = stored.splitlines(keepends=True)
     rows = (line.split(b",", place + 1) for line in lines)
     return header + b"".join(
@@ -174,7 +220,9 @@ def with_truth(stored: bytes, cases: Cases) -> bytes:
     )
 
 
-def truth_matches(stored: bytes, cases: Cases) -> bool:
+def truth_matches(stored: bytes, observations: Observations) -> bool:
     """The verdict takes the truth from the cases; a reader of the table takes this column."""
     tables = _by_model(stored, {"row": np.intp, "truth": np.float64})
-    return all(np.array_equal(cases.truth[table["row"]], table["truth"]) for _, table in tables)
+    return all(
+        np.array_equal(observations.truth[table["row"]], table["truth"]) for _, table in tables
+    )

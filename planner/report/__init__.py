@@ -1,1 +1,1 @@
-"""One view model, its figures and its formats."""
+"""This package holds one view model, its figures and its formats."""

@@ -1,4 +1,4 @@
-"""The desk as one HTML file, whose own policy keeps it from loading or sending anything."""
+"""The desk is one HTML file, whose own policy keeps it from loading or sending anything."""
 
 import base64
 import hashlib
@@ -10,9 +10,22 @@ from jinja2 import StrictUndefined, Template
 from planner.core.files import bundled
 from planner.record import packet, signatures, statements
 from planner.record.formats import FORMAT
-from planner.report.ownership import MARK
+from planner.report.text import MARK
 
-_SCRIPTS = ("bytes", "yaml", "keys", "files", "changes", "render", "decisions", "app")
+_SCRIPTS = (
+    "bytes",
+    "yaml",
+    "keys",
+    "files",
+    "changes",
+    "render",
+    "decisions",
+    "controls",
+    "inbox",
+    "key-panel",
+    "labels",
+    "app",
+)
 
 
 def desk_html(schema: dict[str, Any]) -> str:

@@ -1,8 +1,10 @@
-"""The view model that every format renders. It holds plain text, never markup."""
+"""Every format renders this view model. It holds plain text, never markup."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
+
+from planner.core.message import Message, argument, say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -12,7 +14,7 @@ Tone = Literal["good", "neutral", "caution", "alert"]
 
 @dataclass(frozen=True)
 class Mark:
-    """Text that stands out. A tone only colours it: the words must carry the meaning."""
+    """This text stands out. A tone only colours it: the words must carry the meaning."""
 
     text: str
     style: Tone | Literal["strong", "code", "muted"]
@@ -35,7 +37,7 @@ Text = str | Mark
 class Paragraph:
     text: Text
     lead: str = ""
-    """Set in bold before the text."""
+    """The lead is set in bold before the text."""
 
 
 @dataclass(frozen=True)
@@ -68,17 +70,17 @@ class Column:
 @dataclass(frozen=True)
 class Table:
     key: str
-    """Names its file and its label in LaTeX."""
+    """The key names the table's file and its label in LaTeX."""
     caption: str
     columns: tuple[Column, ...]
     rows: tuple[tuple[Text, ...], ...]
     note: str = ""
     folded: bool = False
-    """Detail that a page shows only on request."""
+    """A page shows a folded table only on request."""
 
     @property
     def lengths(self) -> list[int]:
-        """Of each column's longest cell. A title may wrap, so it counts for less."""
+        """Each column is as long as its longest cell. A title may wrap, so it counts for less."""
         return [
             max(
                 len(column.title) // 2 + 1,
@@ -90,7 +92,7 @@ class Table:
 
     @property
     def wordy(self) -> bool:
-        """Holds sentences, so on a phone each row reads better as a card."""
+        """A wordy table holds sentences, so on a phone each row reads better as a card."""
         return max(self.lengths) > 48
 
     @property
@@ -100,7 +102,7 @@ class Table:
 
     @property
     def shares(self) -> list[float]:
-        """Of the page's width, for formats that cannot size columns themselves."""
+        """Each column gets a share of the width, for formats that cannot size columns."""
         wanted = []
         for n, length in enumerate(self.lengths):
             usual = sum(len(str(row[n])) for row in self.rows) / max(len(self.rows), 1)
@@ -114,12 +116,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Panel:
-    """One image. Each is narrow enough to read on a phone."""
+    """A panel is one image, narrow enough to read on a phone."""
 
     key: str
     alt: str
     size: tuple[float, float]
-    """In inches."""
+    """The size is in inches."""
     draw: Callable[["Axes"], None]
 
 
@@ -146,7 +148,7 @@ class Section:
     title: str
     blocks: tuple[Block, ...]
     tag: str = ""
-    """How far this section counts."""
+    """The tag says how far this section counts."""
     folded: bool = False
 
     @property
@@ -165,14 +167,14 @@ class Part:
 @dataclass(frozen=True)
 class Document:
     kicker: str
-    """What kind of document this is, above the title."""
+    """The kicker stands above the title and says what kind of document this is."""
     title: str
     byline: str
     opening: tuple[Block, ...]
     footer: str
     parts: tuple[Part, ...] = ()
     is_chapter: bool = False
-    """Running text with links, and none of a report's own furniture."""
+    """A chapter is running text with links, and has none of a report's own furniture."""
 
     def blocks(self) -> Iterator[Block]:
         yield from _walk(self.opening)
@@ -184,13 +186,27 @@ class Document:
         return [p for block in self.blocks() if isinstance(block, Figure) for p in block.panels]
 
     def captions(self) -> dict[str, str]:
-        """By key, numbered the same in every format."""
-        numbered = {}
+        """Give the captions by key, with numbers that are the same in every format."""
+        numbered: dict[str, str] = {}
         for kind in (Table, Figure):
             shown = [b for b in self.blocks() if isinstance(b, Table | Figure) and type(b) is kind]
             for number, block in enumerate((b for b in shown if b.caption), 1):
-                numbered[block.key] = f"{kind.__name__} {number}. {block.caption}"
+                numbered[block.key] = say(
+                    "caption.numbered", kind=kind.__name__, number=number, caption=block.caption
+                )
         return numbered
+
+
+def titled(title: str, *details: str) -> Message:
+    """Make a caption whose title, which has no full stop, can also stand alone."""
+    given = [detail for detail in details if detail]
+    code = "caption.title_and_details" if given else "caption.title"
+    return say(code, title=title, details=given)
+
+
+def title_of(caption: str) -> str:
+    title: str = argument(caption, "title") or caption
+    return title
 
 
 def _walk(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -205,7 +221,7 @@ def fact(label: str, *lines: Text | None) -> Fact:
 
 
 def facts(*items: Fact) -> Facts:
-    """Leaves out a fact that has nothing to say."""
+    """A fact that has nothing to say is left out."""
     return Facts(tuple(item for item in items if item.lines))
 
 
@@ -222,7 +238,7 @@ def aside(text: str) -> Paragraph:
 
 
 def rekeyed(block: Block, prefix: str) -> Block:
-    """So that the same table of two hypotheses gets two numbers and two files."""
+    """A prefix gives the same table of two hypotheses two numbers and two files."""
     if isinstance(block, Box):
         return replace(block, blocks=tuple(rekeyed(inner, prefix) for inner in block.blocks))
     if isinstance(block, Figure):

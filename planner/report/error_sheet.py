@@ -1,4 +1,4 @@
-"""The error sample as a spreadsheet for a person to fill, and that sheet read back."""
+"""The error sample is written as a spreadsheet for a person to fill, and then read back."""
 
 import io
 import math
@@ -15,7 +15,7 @@ from planner.core.errors import InputError
 from planner.core.files import write_atomically
 from planner.core.findings import suggest
 from planner.core.words import listing
-from planner.record.runs import ErrorTally, Run
+from planner.record.runs import ErrorTally
 from planner.report.error_sample import (
     THUMBNAIL_SIDE,
     Mistake,
@@ -27,6 +27,7 @@ from planner.report.error_sample import (
     review_plan,
 )
 from planner.report.text import clean
+from planner.trust.results import EvaluationResult
 
 _ROW, _CATEGORY, _CORRECT = "Row id", "Category", "Correct label"
 _ABOUT, _LISTS = "About", "Lists"
@@ -36,18 +37,20 @@ _MOST_PROBLEMS = 10
 Cells = Sequence[Sequence[object]]
 
 
-def export_errors(run: Run, columns: RawColumns, path: Path) -> int:
+def export_errors(result: EvaluationResult, columns: RawColumns, path: Path) -> int:
     """Returns how many errors the sheet holds."""
     if path.exists():
         raise InputError(f"{path} exists and may hold notes, so it is never overwritten.")
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"{path} would be an Excel workbook.\nGive it a name that ends in .xlsx.")
-    mistakes, buffer = error_sample(run).mistakes, io.BytesIO()
+    mistakes, buffer = error_sample(result).mistakes, io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        _errors_sheet(book, run, mistakes, columns)
-        _about_sheet(book, run)
+        _errors_sheet(book, result, mistakes, columns)
+        _about_sheet(book, result)
         lists = book.add_worksheet(_LISTS)
-        for column, choices in enumerate((review_plan(run).categories, run.cases.classes)):
+        for column, choices in enumerate(
+            (review_plan(result).categories, result.observations.classes)
+        ):
             for row, choice in enumerate(choices):
                 _write(lists, row, column, choice)
         lists.hide()
@@ -55,8 +58,10 @@ def export_errors(run: Run, columns: RawColumns, path: Path) -> int:
     return len(mistakes)
 
 
-def _errors_sheet(book: Any, run: Run, mistakes: Sequence[Mistake], columns: RawColumns) -> None:
-    classes, ids = run.cases.classes, [mistake.row for mistake in mistakes]
+def _errors_sheet(
+    book: Any, result: EvaluationResult, mistakes: Sequence[Mistake], columns: RawColumns
+) -> None:
+    classes, ids = result.observations.classes, [mistake.row for mistake in mistakes]
     given: dict[str, Sequence[object]] = {
         _ROW: ids,
         "Kind": [m.kind for m in mistakes],
@@ -65,7 +70,7 @@ def _errors_sheet(book: Any, run: Run, mistakes: Sequence[Mistake], columns: Raw
         "Strong baseline": [m.baseline for m in mistakes],
     }
     if any(m.score is not None for m in mistakes):
-        given["Score" if classes else "Residual"] = [m.score for m in mistakes]
+        given[result.observations.kind.error_score] = [m.score for m in mistakes]
     to_fill = dict.fromkeys((_CATEGORY, _CORRECT, "Notes"), [None] * len(ids))
     table = [*given.items(), *to_fill.items()]
     taken = {_key(title) for title, _ in table}
@@ -91,7 +96,7 @@ def _errors_sheet(book: Any, run: Run, mistakes: Sequence[Mistake], columns: Raw
                 _picture(sheet, row, column, value)
             else:
                 _write(sheet, row, column, value, blank if title in to_fill else plain)
-    for offset, choices in enumerate((review_plan(run).categories, classes)):
+    for offset, choices in enumerate((review_plan(result).categories, classes)):
         if choices and ids:
             # From cells, because a list written into the rule cannot hold commas or long text.
             source = f"={_LISTS}!${'AB'[offset]}$1:${'AB'[offset]}${len(choices)}"
@@ -104,20 +109,20 @@ def _errors_sheet(book: Any, run: Run, mistakes: Sequence[Mistake], columns: Raw
 
 
 def _picture(sheet: Any, row: int, column: int, png: bytes) -> None:
-    """Wholly inside its cell, so that it follows its row when the sheet is sorted."""
+    """A picture lies wholly inside its cell, so that it follows its row in a sorted sheet."""
     sheet.set_row_pixels(row, THUMBNAIL_SIDE + 8)
     sheet.set_column_pixels(column, column, THUMBNAIL_SIDE + 16)
     place = {"x_offset": 4, "y_offset": 4, "object_position": 1}
     sheet.insert_image(row, column, "image.png", {"image_data": io.BytesIO(png), **place})
 
 
-def _about_sheet(book: Any, run: Run) -> None:
+def _about_sheet(book: Any, result: EvaluationResult) -> None:
     lines = {
-        "Study": run.study,
-        "Run": run.number,
-        "Lock": run.lock.id,
-        "Candidate": run.verdict.models["candidate"].name,
-        "Strong baseline": run.verdict.models["strong"].name,
+        "Study": result.run.study,
+        "Run": result.run.number,
+        "Lock": result.lock.id,
+        "Candidate": result.verdict.models["candidate"].name,
+        "Strong baseline": result.verdict.models["strong"].name,
         _ROW: "The row's place among the data rows, counted from 0.",
         "What to do": "Give each row a category. Where the data's label is wrong, give the correct "
         "one. You may sort the rows and add columns. Keep this sheet, save the workbook, "
@@ -132,7 +137,7 @@ def _about_sheet(book: Any, run: Run) -> None:
 
 
 def _write(sheet: Any, row: int, column: int, value: object, style: Any = None) -> None:
-    """Never XlsxWriter's own `write`, which makes formulas and links out of text."""
+    """This avoids XlsxWriter's own `write`, which makes formulas and links out of text."""
     if value is None:
         sheet.write_blank(row, column, None, style)
     elif (type(value) is int and abs(value) < 10**15) or (
@@ -142,15 +147,17 @@ def _write(sheet: Any, row: int, column: int, value: object, style: Any = None) 
     else:
         text = str(value)
         # XlsxWriter takes such text for XML of its own making.
-        sheet.write_string(row, column, text + " " * text.startswith("<r>"), style)
+        if text.startswith("<r>"):
+            text += " "
+        sheet.write_string(row, column, text, style)
 
 
-def read_errors(run: Run, path: Path) -> ErrorTally:
+def read_errors(result: EvaluationResult, path: Path) -> ErrorTally:
     sheets = _sheets(path)
-    _refuse_other_run(run, path, sheets.get(_ABOUT, []))
-    sample = error_sample(run)
+    _refuse_other_run(result, path, sheets.get(_ABOUT, []))
+    sample = error_sample(result)
     mistakes = {str(mistake.row): mistake for mistake in sample.mistakes}
-    counts = dict.fromkeys(review_plan(run).categories, 0)
+    counts = dict.fromkeys(review_plan(result).categories, 0)
     labels: dict[int, float] = {}
     seen: dict[str, int] = {}
     problems = []
@@ -164,14 +171,17 @@ def read_errors(run: Run, path: Path) -> ErrorTally:
                 category = _choice(category, list(counts), "planned category")
                 counts[category] += 1
             row = mistakes[row_id].row
-            right = _right_label(run, row, category, correct)
-            if right is not None and right != run.cases.truth[row]:
+            right = _right_label(result, row, category, correct)
+            if right is not None and right != result.observations.truth[row]:
                 labels[row] = right
         except InputError as problem:
             problems.append(f"{path}, row {line}: {problem}")
     if problems:
         more = len(problems) - _MOST_PROBLEMS
-        raise InputError("\n".join(problems[:_MOST_PROBLEMS] + [f"And {more} more."] * (more > 0)))
+        shown = problems[:_MOST_PROBLEMS]
+        if more > 0:
+            shown.append(f"And {more} more.")
+        raise InputError("\n".join(shown))
     return ErrorTally(sample.errors, len(mistakes), counts, dict(sorted(labels.items())))
 
 
@@ -188,20 +198,20 @@ def _sheets(path: Path) -> dict[str, Cells]:
         ) from None
 
 
-def _refuse_other_run(run: Run, path: Path, about: Cells) -> None:
+def _refuse_other_run(result: EvaluationResult, path: Path, about: Cells) -> None:
     stated = {_text(row[0]): _text(row[1]) for row in about if len(row) > 1}
     fresh = "To start a new sheet, move this one away or give another name with --file."
     if not {"Run", "Lock"} <= stated.keys():
         raise InputError(f'{path} has no sheet "{_ABOUT}" that says which run it is from.\n{fresh}')
-    if (stated["Run"], stated["Lock"]) != (str(run.number), run.lock.id):
+    if (stated["Run"], stated["Lock"]) != (str(result.run.number), result.lock.id):
         raise InputError(
             f"{path} is from another run: run {stated['Run']} of lock {stated['Lock']}, "
-            f"not run {run.number} of lock {run.lock.id}.\n{fresh}"
+            f"not run {result.run.number} of lock {result.lock.id}.\n{fresh}"
         )
 
 
 def _entries(path: Path, sheets: dict[str, Cells]) -> Iterator[tuple[int, str, str, str]]:
-    """Each filled row: its number as a spreadsheet shows it, row id, category and correction."""
+    """Each filled row gives its number in the sheet, its row id, category and correction."""
     wanted = [_key(title) for title in (_ROW, _CATEGORY, _CORRECT)]
     for cells in sheets.values():
         for top, heading in enumerate(cells, 1):
@@ -222,12 +232,12 @@ def _entries(path: Path, sheets: dict[str, Cells]) -> Iterator[tuple[int, str, s
     )
 
 
-def _right_label(run: Run, row: int, category: str, correct: str) -> float | None:
-    classes = run.cases.classes
+def _right_label(result: EvaluationResult, row: int, category: str, correct: str) -> float | None:
+    classes = result.observations.classes
     if not correct:
         # With two classes, calling a label wrong says which is right.
-        flips = len(classes) == 2 and blames_the_label(category)
-        return 1.0 - float(run.cases.truth[row]) if flips else None
+        flips = result.observations.kind.is_binary and blames_the_label(category)
+        return 1.0 - float(result.observations.truth[row]) if flips else None
     if classes:
         return float(classes.index(_choice(correct, classes, "class")))
     if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", correct):

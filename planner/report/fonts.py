@@ -1,4 +1,4 @@
-"""Which fonts a text needs, and which of them this machine has."""
+"""This module finds the fonts that a text needs, and those that this machine has."""
 
 import re
 import warnings
@@ -16,7 +16,7 @@ from matplotlib.ft2font import FT2Font
 from planner.core.words import listing
 
 BUNDLED = Path(matplotlib.get_data_path(), "fonts", "ttf")
-"""Holds DejaVu Sans, which every installation therefore has."""
+"""This folder holds DejaVu Sans, which every installation therefore has."""
 
 CJK_FONT = "Noto Sans CJK SC"
 _CJK = {"Hani", "Hira", "Kana", "Hang", "Bopo"}
@@ -27,7 +27,7 @@ _EUROPEAN = {"Latn", "Grek", "Cyrl", "Zinh"}
 class Script:
     name: str
     font: str
-    """A free font that has it."""
+    """This free font has the script."""
 
 
 def script_of(character: str) -> Script:
@@ -43,7 +43,7 @@ def script_of(character: str) -> Script:
 
 
 def fallback_fonts(text: str, where: str) -> list[Path]:
-    """Installed fonts for what DejaVu Sans lacks. Warns of characters that none of them has."""
+    """Find installed fonts for what DejaVu Sans lacks, and warn of characters that none has."""
     visible = {c for c in text if not c.isascii() and category(c) not in ("Cf", "Zs")}
     lacking = {c for c in visible if not "\ufe00" <= c <= "\ufe0f"}  # Variation selectors.
     lacking -= _held(BUNDLED / "DejaVuSans.ttf", lacking)
@@ -77,7 +77,7 @@ def _likeliest_first(characters: Iterable[str]) -> list[Path]:
 
 @cache
 def installed_fonts() -> list[Path]:
-    """Asked afresh, since matplotlib's own list misses a font installed after its first use."""
+    """The system is asked afresh, since matplotlib's list misses a font installed later."""
     # macOS's LastResort claims every character, and draws a box for each.
     return [Path(name) for name in font_manager.findSystemFonts() if "LastResort" not in name]
 

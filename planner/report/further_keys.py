@@ -1,4 +1,4 @@
-"""The keys of a plan that no sentence of its page words, so that nothing is signed unseen."""
+"""The page lists every key that none of its sentences words, so that nothing is signed unseen."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _WORDED = re.compile(
     rf"|{_MODEL}(\.choose_from\.\d+)?\.(name|steps|code|column|external|tune|search|features)"
     rf"|{_MODEL}\.(description|seeds|threshold|invalid|seeds)"
     r"|baselines\.trivial|ablations\.\d+\.(name|drop_features|drop_step)"
-    r"|selection\.(inner_folds|threshold)|test\.(method|alpha|resamples|correction|across)"
+    r"|selection\.(inner_folds|threshold)|test\.(method|alpha|resamples|pairs|correction|across)"
     r"|slices\..*\.(column|length_of|cuts)|error_review\.(sample|categories)"
     r"|success\.(claim|min_gain|margin|gain_judged_by|max_slice_drop|slices_judged_by)"
     r"|success\.min_slice_cases|accept|hypotheses|datasets"
@@ -31,7 +31,7 @@ _WORDED = re.compile(
 
 
 def further_keys(plan: Plan) -> Facts:
-    """Those left at their defaults aside."""
+    """Keys that are left at their defaults are not listed."""
     lines = dict.fromkeys(
         f"{scope.field(field)}: {spell(value)}"
         for scope, plain in plan.plain_plans()

@@ -1,4 +1,4 @@
-"""Citations and cross-references inside a sentence, which each format sets in its own way."""
+"""A sentence can hold citations and cross-references, which each format sets in its own way."""
 
 import re
 import secrets
@@ -17,17 +17,17 @@ class Link:
 
 
 def cite(*keys: str) -> str:
-    """To follow a word directly. With no key it is nothing."""
+    """A citation follows its word directly. With no key it is empty."""
     return f" {_FENCE}cite:{','.join(keys)}:{_FENCE}" if keys else ""
 
 
 def see(key: str) -> str:
-    """Stands for "Table 2" or "Figure 1"."""
+    """This link stands for "Table 2" or "Figure 1"."""
     return f"{_FENCE}see:{key}:{_FENCE}"
 
 
 def citing_once(text: str, seen: set[str]) -> str:
-    """Without the citations that are in `seen`, to which it adds its own."""
+    """Drop the citations that are in `seen`, and add the others to it."""
 
     def first(found: re.Match[str]) -> str:
         known = found[1] == "cite" and found[2] in seen

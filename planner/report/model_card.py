@@ -1,15 +1,17 @@
-"""The card that goes with a final model."""
+"""This card goes with a final model."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from planner.core.deviations import assignments
 from planner.core.digests import short
+from planner.core.message import say
 from planner.core.predictions import FoldChoice
 from planner.core.words import counted, listing, stop, words
-from planner.record.runs import Run
 from planner.report import plan_words
+from planner.report.beside_verdict import accepted_boxes
 from planner.report.document import (
+    Block,
     Commands,
     Document,
     Mark,
@@ -24,6 +26,7 @@ from planner.report.document import (
 from planner.report.formats.assets import Assets
 from planner.report.formats.markdown import to_markdown
 from planner.report.prose import result_sentence
+from planner.trust.results import EvaluationResult
 
 MODEL_FILE, CARD_FILE = "model.joblib", "model-card.md"
 
@@ -38,36 +41,37 @@ class CardFacts:
     digest: str
 
 
-def estimate_sentence(run: Run) -> str:
-    score = run.hypothesis.scale(run.verdict).score(run.verdict.models["candidate"].mean)
-    nested = "nested estimate" if run.hypothesis.inner_folds else "estimate"
+def estimate_sentence(result: EvaluationResult) -> str:
+    score = result.hypothesis.scale(result.verdict).score(result.verdict.models["candidate"].mean)
+    nested = "nested estimate" if result.hypothesis.inner_folds else "estimate"
     return (
-        f"Quote the {nested} of run {run.number}: {run.verdict.metric_label} {score}. "
+        f"Quote the {nested} of run {result.run.number}: {result.verdict.metric_label} {score}. "
         "A score on the model's own training rows would be too good."
     )
 
 
-def card_text(run: Run, known: CardFacts) -> str:
+def card_text(result: EvaluationResult, known: CardFacts) -> str:
     sections = (
-        _training(run, known),
-        _performance(run),
+        _training(result, known),
+        _performance(result),
         _inputs(known),
-        _loading(run, known),
+        _loading(result, known),
     )
+    lock = result.run.written_lock
     document = Document(
-        kicker=f"Study {run.study}: {run.hypothesis.question}",
-        title=f"Model card: {run.hypothesis.candidate.name}",
+        kicker=f"Study {result.run.study}: {result.hypothesis.question}",
+        title=f"Model card: {result.hypothesis.candidate.name}",
         byline="",
         opening=(),
-        footer=f"Lock version {run.lock.version}, {short(run.lock.id)} · model {known.digest}",
+        footer=f"Lock version {lock.version}, {short(lock.id)} · model {known.digest}",
         parts=(Part("card", "The final model", "", sections),),
     )
     return to_markdown(document, Assets(""))
 
 
-def _training(run: Run, known: CardFacts) -> Section:
-    hypothesis, classes, choice = run.hypothesis, run.cases.classes, known.choice
-    candidate, data = hypothesis.candidate, run.evaluation.data
+def _training(result: EvaluationResult, known: CardFacts) -> Section:
+    hypothesis, classes, choice = result.hypothesis, result.observations.classes, known.choice
+    candidate, data = hypothesis.candidate, result.locked.data
     counts = zip(classes, known.class_counts, strict=True)
     inner = hypothesis.resampling.describe_inner(hypothesis.inner_folds)
     chosen = f"{assignments(choice.setting)}, chosen on {inner} of these rows."
@@ -82,32 +86,37 @@ def _training(run: Run, known: CardFacts) -> Section:
         fact("Model", stop(candidate.describe())),
         fact("Search", candidate.describe_search()),
         fact("Chosen settings", chosen if choice.setting else None),
-        fact("Threshold", _threshold(run, choice) if len(classes) == 2 else None),
+        fact(
+            "Threshold", _threshold(result, choice) if result.observations.kind.is_binary else None
+        ),
         fact("Seed", str((*hypothesis.candidate.seeds, hypothesis.seed)[0])),
     )
     return Section("Training", (items,))
 
 
-def _threshold(run: Run, choice: FoldChoice) -> str:
+def _threshold(result: EvaluationResult, choice: FoldChoice) -> str:
     if choice.threshold is not None:
-        return f'A row is "{run.cases.classes[1]}" at a score of {choice.threshold!r} or more.'
-    if choice.failures and run.hypothesis.selection.tunes_threshold:
+        positive = result.observations.classes[1]
+        return f'A row is "{positive}" at a score of {choice.threshold!r} or more.'
+    if choice.failures and result.hypothesis.selection.tunes_threshold:
         return f"None was found. {choice.failures[0].message}"
     return "The model's default."
 
 
-def _performance(run: Run) -> Section:
+def _performance(result: EvaluationResult) -> Section:
     scope = (
-        f"That estimate comes from {plan_words.design(run.hypothesis)}. It measures the procedure "
-        "that made this model, with any tuning inside each training part. This model itself has "
-        "no test rows left. It holds for rows like those of the study."
+        f"That estimate comes from {plan_words.design(result.hypothesis)}. It measures the "
+        "procedure that made this model, with any tuning inside each training part. This model "
+        "itself has no test rows left. It holds for rows like those of the study."
     )
-    standing = f"The verdict is {words(run.verdict.verdict)}, and the status is {run.status}."
-    blocks = (
-        Paragraph(estimate_sentence(run)),
+    verdict = result.hypothesis.resampling.scoped(words(result.verdict.verdict))
+    standing = say("status.beside_verdict", verdict=verdict, status=result.parent.status)
+    blocks: tuple[Block, ...] = (
+        Paragraph(estimate_sentence(result)),
         Paragraph(scope),
-        Paragraph(result_sentence(run.hypothesis, run.verdict)),
-        Paragraph(" ".join([standing, *run.status_reasons])),
+        Paragraph(result_sentence(result.hypothesis, result.verdict)),
+        Paragraph(" ".join([standing, *result.parent.status_reasons])),
+        *accepted_boxes(result.lock.accepted),
     )
     return Section("Performance", blocks)
 
@@ -117,11 +126,11 @@ def _inputs(known: CardFacts) -> Section:
     return Section("Inputs", (table,))
 
 
-def _loading(run: Run, known: CardFacts) -> Section:
+def _loading(result: EvaluationResult, known: CardFacts) -> Section:
     versions = dict(known.versions)
     python = versions.pop("python").rpartition(".")[0]
     own = "" if "evalplan" in versions else " It does not need evalplan."
-    if run.hypothesis.candidate.model.code:
+    if result.hypothesis.candidate.model.code:
         own += (
             " It holds the author's classes, but only planner predict also supplies files and "
             "modules that this code opens while predicting."

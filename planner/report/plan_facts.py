@@ -1,26 +1,32 @@
-"""The parts of a locked plan as labelled facts. The one page and the report share them."""
+"""The one page and the report both state a locked plan through these labelled facts."""
 
 from collections import defaultdict
 
 from planner.core.descriptions import DataRecord
 from planner.core.digests import short
+from planner.core.message import in_edition, say
 from planner.core.numbers import level, percent, stated
-from planner.core.words import capital, counted, listing, stop
+from planner.core.words import capital, counted, listing, sentences, stop
 from planner.data.task import Task
 from planner.experiment.hypothesis import Hypothesis
 from planner.learners.learner import Learner
 from planner.plan.data_schema import Pending
 from planner.plan.schema import ErrorReview
-from planner.record.lock import FoldsRecord, Lock, LockedEvaluation
+from planner.record.lock import FoldsRecord, Lock, LockedEvaluation, ResolvedPlan
 from planner.report import plan_words
 from planner.report.document import Block, Bullets, Fact, Facts, Mark, Paragraph, Text, fact, facts
-from planner.report.names import metric_name, planned_test
+from planner.report.plan_words import metric_name, planned_test
 
 NONE_PLANNED = "None planned."
 
 
-def plan_facts(lock: Lock, key: str) -> Facts:
-    """Of one hypothesis, or of one of its data sets."""
+def plan_facts(lock: ResolvedPlan, key: str) -> Facts:
+    """State one hypothesis, or one of its data sets, in the words that were signed."""
+    with in_edition(lock.content.wording):
+        return _plan_facts(lock, key)
+
+
+def _plan_facts(lock: ResolvedPlan, key: str) -> Facts:
     hypothesis, locked = lock.experiment[key], lock.evaluations.get(key, LockedEvaluation())
     success = plan_words.success_rule(hypothesis, metric_name(hypothesis))
     sets = lock.experiment.datasets(key)
@@ -32,7 +38,7 @@ def plan_facts(lock: Lock, key: str) -> Facts:
         *(_model(each, "code" in lock.content.pending) for each in hypothesis.learners),
         fact("Selection", " ".join(plan_words.selection(hypothesis, locked.folds))),
         _test(hypothesis),
-        fact("Unit", "The data set: each counts once, by its mean gain." * bool(sets)),
+        fact("Unit", say("page.unit") if sets else ""),
         _slices(hypothesis.task, locked.folds),
         _error_review(hypothesis.error_review),
         fact("Success", Mark(success, "strong")),
@@ -40,25 +46,29 @@ def plan_facts(lock: Lock, key: str) -> Facts:
     )
 
 
-def people(lock: Lock) -> str:
+def people(lock: ResolvedPlan) -> str:
     named = lock.plan.people
     roles = (("Student", named.student), ("Supervisor", named.supervisor))
     return " · ".join(f"{role}: {name}" for role, name in roles if name)
 
 
-def check_findings(lock: Lock) -> list[Block]:
-    """Open warnings first, then those that the author accepts, then notes."""
+def check_findings(lock: ResolvedPlan) -> list[Block]:
+    """Open warnings come first, then those that the author accepts, and then notes."""
     groups: dict[str, list[str]] = {"Open warnings": [], "Accepted warnings": [], "Notes": []}
     for finding in lock.content.warnings:
+        if finding in lock.accepted:
+            continue  # it stands at the top
         line = f"{stop(finding.message)} [{finding.code}]"
         if finding.reason:
-            groups["Accepted warnings"].append(f"{line} The author's reason: {finding.reason}")
+            groups["Accepted warnings"].append(
+                say("page.accepted", finding=line, reason=finding.reason)
+            )
         else:
             groups["Notes" if finding.severity == "note" else "Open warnings"].append(line)
     blocks: list[Block] = []
     if not groups["Open warnings"]:
-        unchecked = " The data could not be checked yet." if "data" in lock.content.pending else ""
-        blocks.append(Paragraph(f"The plan check left no open warnings.{unchecked}"))
+        unchecked = say("page.unchecked") if "data" in lock.content.pending else ""
+        blocks.append(Paragraph(sentences(say("page.no_warnings"), unchecked)))
     for title, lines in groups.items():
         if lines:
             blocks += [Paragraph(Mark(title, "strong")), Bullets(tuple(lines))]
@@ -66,12 +76,11 @@ def check_findings(lock: Lock) -> list[Block]:
 
 
 def exposure(lock: Lock) -> tuple[str, ...]:
-    return tuple(
-        ("This study" if seen.own else f'The study "{seen.study}"')
-        + f" had already {seen.how} {seen.count} of the evaluation rows when this lock "
-        "was written."
-        for seen in lock.content.exposure
-    )
+    lines = []
+    for seen in lock.content.exposure:
+        code = "page.seen_here" if seen.own else "page.seen_elsewhere"
+        lines.append(say(code, study=seen.study, how=seen.how, count=seen.count))
+    return tuple(lines)
 
 
 def versions(libraries: dict[str, str]) -> str:
@@ -82,7 +91,7 @@ def _rows(task: Task, record: DataRecord | None) -> tuple[Fact, Fact]:
     return _data(task, record), _features(task, record)
 
 
-def _dataset(lock: Lock, name: str, key: str) -> Fact:
+def _dataset(lock: ResolvedPlan, name: str, key: str) -> Fact:
     said = _rows(lock.experiment[key].task, lock.evaluations[key].data)
     return fact(f"Data set {name}", " ".join(str(line) for each in said for line in each.lines))
 
@@ -90,10 +99,7 @@ def _dataset(lock: Lock, name: str, key: str) -> Fact:
 def _data(task: Task, record: DataRecord | None) -> Fact:
     data = task.data
     size = f", {counted(record.rows, 'row')}" if record else ""
-    positive = f"; the positive class is {data.positive}" if data.positive is not None else ""
-    aim = f"{capital(data.task)} of {data.target}{positive}."
-    if not data.target:
-        aim = "Each row is an item with a score for each system."
+    aim = task.kind.describe_aim(data.target, data.positive)
     lines: list[Text] = [f"{capital(task.describe())}{size}. {aim}"]
     if record and record.classes:
         total = sum(record.class_counts)
@@ -108,17 +114,14 @@ def _data(task: Task, record: DataRecord | None) -> Fact:
             else "The test labels"
         )
         promise = f", commitment {short(record.seal.commitment)}" if record and record.seal else ""
-        lines.append(
-            f"{held} are sealed ({data.seal}{promise}). Their keeper releases them once the "
-            "predictions are fixed."
-        )
+        lines.append(say("page.sealed", labels=held, seal=f"{data.seal}{promise}"))
     if data.relabel:
         pairs = (f"{old} as {new}" for old, new in data.relabel.items())
-        lines.append(f"Labels are read as others: {listing(pairs)}.")
+        lines.append(say("page.relabel", pairs=listing(pairs)))
     return fact(
         "Data",
         *lines,
-        "Rows with no target are dropped." if data.missing_target == "drop" else None,
+        say("page.no_target") if data.missing_target == "drop" else None,
         _expectations(data.pending),
         data.source and stop(f"Source: {data.source}"),
         data.prior_exposure and stop(f"Declared earlier exposure: {data.prior_exposure}"),
@@ -135,7 +138,7 @@ def _expectations(pending: Pending | None) -> str | None:
         expected.append(f"the columns {listing(pending.columns)}")
     if pending.prevalence:
         expected.append(f"a prevalence of {' to '.join(map(level, pending.prevalence))}")
-    return f"Expected before the data existed: {'; '.join(expected)}."
+    return say("page.expected", expected="; ".join(expected))
 
 
 def _features(task: Task, record: DataRecord | None) -> Fact:
@@ -151,14 +154,16 @@ def _features(task: Task, record: DataRecord | None) -> Fact:
 
 
 def _splits(hypothesis: Hypothesis, folds: FoldsRecord | None) -> Fact:
-    sentences = [f"{capital(plan_words.design(hypothesis))}; seed {hypothesis.seed}."]
+    said = [f"{capital(plan_words.design(hypothesis))}; seed {hypothesis.seed}."]
     if folds and folds.test_sizes:
         sizes = " to ".join(
             f"{n:,}" for n in sorted({min(folds.test_sizes), max(folds.test_sizes)})
         )
         each = "Each" if len(folds.test_sizes) > 1 else "The"
-        sentences.append(f"{each} test part holds {sizes} of {counted(folds.rows, 'row')}.")
-    return fact("Splits", " ".join([*sentences, *plan_words.split_rules(hypothesis, folds)]))
+        said.append(
+            say("page.test_sizes", each=each, sizes=sizes, total=counted(folds.rows, "row"))
+        )
+    return fact("Splits", sentences(*said, *plan_words.split_rules(hypothesis, folds)))
 
 
 def _metric(hypothesis: Hypothesis) -> Fact:
@@ -176,7 +181,8 @@ def _model(learner: Learner, code_pending: bool) -> Fact:
     label, what = capital(plan_words.ROLES[learner.role]), learner.describe()
     if learner.role == "trivial":
         return fact(label, stop(capital(what)))
-    what += ", not written yet" * (code_pending and any(m.model.pending for m in learner.parts))
+    if code_pending and any(m.model.pending for m in learner.parts):
+        what += ", not written yet"
     what = f"{learner.model.name}: {what}" if learner.model.name else what
     description = learner.model.description if learner.is_stated else None
     return fact(label, stop(what), description, learner.describe_search())
@@ -187,13 +193,13 @@ def _test(hypothesis: Hypothesis) -> Fact:
     if not hypothesis.resampling.tests:
         return fact("Test", "None.")
     resamples = f", {test.resamples:,} resamples" if test.method == "bootstrap" else ""
-    line = f"{capital(planned_test(hypothesis))}{resamples}, two-sided, alpha {stated(test.alpha)}."
+    name = capital(planned_test(hypothesis)) + resamples
+    said = [say("page.test", test=name, alpha=stated(test.alpha))]
+    if hypothesis.pairs:
+        said.append(say("page.halves", pairs=hypothesis.pairs))
     if any(learner.is_secondary for learner in hypothesis.learners):
-        line += (
-            f" Further baselines and ablations get {capital(test.correction)}'s correction "
-            "and never change the verdict."
-        )
-    return fact("Test", line)
+        said.append(say("page.correction", correction=capital(test.correction)))
+    return fact("Test", sentences(*said))
 
 
 def _slices(task: Task, folds: FoldsRecord | None) -> Fact:
@@ -214,17 +220,18 @@ def _error_review(review: ErrorReview | None) -> Fact:
         return fact("Error review", NONE_PLANNED)
     return fact(
         "Error review",
-        f"Up to {review.sample:,} of the candidate's errors, sorted into: "
-        f"{'; '.join(review.categories)}.",
+        say("page.error_review", sample=review.sample, categories="; ".join(review.categories)),
     )
 
 
-def _reproducibility(lock: Lock) -> Fact:
+def _reproducibility(lock: ResolvedPlan) -> Fact:
     content, section = lock.content, lock.plan.reproducibility
     return fact(
         "Reproducibility",
         section.repository and f"Repository: {section.repository}",
         section.notes,
-        f"Files fixed by their digests: {listing(content.code)}." if content.code else None,
-        f"Locked with {versions(content.environment)}." if content.environment else None,
+        say("page.files", files=listing(content.code)) if content.code else None,
+        say("page.versions", versions=versions(content.environment))
+        if content.environment
+        else None,
     )

@@ -1,13 +1,22 @@
-"""A hypothesis's design and rules as sentences, for the one page and the methods paragraph."""
+"""These sentences state a hypothesis's design and rules, on the page and in the methods."""
 
 from planner.core.deviations import assignments
+from planner.core.errors import PlanError
+from planner.core.message import say
 from planner.core.numbers import level, stated
-from planner.core.words import counted, listing, sentences
+from planner.core.words import counted, listing, sentences, words
 from planner.experiment.experiment import Experiment
 from planner.experiment.hypothesis import Hypothesis
 from planner.plan.data_schema import Slice
 from planner.plan.schema import Floor
 from planner.record.lock import FoldsRecord
+from planner.stats.methods import METHODS
+from planner.stats.success_rule import (
+    exemption,
+    slice_condition,
+    strong_condition,
+    trivial_condition,
+)
 
 ROLES = {
     "candidate": "candidate",
@@ -17,108 +26,71 @@ ROLES = {
     "ablation": "ablation",
 }
 
-_THRESHOLDS = {
-    "default": "Each model keeps its default decision threshold.",
-    "tuned": "Decision thresholds are tuned for the primary metric{where}",
-    "cost": "Decision thresholds are tuned for the lowest expected cost{where}",
-    "youden": "Decision thresholds are tuned for Youden's index{where}",
-}
-
-_DUPLICATES = {
-    "keep": "",
-    "same_fold": "Duplicate rows stay on the same side of every split.",
-    "drop": "Duplicate rows are dropped.",
-}
-
-_AS_GIVEN = "are one unit in the test and in any inner folds, while the given parts stay as given"
-
-_SLICE_RULES = {
-    "estimate": "no slice's estimated gain is below {floor}",
-    "lower_bound": "no slice's lower bound is below {floor}",
-    "harm_shown": "no slice is shown to have a gain below {floor} (no harm shown)",
-}
-
 
 def design(hypothesis: Hypothesis) -> str:
-    """A noun phrase, such as "5-fold stratified cross-validation"."""
-    return hypothesis.resampling.describe(stratified=hypothesis.task.has_classes)
+    """The design is a noun phrase, such as "5-fold stratified cross-validation"."""
+    return hypothesis.resampling.describe(stratified=hypothesis.task.kind.is_stratified)
 
 
 def split_rules(hypothesis: Hypothesis, folds: FoldsRecord | None) -> list[str]:
     duplicates, whole = hypothesis.task.data.duplicates, hypothesis.resampling.keeps_units_whole
-    stay = "stay on one side of a split" if whole else _AS_GIVEN
+    stay = "page.units.whole" if whole else "page.units.given"
     if not hypothesis.resampling.trains:
-        stay = "are one unit in the test"
-    lines = [_DUPLICATES[duplicates]]
+        stay = "page.units.untrained"
+    lines: list[str] = []
     if duplicates == "same_fold" and not whole:
-        lines = [f"Duplicate rows {stay}."]
+        lines.append(say(stay, units="Duplicate rows"))
+    elif duplicates != "keep":
+        lines.append(say(f"page.duplicates.{duplicates}"))
     if group := hypothesis.resampling.group:
         part = f" (the part that matches {group.pattern})" if group.pattern else ""
-        count = f" There are {counted(folds.groups, 'group')}." if folds and folds.groups else ""
-        lines.append(f"Rows that share {group.column}{part} {stay}.{count}")
+        count = say("page.groups", count=folds.groups) if folds and folds.groups else ""
+        lines.append(sentences(say(stay, units=f"Rows that share {group.column}{part}"), count))
     if share := hypothesis.resampling.development:
         rows = f" ({counted(folds.development_rows, 'row')})" if folds else ""
-        lines.append(f"A development share of {level(share)}{rows} is kept out of the planned run.")
+        lines.append(say("page.development", share=level(share) + rows))
     if hypothesis.trivial_strategy and not hypothesis.resampling.trains:
-        lines.append(
-            "The trivial baseline knows the items' own targets as a whole, which favours it."
-        )
-    return [line for line in lines if line]
+        lines.append(say("page.trivial_knows"))
+    return lines
 
 
 def selection(hypothesis: Hypothesis, folds: FoldsRecord | None = None) -> list[str]:
-    lines = []
+    lines: list[str] = []
     if hypothesis.inner_folds:
         inner = hypothesis.resampling.describe_inner((folds or hypothesis).inner_folds)
         if folds is None and hypothesis.resampling.given_parts:
             inner = f"the given validation part, or without one {inner},"
-        lines.append(f"All tuning uses {inner} inside each training part.")
+        lines.append(say("page.tuning", inner=inner))
     if hypothesis.task.data.positive is not None:
         lines.append(_threshold(hypothesis.selection.threshold))
     return lines
 
 
 def _threshold(policy: str | float | Floor) -> str:
-    where = " on inner predictions, for candidate and baseline alike."
     if isinstance(policy, Floor):
         held, floor, raised = policy.rule
-        aim = f"the best {raised} at a {held} of at least {stated(floor)}"
-        return f"Decision thresholds give {aim}{where}"
+        return say("page.threshold.floor", raised=raised, held=held, floor=stated(floor))
     if isinstance(policy, str):
-        return _THRESHOLDS[policy].format(where=where)
-    return f"The decision threshold is fixed at {stated(policy)}."
+        return say(f"page.threshold.{policy}")
+    return say("page.threshold.fixed", threshold=stated(policy))
 
 
 def success_rule(hypothesis: Hypothesis, metric: str) -> str:
     rule, alpha = hypothesis.criterion, hypothesis.test.alpha
-    margin, coverage = stated(rule.margin or 0), level(1 - alpha)
-    if rule.claim == "non_inferiority":
-        strong = (
-            f"it is non-inferior to the strong baseline, with the {coverage} interval "
-            f"of the gain in {metric} above −{margin}"
-        )
-    elif rule.claim == "equivalence":
-        strong = (
-            f"it is equivalent to the strong baseline, with the {level(1 - 2 * alpha)} interval "
-            f"of the gain in {metric} within ±{margin}"
-        )
-    else:
-        judged = "an estimated gain" if rule.gain_judged_by == "estimate" else "a lower bound"
-        strong = (
-            f"it beats the strong baseline with p < {stated(alpha)}, the {coverage} interval "
-            f"above 0 and {judged} of at least {stated(rule.min_gain or 0)} in {metric}"
-        )
-    clauses = ["the candidate beats the trivial baseline", strong]
-    if not hypothesis.trivial_strategy:
-        clauses = [f"the candidate {strong.removeprefix('it ')}"]
+    strong = strong_condition(rule, alpha, metric).worded("page")
+    needs = [f"the candidate {strong}"]
+    if hypothesis.trivial_strategy:
+        trivial = trivial_condition(alpha, metric).worded("page")
+        needs = [f"the candidate {trivial}", f"it {strong}"]
     if rule.max_slice_drop is not None:
-        floor = stated(-rule.max_slice_drop or 0)
-        clauses.append(_SLICE_RULES[rule.slices_judged_by].format(floor=floor))
-    needed = "; and ".join(filter(None, ("; ".join(clauses[:-1]), clauses[-1])))
-    sentence = f"The claim is supported if {needed}."
-    if rule.max_slice_drop is not None and rule.min_slice_cases:
-        sentence += f" Slices with fewer than {counted(rule.min_slice_cases, 'case')} are exempt."
-    return sentence
+        needs.append(slice_condition(rule, alpha, metric).worded("page"))
+    if len(needs) > 1:
+        needs[-1] = f"and {needs[-1]}"
+    scope, exempt = hypothesis.resampling.claim_scope, exemption(rule)
+    return sentences(
+        say("success.if_scoped" if scope else "success.if", needs="; ".join(needs), scope=scope),
+        exempt.worded("page") if exempt else "",
+    )
 
 
 def slicing(cut: Slice) -> str:
@@ -129,44 +101,51 @@ def slicing(cut: Slice) -> str:
 def metric_options(hypothesis: Hypothesis) -> list[str]:
     metric, costs = hypothesis.metric, hypothesis.metric.costs
     options = metric.model_dump(include={"beta", "k", "max_fpr"}, exclude_none=True)
-    sentences = [f"The metric uses {assignments(options)}."] if options else []
+    said: list[str] = [say("page.metric_options", options=assignments(options))] if options else []
     if "mase" in (metric.primary, *metric.secondary):
-        sentences.append(
-            "MASE divides each error by the mean absolute error, on its own training part, of "
-            f"repeating the value from {counted(metric.season or 1, 'step')} earlier."
-        )
+        said.append(say("page.mase", season=metric.season or 1))
     if metric.code:
-        sentences.append(f"{metric.name} is computed by the author's function {metric.code}.")
+        said.append(say("page.own_metric", name=metric.name, code=metric.code))
     if costs and costs.matrix:
         each = [
             f"{stated(cost)} for answering {answer} when the truth is {truth}"
             for truth, answers in costs.matrix.items()
             for answer, cost in answers.items()
         ]
-        sentences.append(f"The costs are {listing(each)}.")
+        said.append(say("page.cost_matrix", costs=listing(each)))
     elif costs:
-        sentences.append(
-            f"A false positive costs {stated(costs.false_positive or 0)}, "
-            f"and a false negative {stated(costs.false_negative or 0)}."
+        said.append(
+            say(
+                "page.costs",
+                positive=stated(costs.false_positive or 0),
+                negative=stated(costs.false_negative or 0),
+            )
         )
-    return sentences
+    return said
 
 
 def across(experiment: Experiment, alpha: float) -> str:
-    """How the hypotheses share alpha."""
-    size, late = (
-        len(experiment.family),
-        [h for h in experiment.hypotheses if h not in experiment.family],
-    )
-    shared = {
-        "bonferroni": f"By Bonferroni's correction, each of {size} registered hypotheses is judged "
-        f"at alpha {stated(alpha)} / {size}, with intervals to match.",
-        "in_order": f"The hypotheses are tested in this order, each at alpha {stated(alpha)}. "
-        "Testing stops at the first that is not supported.",
-        "separate": f"Each hypothesis is judged by itself at alpha {stated(alpha)}, with no "
-        "correction for their number.",
-    }
-    return sentences(
-        shared[experiment.across] * (size > 1),
-        f"Added after results, and judged with no correction: {listing(late)}." * bool(late),
-    )
+    """Say how the hypotheses share alpha."""
+    said = []
+    if (size := len(experiment.family)) > 1:
+        said.append(say(f"page.across.{experiment.across}", size=size, alpha=stated(alpha)))
+    if late := [name for name in experiment.hypotheses if name not in experiment.family]:
+        said.append(say("page.late", names=listing(late)))
+    return sentences(*said)
+
+
+def metric_name(hypothesis: Hypothesis, name: str | None = None) -> str:
+    try:
+        return hypothesis.measure(None, name).label
+    except PlanError:  # A lock from a later release may name a metric that this one lacks.
+        return name or hypothesis.metric.primary
+
+
+def mention(name: str) -> str:
+    """Name a model in the middle of a sentence. One that has no name goes by its role."""
+    return f"the {name.lower()}" if name in ("Candidate", "Strong baseline") else name
+
+
+def planned_test(hypothesis: Hypothesis) -> str:
+    name = hypothesis.test.method or ""
+    return METHODS[name].label if name in METHODS else words(name)

@@ -1,43 +1,55 @@
-"""One model's out-of-fold predictions, joined across folds."""
+"""One model's out-of-fold predictions are joined across folds here."""
 
 import numpy as np
 
 from planner.core.folds import Rows
+from planner.core.message import say
 from planner.core.predictions import FoldPrediction, concatenate
-from planner.core.targets import NO_ANSWER
-from planner.core.words import counted, listing
-from planner.record.runs import Run
+from planner.core.target import NO_ANSWER
+from planner.core.words import counted
+from planner.trust.results import EvaluationResult, Result
 
 
-def pooled(run: Run, model: str) -> FoldPrediction:
-    return concatenate(run.predictions[model])
+def pooled(result: EvaluationResult, model: str) -> FoldPrediction:
+    """Figures and error sheets show one fit, so of several seeds this takes the first."""
+    return concatenate(result.predictions[model].first_seed)
 
 
-def tested_part(run: Run) -> str:
+def tested_part(result: Result) -> str:
     """An exploration holds out rows of its own, which a reader must not take for the plan's."""
-    return "the test part" if run.number else "the part that this exploration held out"
+    return (
+        "the part that this exploration held out" if result.run.is_exploration else "the test part"
+    )
 
 
-def pooled_name(run: Run, *, all_seeds: bool = False) -> str:
+def pooled_name(result: EvaluationResult, *, all_seeds: bool = False) -> str:
     """A score is a mean over `all_seeds`, while a figure shows one fit."""
-    folded = len(run.predictions["candidate"]) > 1
-    name = "pooled out-of-fold predictions" if folded else f"predictions on {tested_part(run)}"
-    if not (run.hypothesis.candidate.seeds or run.hypothesis.strong.seeds):
+    folded = len(result.predictions["candidate"].by_fold) > 1
+    name = "pooled out-of-fold predictions"
+    if not folded:
+        held_out = result.run.is_exploration
+        name = say("caption.on_held_out_part" if held_out else "caption.on_test_part")
+    if not (result.hypothesis.candidate.seeds or result.hypothesis.strong.seeds):
         return name
-    return f"{name} ({'mean over seeds' if all_seeds else 'first seed'})"
+    return say(
+        "caption.under_seeds",
+        predictions=name,
+        seeds="mean over seeds" if all_seeds else "first seed",
+    )
 
 
-def tested_rows(run: Run) -> Rows:
-    tested = np.zeros(len(run.cases.truth), dtype=np.bool_)
-    for fold in run.predictions["candidate"]:
+def tested_rows(result: EvaluationResult) -> Rows:
+    tested = np.zeros(len(result.observations.truth), dtype=np.bool_)
+    for fold in result.predictions["candidate"].first_seed:
         tested[fold.rows] = True
     return np.flatnonzero(tested)
 
 
-def erred_on(run: Run, count: int, unit: str) -> str:
+def erred_on(result: EvaluationResult, count: int, unit: str) -> str:
     """Over repeats, far more rows are wrong at some time than in any one of them."""
-    repeated = len(pooled(run, "candidate").rows) > len(tested_rows(run))
-    return f"The candidate erred on {counted(count, unit)}" + " in at least one repeat" * repeated
+    repeated = len(pooled(result, "candidate").rows) > len(tested_rows(result))
+    said = f"The candidate erred on {counted(count, unit)}"
+    return f"{said} in at least one repeat" if repeated else said
 
 
 def gives_labels(model: FoldPrediction) -> bool:
@@ -45,14 +57,11 @@ def gives_labels(model: FoldPrediction) -> bool:
     return model.scores is None or not (model.predicted == NO_ANSWER).all()
 
 
-def mixed_scales(run: Run) -> str:
-    """A caveat for scores that are pooled, where a choice of family changes their scale."""
-    mixed = [
-        f'"{run.verdict.models[key].name}"'
-        for key in ("candidate", "strong")
-        if len({fold.probabilistic for fold in run.predictions[key] if fold.scores is not None}) > 1
-    ]
-    return bool(mixed) * (
-        f"The scores of {listing(mixed)} are probabilities in some folds and margins in others, "
-        "so pooling them understates how well they rank."
-    )
+def mixed_scales(result: EvaluationResult) -> str:
+    """Pooled scores need a caveat where a choice of family changes their scale."""
+    mixed = []
+    for key in ("candidate", "strong"):
+        folds = result.predictions[key].first_seed
+        if len({fold.probabilistic for fold in folds if fold.scores is not None}) > 1:
+            mixed.append(result.verdict.models[key].name)
+    return say("caption.mixed_scales", names=mixed) if mixed else ""

@@ -1,12 +1,13 @@
-"""The result in words. All of it follows from the verdict's clauses."""
+"""The result is put into words here. All of it follows from the verdict's clauses."""
 
-from planner.analysis.caveats import subject_of
+from planner.core.message import Message, say
 from planner.core.numbers import level, p_statement, stated
 from planner.core.verdict import Comparison, Outcome, Verdict
 from planner.core.words import capital, words
 from planner.experiment.hypothesis import Hypothesis
-from planner.report.names import mention
+from planner.report.plan_words import mention
 from planner.report.text import clean
+from planner.stats.caveats import subject_of
 
 VERDICT_WORDS = {
     "supported": "Supported",
@@ -21,25 +22,6 @@ _CONCLUSIONS = {
     "inconclusive": "so the result is inconclusive",
 }
 
-_FINDINGS: dict[tuple[str, Outcome], str] = {
-    ("superiority", "met"): "{ours} did better than {theirs}",
-    ("superiority", "failed"): "{ours} did not beat {theirs}{minimum}",
-    ("superiority", "unresolved"): "The data do not settle whether {ours} beats {theirs}{minimum}",
-    ("non_inferiority", "met"): "{ours} was non-inferior to {theirs} within the margin of {margin}",
-    ("non_inferiority", "failed"): (
-        "{ours} did worse than {theirs} by more than the margin of {margin}"
-    ),
-    ("non_inferiority", "unresolved"): (
-        "The data do not settle whether {ours} is non-inferior to {theirs} "
-        "within the margin of {margin}"
-    ),
-    ("equivalence", "met"): "{ours} was equivalent to {theirs} within ±{margin}",
-    ("equivalence", "failed"): "{ours} did {direction} than {theirs} by more than {margin}",
-    ("equivalence", "unresolved"): (
-        "The data do not settle whether {ours} is equivalent to {theirs} within ±{margin}"
-    ),
-}
-
 _OBSTACLES: dict[tuple[str, Outcome], str] = {
     ("trivial", "failed"): "the candidate did not beat the trivial baseline",
     ("trivial", "unresolved"): "the candidate was not shown to beat the trivial baseline",
@@ -49,7 +31,7 @@ _OBSTACLES: dict[tuple[str, Outcome], str] = {
 
 
 def result_sentence(hypothesis: Hypothesis, verdict: Verdict) -> str:
-    """The finding, the effect with its interval, test and p, and what follows."""
+    """The sentence gives the finding, the effect with its interval and test, and what follows."""
     if verdict.verdict == "not_tested":
         return clean(
             "This hypothesis was not tested, since one before it was not supported. As a "
@@ -62,10 +44,14 @@ def result_sentence(hypothesis: Hypothesis, verdict: Verdict) -> str:
         for (name, outcome), text in _OBSTACLES.items()
         if outcomes.get(name) == outcome
     ]
-    sentence = (
-        f"{_finding(hypothesis, verdict, outcomes['strong'])}: {_evidence(hypothesis, verdict)}"
-    )
-    if sentence.startswith("the candidate "):
+    found = finding(hypothesis, verdict)
+    sentence = f"{found}: {_evidence(hypothesis, verdict)}"
+    name = verdict.models["candidate"].name
+    # Any other finding opens with the candidate's name, whose letter case is the author's.
+    opens_with_our_words = mention(name) != name or found.code == _undecided(hypothesis)
+    if scope := hypothesis.resampling.claim_scope:
+        sentence = f"In {scope}, {sentence}"
+    elif opens_with_our_words:
         sentence = capital(sentence)
     if obstacles:
         sentence += ", but " if outcomes["strong"] == "met" else ", and "
@@ -81,25 +67,34 @@ def name_of_test(comparison: Comparison) -> str:
     return comparison.test_label or words(comparison.test)
 
 
-def _finding(hypothesis: Hypothesis, verdict: Verdict, outcome: Outcome) -> str:
+def finding(hypothesis: Hypothesis, verdict: Verdict) -> Message:
+    """This says how the candidate stands against the strong baseline."""
     rule, comparison = hypothesis.criterion, verdict.comparison
-    template = _FINDINGS[rule.claim, outcome]
+    outcome = next(clause.outcome for clause in verdict.clauses if clause.name == "strong")
+    case: str = outcome
     significant = comparison.p is not None and comparison.p < hypothesis.test.alpha
-    if rule.claim == "superiority" and outcome != "met" and significant and comparison.interval:
+    if rule.claim == "superiority" and significant and comparison.interval:
         low, high = comparison.interval
-        if high < 0:
-            template = "{ours} did worse than {theirs}"
-        elif low > 0 and outcome == "failed":
-            template = "{ours} did better than {theirs}, but not{minimum}"
+        if outcome == "met":
+            case = "reached" if rule.min_gain else "met"
+        elif high < 0:
+            case = "worse"
         elif low > 0:
-            template = "{ours} did better than {theirs}, but was not shown to do so{minimum}"
-    return template.format(
+            case = "too_small" if outcome == "failed" else "short"
+    least = stated(rule.min_gain or 0)
+    return say(
+        f"finding.{rule.claim}.{case}",
         ours=mention(verdict.models["candidate"].name),
         theirs=mention(verdict.models["strong"].name),
-        minimum=f" by the required {stated(rule.min_gain)}" if rule.min_gain else "",
+        least=least,
+        minimum=say("finding.minimum", least=least) if rule.min_gain else "",
         margin=stated(rule.margin or 0),
         direction="better" if (comparison.gain or 0) > 0 else "worse",
     )
+
+
+def _undecided(hypothesis: Hypothesis) -> str:
+    return f"finding.{hypothesis.criterion.claim}.unresolved"
 
 
 def _evidence(hypothesis: Hypothesis, verdict: Verdict) -> str:

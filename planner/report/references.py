@@ -1,4 +1,4 @@
-"""The works that a chapter can cite."""
+"""A chapter can cite these works."""
 
 import re
 from dataclasses import dataclass
@@ -26,14 +26,13 @@ class Reference:
         return f"{who}, {self.year}"
 
     def __str__(self) -> str:
-        who = listing(self.authors.split(" and ")).replace(" and others", " et al.")
-        issue = self.volume + f"({self.number})" * bool(self.number)
-        where = ", ".join(
-            filter(None, ["In " * self.in_proceedings + self.venue, issue, self.pages])
-        )
-        return f"{who} ({self.year}). {stop(self.title)} {where}." + f" doi:{self.doi}" * bool(
-            self.doi
-        )
+        authors = self.authors.split(" and ")
+        who = f"{', '.join(authors[:-1])} et al." if authors[-1] == "others" else listing(authors)
+        issue = f"{self.volume}({self.number})" if self.number else self.volume
+        venue = f"In {self.venue}" if self.in_proceedings else self.venue
+        where = ", ".join(filter(None, [venue, issue, self.pages]))
+        entry = f"{who} ({self.year}). {stop(self.title)} {where}."
+        return f"{entry} doi:{self.doi}" if self.doi else entry
 
     def bibtex(self, key: str) -> str:
         fields = {
@@ -148,6 +147,9 @@ REFERENCES = {
         "Ke, G. and Meng, Q. and Finley, T. and others", 2017,
         "LightGBM: A highly efficient gradient boosting decision tree",
         _NEURIPS, "30", pages="3149–3157", in_proceedings=True),
+    "mccarthy1969": Reference(
+        "McCarthy, P. J.", 1969, "Pseudo-replication: Half samples",
+        "Review of the International Statistical Institute", "37", "3", "239–264"),
     "mcnemar1947": Reference(
         "McNemar, Q.", 1947,
         "Note on the sampling error of the difference between correlated proportions or "

@@ -1,27 +1,28 @@
-"""What the rest of the package calls: the report and the one page, as text or as files."""
+"""The rest of the package calls these to get the report and the one page, as text or files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from planner.core.errors import InputError
-from planner.core.files import write_atomically
 from planner.core.findings import suggest
+from planner.record.exports import Exports
 from planner.record.lock import Lock
-from planner.record.runs import Approval, Run
+from planner.record.runs import Approval
 from planner.report.document import Document
 from planner.report.error_sample import RawColumns
 from planner.report.formats.assets import Assets
-from planner.report.formats.html import to_fragment, to_html
+from planner.report.formats.html import to_fragment, to_html, with_checksum
 from planner.report.formats.latex import to_latex
-from planner.report.formats.latex_chapter import to_latex_chapter
-from planner.report.formats.latex_thesis import add_thesis_files
+from planner.report.formats.latex_thesis import add_thesis_files, to_latex_chapter
 from planner.report.formats.linking import spelled_out
 from planner.report.formats.markdown import to_markdown
 from planner.report.formats.pdf import to_pdf
 from planner.report.formats.terminal import to_text
 from planner.report.formats.word import to_word
+from planner.report.packet_page import Proposal, around
 from planner.report.page import page_document
 from planner.report.view import report_document, summary_document
+from planner.trust.results import EvaluationResult, RunResult
 
 PARTS = ("full", "chapter")
 FORMATS: dict[str, Callable[[Document, Assets], bytes]] = {
@@ -41,50 +42,64 @@ def known_format(format: str) -> str:
     return format
 
 
-def render_html(run: Run, *, figures: bool = True) -> str:
+def render_html(run: RunResult, *, figures: bool = True) -> str:
     return to_html(report_document(run, figures=figures))
 
 
-def summary_text(run: Run) -> str:
-    return to_text(summary_document(run))
+def summary_text(result: RunResult | EvaluationResult) -> str:
+    return to_text(summary_document(result))
 
 
-def summary_html(run: Run) -> str:
-    return to_fragment(summary_document(run))
+def summary_html(result: RunResult | EvaluationResult) -> str:
+    return to_fragment(summary_document(result))
 
 
-def page_text(lock: Lock, approval: Approval | None) -> str:
-    return to_text(page_document(lock, approval))
+def page_text(lock: Lock, approval: Approval | None, proposal: Proposal | None = None) -> str:
+    return to_text(around(page_document(lock, approval), proposal))
 
 
-def page_html(lock: Lock, approval: Approval | None) -> str:
-    return to_html(page_document(lock, approval))
+def page_html(lock: Lock, approval: Approval | None, proposal: Proposal | None = None) -> str:
+    return to_html(around(page_document(lock, approval), proposal))
 
 
-def write_report(run: Run, format: str, out: Path, columns: RawColumns | None = None) -> list[Path]:
-    """The main file first. With `columns`, the report shows the sampled errors' raw rows."""
+def write_report(
+    run: RunResult,
+    format: str,
+    out: Path,
+    exports: Exports,
+    columns: Mapping[str, RawColumns] | None = None,
+) -> list[Path]:
+    """The main file comes first. With `columns`, the report shows the sampled errors' rows."""
     document, assets = report_document(run, columns=columns), Assets.beside(out)
     if format == "tex":
         add_thesis_files(run, document, assets)
-    return _write(document, format, out, assets)
+    return _write(document, format, out, assets, exports)
 
 
-def write_chapter(run: Run, format: str, out: Path) -> list[Path]:
+def write_chapter(run: RunResult, format: str, out: Path, exports: Exports) -> list[Path]:
     from planner.report.chapter.outline import chapter_document
 
-    return _write(chapter_document(run), format, out, Assets.beside(out))
+    return _write(chapter_document(run), format, out, Assets.beside(out), exports)
 
 
-def write_page(lock: Lock, approval: Approval | None, format: str, out: Path) -> list[Path]:
-    return _write(page_document(lock, approval), format, out, Assets.beside(out))
+def write_page(
+    lock: Lock,
+    approval: Approval | None,
+    format: str,
+    out: Path,
+    exports: Exports,
+    proposal: Proposal | None = None,
+) -> list[Path]:
+    document = around(page_document(lock, approval), proposal)
+    return _write(document, format, out, Assets.beside(out), exports)
 
 
-def _write(document: Document, format: str, out: Path, assets: Assets) -> list[Path]:
+def _write(
+    document: Document, format: str, out: Path, assets: Assets, exports: Exports
+) -> list[Path]:
     render = FORMATS[known_format(format)]
     if document.is_chapter and format not in ("tex", "docx"):
         document = spelled_out(document)
     assets.draw(document)
     content = render(document, assets)
-    others = assets.write(out.parent)
-    write_atomically(out, content)
-    return [out, *others]
+    return assets.write(out, with_checksum(content) if format == "html" else content, exports)

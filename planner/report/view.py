@@ -1,10 +1,12 @@
-"""The whole report as one `Document`, from stored results alone."""
+"""The whole report is one `Document`, which is made from stored results alone."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from planner.core.digests import short
-from planner.record.runs import Run
+from planner.core.message import say
 from planner.report.document import (
+    Block,
     Document,
     Facts,
     Figure,
@@ -24,10 +26,11 @@ from planner.report.sections.data import data_section
 from planner.report.sections.datasets import datasets_section
 from planner.report.sections.error_review import error_review_section
 from planner.report.sections.insights import insights_section
-from planner.report.sections.opening import is_draft, opening, verdict_box
+from planner.report.sections.opening import opening, verdict_box
 from planner.report.sections.risk import risk_section
 from planner.report.sections.tripod import tripod_section
 from planner.report.sections.tuning import tuning_section
+from planner.trust.results import EvaluationResult, HypothesisResult, RunResult
 
 _TAGS = {
     "primary": "decides the verdict",
@@ -36,130 +39,153 @@ _TAGS = {
 }
 
 
-def summary_document(run: Run) -> Document:
-    """What a run ends with: the verdict, how far it counts, and the scores."""
-    if run.hypotheses:
-        return Document("", "", "", opening(run, brief=True), "")
-    unmet, table = scores.unmet_clauses(run), scores.scores_table(run, brief=True)
-    if dataset := run.lock.experiment.scopes[run.key].dataset:
-        alone = Paragraph("These scores describe one data set. The verdict is over all the sets.")
-        return Document("", f"Data set: {dataset}", "", (alone, replace(table, note="")), "")
-    blocks = (*opening(run, brief=True), *[unmet] * bool(unmet.items), replace(table, note=""))
-    return Document("", run.hypothesis.question, "", blocks, "")
+def summary_document(result: RunResult | EvaluationResult) -> Document:
+    """A run ends with this: the verdict, how far it counts, and the scores."""
+    if isinstance(result, EvaluationResult):
+        return _dataset_summary(result)
+    blocks = list(opening(result, brief=True))
+    if result.has_several:
+        return Document("", "", "", tuple(blocks), "")
+    unmet = scores.unmet_clauses(result.first)
+    if unmet.items:
+        blocks.append(unmet)
+    blocks.append(replace(scores.scores_table(result.first, brief=True), note=""))
+    return Document("", result.first.hypothesis.question, "", tuple(blocks), "")
+
+
+def _dataset_summary(result: EvaluationResult) -> Document:
+    name = result.lock.experiment.scopes[result.key].dataset
+    alone = Paragraph("These scores describe one data set. The verdict is over all the sets.")
+    table = replace(scores.scores_table(result, brief=True), note="")
+    return Document("", f"Data set: {name}", "", (alone, table), "")
 
 
 def report_document(
-    run: Run, *, figures: bool = True, columns: RawColumns | None = None
+    run: RunResult, *, figures: bool = True, columns: Mapping[str, RawColumns] | None = None
 ) -> Document:
+    """`columns` holds the raw data by hypothesis, where the report is to show rows."""
     parts = []
-    for number, each in enumerate(run.every, 1):
-        own = _parts_of(replace(each, hypotheses={}), figures, columns if each is run else None)
-        parts += [_under_its_question(each, number, own)] if run.hypotheses else own
+    for number, result in enumerate(run.hypotheses.values(), 1):
+        own = _parts_of(result, figures, (columns or {}).get(result.key))
+        parts += [_under_its_question(result, number, own)] if run.has_several else own
     ending = [
         record.warnings_section(run),
-        None if is_draft(run) else record.history_section(run),
+        None if run.is_exploration else record.history_section(run),
         record.environment_section(run),
     ]
     parts.append(_part("record", "The record", "", ending, run, figures))
-    if not (is_draft(run) or run.hypotheses):
-        parts.append(_part("appendix", "Appendix", "", _checklists(run), run, figures))
+    if not (run.is_exploration or run.has_several):
+        parts.append(_part("appendix", "Appendix", "", _checklists(run.first), run, figures))
     return replace(_first_screen(run), parts=tuple(part for part in parts if part.sections))
 
 
-def _parts_of(run: Run, figures: bool, columns: RawColumns | None) -> list[Part]:
-    """One hypothesis's planned analysis, and what describes it."""
-    ranks = Section("Mean ranks", rank_figure(run), "secondary" if run.datasets else "exploratory")
-    criterion, secondary = scores.criterion_section(run), scores.secondary_section(run)
-    planned: list[Section | None]
+def _parts_of(result: HypothesisResult, figures: bool, columns: RawColumns | None) -> list[Part]:
+    """Give one hypothesis's planned analysis, and what describes it."""
+    evaluation = result.single
+    ranks = Section("Mean ranks", rank_figure(result), "exploratory" if evaluation else "secondary")
+    criterion, secondary = scores.criterion_section(result), scores.secondary_section(result)
+    ablations = weak_spots.ablations_section(result)
+    planned: list[Section | None] = [_plan_section(result)]
     described: list[Section | None]
-    if run.datasets:
-        further = weak_spots.ablations_section(run)
-        planned = [datasets_section(run), criterion, secondary, further, ranks]
-        described = [_dataset_section(n, *item) for n, item in enumerate(run.datasets.items(), 1)]
+    if evaluation is None:
+        planned += [datasets_section(result), criterion, secondary, ablations, ranks]
+        datasets = enumerate(result.datasets.items(), 1)
+        described = [_dataset_section(number, name, each) for number, (name, each) in datasets]
     else:
-        planned = [
-            data_section(run),
-            scores.scores_section(run),
+        planned += [
+            data_section(evaluation),
+            scores.scores_section(evaluation),
             criterion,
             secondary,
-            tuning_section(run),
-            weak_spots.slices_section(run),
-            weak_spots.ablations_section(run),
+            tuning_section(evaluation),
+            weak_spots.slices_section(evaluation),
+            ablations,
         ]
+        diagnostics = diagnostic_figures(evaluation) if figures else ()
         described = [
-            Section("Predictions", diagnostic_figures(run) if figures else (), "exploratory"),
+            Section("Predictions", diagnostics, "exploratory"),
             ranks,
-            risk_section(run),
-            insights_section(run),
-            error_review_section(run, columns),
+            risk_section(evaluation),
+            insights_section(evaluation),
+            error_review_section(evaluation, columns),
         ]
     note = "These describe the models and suggest questions. They test nothing."
     return [
-        _part("analysis", *_analysis_heading(run), [_plan_section(run), *planned], run, figures),
-        _part("exploratory", "Exploratory diagnostics", note, described, run, figures),
+        _part("analysis", *_analysis_heading(result), planned, result.run, figures),
+        _part("exploratory", "Exploratory diagnostics", note, described, result.run, figures),
     ]
 
 
-def _dataset_section(number: int, name: str, run: Run) -> Section:
-    """With figures only where the student asked for them, since there may be many data sets."""
-    sections = [tuning_section(run), weak_spots.slices_section(run)]
-    tables = [b for each in sections if each for b in each.blocks if not isinstance(b, Figure)]
-    asked = [insights_section(run), error_review_section(run, None)]
-    blocks = [scores.scores_table(run), *tables, *(b for s in asked if s for b in s.blocks)]
-    blocks += map(aside, run.verdict.notes)
+def _dataset_section(number: int, name: str, result: EvaluationResult) -> Section:
+    """It has figures only where the student asked for them, since there may be many data sets."""
+    blocks: list[Block] = [scores.scores_table(result)]
+    for section in filter(None, [tuning_section(result), weak_spots.slices_section(result)]):
+        blocks += [block for block in section.blocks if not isinstance(block, Figure)]
+    for section in filter(None, [insights_section(result), error_review_section(result, None)]):
+        blocks += section.blocks
+    blocks += map(aside, result.verdict.notes)
     own = tuple(rekeyed(block, f"set{number}-") for block in blocks)
     return Section(f"Data set {name}", own, folded=True)
 
 
-def _under_its_question(run: Run, number: int, parts: list[Part]) -> Part:
+def _under_its_question(result: HypothesisResult, number: int, parts: list[Part]) -> Part:
     sections = [
-        Section(run.hypothesis.question, (verdict_box(run),)),
+        Section(result.hypothesis.question, (verdict_box(result),)),
         *(section for part in parts for section in part.sections),
-        *filter(None, _checklists(run)),
+        *filter(None, _checklists(result)),
     ]
-    prefix = f"h{number}-" * (number > 1)
+    prefix = f"h{number}-" if number > 1 else ""
     own = (replace(s, blocks=tuple(rekeyed(b, prefix) for b in s.blocks)) for s in sections)
-    return Part(f"hypothesis-{number}", f"Hypothesis: {run.key}", parts[0].note, tuple(own))
+    return Part(f"hypothesis-{number}", f"Hypothesis: {result.key}", parts[0].note, tuple(own))
 
 
-def _checklists(run: Run) -> list[Section | None]:
+def _checklists(result: HypothesisResult) -> list[Section | None]:
     """Their questions are about one table."""
-    return [] if run.datasets else [checklist_section(run), tripod_section(run)]
+    if result.single is None:
+        return []
+    return [checklist_section(result.single), tripod_section(result.single)]
 
 
 def _part(
-    key: str, title: str, note: str, sections: list[Section | None], run: Run, figures: bool
+    key: str, title: str, note: str, sections: list[Section | None], run: RunResult, figures: bool
 ) -> Part:
     finished = [_finished(section, run, figures) for section in sections if section]
     return Part(key, title, note, tuple(section for section in finished if section.blocks))
 
 
-def _finished(section: Section, run: Run, figures: bool) -> Section:
+def _finished(section: Section, run: RunResult, figures: bool) -> Section:
     blocks = tuple(block for block in section.blocks if figures or not isinstance(block, Figure))
-    tag = "exploratory" if section.tag and is_draft(run) else _TAGS.get(section.tag, "")
+    tag = "exploratory" if section.tag and run.is_exploration else _TAGS.get(section.tag, "")
     return replace(section, blocks=blocks, tag=tag)
 
 
-def _first_screen(run: Run) -> Document:
+def _first_screen(run: RunResult) -> Document:
     lock = run.lock
-    kicker = f"Evaluation report · {run.study} · run {run.number}"
-    footer = f"Lock version {lock.version}, {short(lock.id)} · ledger head {run.head}"
-    if is_draft(run):
+    if run.is_exploration:
         kicker = f"Exploration · {run.study} · not registered"
         footer = "Exploratory results from a draft."
-    return Document(kicker, run.hypothesis.question, people(lock), opening(run), footer)
+    else:
+        kicker = f"Evaluation report · {run.study} · run {run.number}"
+        footer = (
+            f"Lock version {run.written_lock.version}, {short(lock.id)} · ledger head {run.head}"
+        )
+    return Document(kicker, run.first.hypothesis.question, people(lock), opening(run), footer)
 
 
-def _plan_section(run: Run) -> Section:
-    version = run.lock.version
-    title = "The plan as registered" if version == 1 else f"The plan as locked in version {version}"
-    said = (f for f in plan_facts(run.lock, run.key).items if f.lines != (NONE_PLANNED,))
-    return Section("The draft" if is_draft(run) else title, (Facts(tuple(said)),), folded=True)
+def _plan_section(result: HypothesisResult) -> Section:
+    if result.run.is_exploration:
+        title = "The draft"
+    elif (version := result.run.written_lock.version) == 1:
+        title = "The plan as registered"
+    else:
+        title = f"The plan as locked in version {version}"
+    said = (f for f in plan_facts(result.lock, result.key).items if f.lines != (NONE_PLANNED,))
+    return Section(title, (Facts(tuple(said)),), folded=True)
 
 
-def _analysis_heading(run: Run) -> tuple[str, str]:
-    if is_draft(run):
+def _analysis_heading(result: HypothesisResult) -> tuple[str, str]:
+    if result.run.is_exploration:
         return "Exploratory analysis", "The draft was run as it stood. It may still change."
-    if run.status == "confirmatory":
+    if result.status == "confirmatory":
         return "Confirmatory analysis", "The lock fixed this analysis before the run."
-    return "Planned analysis", f"Its status is {run.status}, so it is not confirmatory."
+    return "Planned analysis", say("status.of_planned_analysis", status=result.status)

@@ -1,6 +1,7 @@
 """Why a pool of rows cannot be split as asked. Each fault is a clause to follow "but"."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -12,22 +13,33 @@ FEWEST_ROWS = 2
 """A part of one row is leave-one-out by another name, and has no variance to explain."""
 
 
+Cause = Literal["gap", "times", "training_part", "test_part", "rows_left_out", "other"]
+
+
 class UnworkableError(Exception):
-    def __init__(self, fault: str, *, inner: bool = False) -> None:
-        self.fault, self.inner = fault, inner
+    """The advice follows from `cause`, and from `classes`, which are those that lack rows."""
+
+    def __init__(
+        self, fault: str, cause: Cause = "other", classes: Sequence[str] = (), inner: bool = False
+    ) -> None:
+        self.fault, self.cause, self.classes, self.inner = fault, cause, classes, inner
+
+    def within(self, place: str, *, inner: bool = False) -> "UnworkableError":
+        return UnworkableError(f"{place}, {self.fault}", self.cause, self.classes, inner)
 
 
 def require_parts(pool: Pool, parts: int) -> None:
-    most, shortage = capacity(pool)
-    if parts > most:
-        if len(scarce := scarce_classes(pool, parts)) > 1:
-            each = listed([f'"{name}" {_holding(pool, n)}' for name, n in scarce.items()], 20)
-            shortage = f"class {each}"
-        raise UnworkableError(shortage)
+    most, shortage = _tightest_bound(pool)
+    if parts <= most:
+        return
+    if len(scarce := scarce_classes(pool, parts)) > 1:
+        each = listed([f'"{name}" {_holding(pool, n)}' for name, n in scarce.items()], 20)
+        raise UnworkableError(f"class {each}", classes=list(scarce))
+    raise shortage
 
 
 def scarce_classes(pool: Pool, parts: int) -> dict[str, int]:
-    """Those with fewer rows, or groups, than `parts`. The rarest is first."""
+    """This returns the classes with fewer rows, or groups, than `parts`. The rarest is first."""
     if pool.classes is None:
         return {}
     names, classes = pool.class_names, pool.classes[pool.rows]
@@ -45,19 +57,26 @@ def _holding(pool: Pool, count: int) -> str:
     return f"{'occurs in' if pool.grouped else 'has'} only {counted(count, _noun(pool))}"
 
 
-def capacity(pool: Pool) -> tuple[int, str]:
-    """The most test parts that the rows could fill, and what is in short supply."""
-    bounds = [(pool.unit_count, f"the data has only {counted(pool.unit_count, _noun(pool))}")]
+def capacity(pool: Pool) -> int:
+    """This is the largest number of test parts that the rows could fill."""
+    return _tightest_bound(pool)[0]
+
+
+def _tightest_bound(pool: Pool) -> tuple[int, UnworkableError]:
+    units = f"the data has only {counted(pool.unit_count, _noun(pool))}"
+    bounds = [(pool.unit_count, UnworkableError(units))]
     if pool.classes is None:
         rows = counted(len(pool.rows), "row")
         need = f"the data has only {rows}, and each test part needs {FEWEST_ROWS}"
-        bounds.append((len(pool.rows) // FEWEST_ROWS, need))
+        bounds.append((len(pool.rows) // FEWEST_ROWS, UnworkableError(need)))
     else:
         name, fewest = next(iter(scarce_classes(pool, pool.total + 1).items()))
-        bounds.insert(0, (fewest, f'class "{name}" {_holding(pool, fewest)}'))
+        rarest = UnworkableError(f'class "{name}" {_holding(pool, fewest)}', classes=[name])
+        bounds.insert(0, (fewest, rarest))
     if pool.times is not None:
         times = int(np.count_nonzero(np.bincount(pool.times[pool.rows])))
-        bounds.append((times - 1, f"the data has only {counted(times, 'distinct time')}"))
+        few = f"the data has only {counted(times, 'distinct time')}"
+        bounds.append((times - 1, UnworkableError(few, "times")))
     return min(bounds, key=lambda bound: bound[0])
 
 
@@ -69,21 +88,24 @@ def require_usable(
     roles: Sequence[int] = (TRAIN, TEST),
     any_class: bool = False,
 ) -> None:
-    """Looks at a split that was really produced.
+    """This looks at a split that was really produced.
 
     Only the parts in `roles` are looked at, and `any_class` lets the test part lack a class.
     """
     names = pool.class_names
     for role in roles:
         part = "training" if role == TRAIN else "test"
+        cause: Cause = "training_part" if role == TRAIN else "test_part"
         inside = split.roles == role
         if (rows := int(np.count_nonzero(inside))) < FEWEST_ROWS:
             state = "holds only 1 row" if rows else "is empty"
             if role == TEST and pool.times is not None and pool.units is not None:
                 state += " once rows with a group or duplicate in the training part are left out"
-            raise UnworkableError(f"the {part} part of {where} {state}")
+                cause = "rows_left_out"
+            raise UnworkableError(f"the {part} part of {where} {state}", cause)
         if pool.classes is not None and not (any_class and role == TEST):
             counts = np.bincount(pool.classes[inside], minlength=len(names))
             if not counts.all():
                 absent = names[int(counts.argmin())]
-                raise UnworkableError(f'the {part} part of {where} has no row of class "{absent}"')
+                fault = f'the {part} part of {where} has no row of class "{absent}"'
+                raise UnworkableError(fault, cause, [absent])

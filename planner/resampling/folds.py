@@ -1,19 +1,21 @@
 """A scheme's folds at both levels, validated as they are produced."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, error
 from planner.core.folds import TEST, TRAIN, Folds, OuterFold, Split
+from planner.core.words import capital
 from planner.resampling.faults import UnworkableError, capacity, require_usable, scarce_classes
+from planner.resampling.halves import HalfSamples
 from planner.resampling.pool import Pool
 from planner.resampling.scheme import Resampling
 
 MOST_OUTER_FOLDS = 2_000
 MOST_INNER_FOLDS = 100
 MOST_MEMBERSHIPS = 1_000_000_000
-"""Rows times splits. Each takes one byte."""
+"""This limits rows times splits, since each pair takes one byte."""
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,9 @@ class Nesting:
     pool: Pool
     seed: int
     inner_folds: int
-    """0 where nothing is chosen."""
+    """It is 0 where nothing is chosen."""
     needs_every_class: bool = True
-    """Whether the metric is undefined on a test part that lacks a class."""
+    """This says whether the metric is undefined on a test part that lacks a class."""
 
     def folds(self, scope: str = "", other_share: str = "") -> Folds:
         """`scope` opens a refusal where the pool is a part of the rows; `other_share` mends it."""
@@ -39,13 +41,33 @@ class Nesting:
         except UnworkableError as problem:
             raise PlanError([self._explain(problem, scope, other_share)]) from None
 
+    def halves(self, pairs: int) -> tuple[OuterFold, ...]:
+        """This raises UnworkableError where the rows are too few for halves, or too many."""
+        scheme, inner = self.resampling, self.inner_folds
+        folds = scheme.folds_in(self.pool)
+        in_pair = min(2 * folds, self.pool.unit_count)
+        count = (folds * scheme.repeat_count + pairs * in_pair) * (1 + inner)
+        if count * self.pool.total > MOST_MEMBERSHIPS:
+            raise UnworkableError(
+                f"they would make {count:,} splits of {self.pool.total:,} rows, past the limit "
+                f"of {MOST_MEMBERSHIPS:,} for their product"
+            )
+        try:
+            return HalfSamples(scheme, self.pool, self.seed, inner, self._any_class).folds(pairs)
+        except UnworkableError as problem:
+            raise problem.within("in one half") from None
+
     def _produce(self) -> Folds:
         scheme, outer, names = self.resampling, [], []
         # The outer level goes first, so that its faults are not blamed on the inner one.
         for number, split in enumerate(scheme.outer(self.pool, self.seed), 1):
             names.append(name := scheme.fold_name(self.pool, split))
             where = f'fold "{name}"' if name else scheme.part_name(number)
-            roles = [TRAIN] * scheme.trains + [TEST] * scheme.scores_each_fold
+            roles = []
+            if scheme.trains:
+                roles.append(TRAIN)
+            if scheme.scores_each_fold:
+                roles.append(TEST)
             require_usable(self.pool, split, where, roles=roles, any_class=self._any_class)
             outer.append(split)
         each = scheme.folds_in(self.pool)
@@ -71,12 +93,11 @@ class Nesting:
                 where = "the validation split" if len(made) == 1 else f"inner fold {index}"
                 require_usable(self.pool, split, where, any_class=self._any_class)
         except UnworkableError as problem:
-            fault = f"within the training rows of fold {number}, {problem.fault}"
-            raise UnworkableError(fault, inner=True) from None
+            raise problem.within(f"within the training rows of fold {number}", inner=True) from None
         return made
 
     def _limit_fault(self) -> tuple[str, str] | None:
-        """The key to lower, and the limit that the design passes."""
+        """This returns the key to lower, and the limit that the design passes."""
         scheme, inner = self.resampling, self.inner_folds
         folds, repeats = scheme.folds_in(self.pool), scheme.repeat_count
         field = "splits.scheme"
@@ -93,7 +114,7 @@ class Nesting:
         return None
 
     def _explain(self, problem: UnworkableError, scope: str, other_share: str) -> Finding:
-        scheme, most = self.resampling, capacity(self.pool)[0]
+        scheme, most = self.resampling, capacity(self.pool)
         key = scheme.validation_key if problem.inner else scheme.size_key
         fixes = []
         if key is None:
@@ -106,19 +127,18 @@ class Nesting:
                 fixes.append(f"change {field}")
         if scheme.size_key == "folds" and not fixes:
             fixes += self._fewer_folds(min(most, scheme.fold_count - (not problem.inner)))
-        fixes += scheme.remedies(problem.fault)
+        fixes += scheme.remedies(problem)
         if other_share and scope:
             fixes.append(other_share)
-        fix = ", or ".join([*fixes, *self._other_data(problem.fault)])
+        fix = ", or ".join([*fixes, *self._other_data(problem.classes)])
         message = f"{scope}{field} is {value}, but {problem.fault}."
-        return error("splits.unworkable", field, message, f"{fix[0].upper()}{fix[1:]}.")
+        return error("splits.unworkable", field, message, f"{capital(fix)}.")
 
-    def _other_data(self, fault: str) -> list[str]:
-        if 'class "' not in fault:
+    def _other_data(self, lacking: Sequence[str]) -> list[str]:
+        if not lacking:
             return ["get more data"]
         names = self.pool.class_names
-        scarce = {name for name in names if f'"{name}"' in fault}
-        scarce |= set(scarce_classes(self.pool, self.resampling.fold_count))
+        scarce = {*lacking, *scarce_classes(self.pool, self.resampling.fold_count)}
         which = "that class" if len(scarce) == 1 else "those classes"
         if len(names) - len(scarce) < 2:
             return [f"get more data of {which}"]
@@ -146,7 +166,7 @@ class Nesting:
 
 
 def _largest(start: int, works: Callable[[int], bool]) -> int | None:
-    """Tries each count from `start` down, and in strides above 50, where no study lies."""
+    """This tries each count from `start` down, and in strides above 50, where no study lies."""
     count = start
     while count >= 2 and not works(count):
         count = max(50, count // 2) if count > 50 else count - 1

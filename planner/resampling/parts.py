@@ -8,9 +8,9 @@ PARTS = ("train", "validation", "test")
 
 @dataclass(frozen=True)
 class GivenParts:
-    """Where the data says which part each row is in."""
+    """This tells where the data says which part each row is in."""
 
     column: str | None
-    """None where each part is a file."""
+    """It is None where each part is a file."""
     stated: Mapping[str, tuple[str, ...]]
-    """The column's values, by part. A part that is not stated goes by its own name."""
+    """This holds the column's values, by part. A part that is not stated goes by its own name."""

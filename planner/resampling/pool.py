@@ -12,7 +12,7 @@ from planner.core.folds import TEST, TRAIN, Codes, Rows, Split
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """Rows to be split. The other arrays have one entry for each row of the file."""
+    """These are rows to be split. The other arrays have one entry for each row of the file."""
 
     rows: Rows
     total: int
@@ -20,12 +20,12 @@ class Pool:
     units: Codes | None
     times: Codes | None
     grouped: bool
-    """False where `units` only joins duplicates."""
+    """It is false where `units` only joins duplicates."""
     class_names: tuple[str, ...] = ()
     parts: Codes | None = None
-    """Indices into `PARTS`, where the data comes split."""
+    """These are indices into `PARTS`, where the data comes split."""
     groups: Codes | None = None
-    """Indices into `group_names`. A unit may join several."""
+    """These are indices into `group_names`. A unit may join several."""
     group_names: tuple[str, ...] = ()
 
     def within(self, rows: Rows) -> Self:
@@ -33,7 +33,7 @@ class Pool:
 
     @cached_property
     def unit_of(self) -> Codes:
-        """For each of `rows`, its unit, numbered from 0 without holes."""
+        """This holds the unit of each of `rows`, numbered from 0 without holes."""
         return np.arange(len(self.rows)) if self.units is None else dense(self.units[self.rows])
 
     @property
@@ -42,7 +42,9 @@ class Pool:
 
     @cached_property
     def strata(self) -> Codes | None:
-        """For each group its rarest class, and for twins the class they hold most of, by share."""
+        """A group's stratum is its rarest class, and that of twins is the class they hold
+        most of.
+        """
         if self.classes is None:
             return None
         classes = self.classes[self.rows]

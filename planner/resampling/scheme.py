@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from planner.core.findings import Finding
-from planner.core.folds import Folds, Split, first_occurrences
+from planner.core.folds import Folds, OuterFold, Split, first_occurrences
 from planner.core.values import PlanSection, PlanText, Share, Whole
+from planner.resampling.faults import UnworkableError
 from planner.resampling.parts import GivenParts
 from planner.resampling.pool import Pool
 from planner.resampling.shuffled_folds import k_fold
@@ -46,25 +47,30 @@ class CommonKeys(PlanSection):
 class Resampling(CommonKeys):
     scheme: ClassVar[str]
     tests: ClassVar[tuple[str, ...]] = FOLD_TESTS
-    """Those that may decide a claim."""
+    """These tests may decide a claim."""
     general_test: ClassVar[str] = "corrected_t"
-    """The one that suits every metric, which advice falls back on."""
+    """This is the one that suits every metric, which advice falls back on."""
     size_key: ClassVar[str] = "scheme"
-    """The key to blame where the rows are too few."""
+    """This is the key to blame where the rows are too few."""
     shuffles: ClassVar[bool] = True
-    """Whether a later row may train a model that is tested on an earlier one."""
+    """This says whether a later row may train a model that is tested on an earlier one."""
     scores_each_fold: ClassVar[bool] = True
-    """False where test parts are too small for a score, so that all are scored as one."""
+    """It is false where test parts are too small for a score, so that all are scored as one."""
     draws_parts: ClassVar[bool] = True
-    """False where the data dictates the test parts, whatever the keys and the seed are."""
+    """It is false where the data dictates the test parts, whatever the keys and the seed are."""
     trains: ClassVar[bool] = True
-    """False where there is no training part, so that nothing is fitted or tuned."""
+    """It is false where there is no training part, so that nothing is fitted or tuned."""
     keeps_units_whole: ClassVar[bool] = True
-    """Whether it keeps the rows of a group, and twins, on one side of its outer splits."""
+    """This says whether it keeps the rows of a group, and twins, on one side of its outer splits.
+    """
+    lies_in_halves: ClassVar[bool] = False
+    """This says whether its own folds lie within disjoint halves of the rows."""
+    claim_scope: ClassVar[str] = ""
+    """The claim is about this alone. It is empty where the claim is about any rows like these."""
 
     @property
     def fold_count(self) -> int:
-        """The test parts of one repeat, as far as the keys tell."""
+        """This is the test parts of one repeat, as far as the keys tell."""
         return getattr(self, "folds", 1)
 
     @property
@@ -82,56 +88,75 @@ class Resampling(CommonKeys):
     # Keys and tests
 
     def key_findings(self) -> Iterator[Finding]:
-        """Faults of the keys, which need no data to be seen."""
+        """This yields faults of the keys, which need no data to be seen."""
         yield from ()
 
     def refusal(self) -> Finding | None:
-        """Why it serves exploration only."""
+        """This returns why it serves exploration only."""
         return None
 
     def default_test(self, metric: str, *, independent_rows: bool) -> str:
         return self.general_test
 
+    def prefers_halves(self, *, independent_rows: bool) -> bool:
+        """This tells whether `half_samples` is the default, since `default_test` does not keep its
+        level.
+        """
+        return False
+
     def test_findings(self, test: str) -> Iterator[Finding]:
-        """Where the null simulation found one of its tests too eager."""
+        """This warns where the null simulation found one of the scheme's tests too eager.
+
+        A finding without a fix is given the test that the rows allow in its place.
+        """
         yield from ()
 
     # Splitting. A pool that cannot be split raises `UnworkableError`.
 
     def folds_in(self, pool: Pool) -> int:
-        """The test parts of one repeat."""
+        """This is the test parts of one repeat."""
         return self.fold_count
 
     @abstractmethod
     def outer(self, pool: Pool, seed: int) -> Iterator[Split]:
-        """Repeat by repeat."""
+        """This yields the splits repeat by repeat."""
 
     def inner(self, whole: Pool, outer: Split, folds: int, seed: int) -> Iterator[Split]:
-        """Splits of the training rows of `outer`, on which settings are chosen."""
+        """This returns splits of the training rows of `outer`, on which settings are chosen."""
         return k_fold(whole.within(outer.train), folds, 1, seed)
 
     def exploration(self, pool: Pool, folds: int) -> "tuple[Resampling, Pool] | None":
-        """How `explore` splits the rows that it never tests, where it needs none set aside."""
+        """This returns how `explore` splits the rows that it never tests, where it needs none set
+        aside.
+        """
         return None
 
     def counted(self, folds: Folds) -> NDArray[np.bool_]:
-        """Which outer folds are evidence. A copy of an earlier one is not."""
+        """This returns which outer folds are evidence. A copy of an earlier one is not."""
         return first_occurrences(fold.split.roles for fold in folds.outer)
+
+    def folds_in_halves(self, folds: Folds) -> tuple[OuterFold, ...]:
+        """The test `half_samples` takes its standard error from these."""
+        return folds.halves
 
     @property
     def validation_key(self) -> str | None:
-        """The key under which one validation part takes the place of inner folds."""
+        """This is the key under which one validation part takes the place of inner folds."""
         return None
 
-    def remedies(self, fault: str) -> list[str]:
-        """What else would mend a split that cannot be made."""
+    def remedies(self, problem: UnworkableError) -> list[str]:
+        """This returns what else would mend a split that cannot be made."""
         return []
 
     # Wording
 
     @abstractmethod
     def describe(self, *, stratified: bool) -> str:
-        """A noun phrase, such as "5-fold stratified cross-validation"."""
+        """This returns a noun phrase, such as "5-fold stratified cross-validation"."""
+
+    def scoped(self, claim: str) -> str:
+        """This limits a phrase, such as "supported", to what the design can speak for."""
+        return f"{claim} for {self.claim_scope}" if self.claim_scope else claim
 
     def describe_inner(self, folds: int) -> str:
         return f"{folds} inner folds"
@@ -140,9 +165,9 @@ class Resampling(CommonKeys):
         return f"fold {number}"
 
     def fold_name(self, pool: Pool, split: Split) -> str:
-        """Empty where a fold has only its number."""
+        """The result is empty where a fold has only its number."""
         return ""
 
     def caveats(self) -> Iterator[str]:
-        """What a reader must know beside the result."""
+        """This yields what a reader must know beside the result."""
         yield from ()

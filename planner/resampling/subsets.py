@@ -9,7 +9,7 @@ from planner.resampling.pool import Pool
 
 
 def nested_subsets(pool: Pool, shares: Sequence[float], seed: int) -> list[Rows]:
-    """Each holds the smaller ones. Groups stay whole, and classes keep their proportions.
+    """Each subset holds the smaller ones. Groups stay whole, and classes keep their proportions.
 
     Rows that have an order in time are taken from the latest backwards.
     """

@@ -1,1 +1,1 @@
-"""Deviations, approval, earlier looks and status: rules on plain values, with no I/O."""
+"""These rules derive a study's state from its ledger. They work on plain values, with no I/O."""

@@ -1,13 +1,16 @@
-"""Whether a lock needs approval, and what approval it has."""
+"""These rules tell whether a lock needs approval, and what approval it has."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
-from planner.core.deviations import Decision
+from planner.core.deviations import Decision, Deviation
 from planner.core.errors import RecordError
 from planner.core.words import inline
+from planner.plan.variants import plain_field
 from planner.record.events import (
     Approved,
     ChangesRequested,
+    Commented,
     LabelsReleased,
     RunFinished,
     RunStarted,
@@ -32,6 +35,64 @@ def signed_decisions(history: History) -> list[Approved | ChangesRequested]:
     ]
 
 
+def last_signed_version(history: History, version: int) -> int:
+    """Returns the lock since which the changes up to `version` have to be shown.
+
+    That is the last earlier one with a signed decision, or else the first. An approval that the
+    student recorded shows nothing of what the supervisor saw. Anybody can make a key, so where
+    several keys have signed, the one that is furthest behind counts.
+    """
+    last_by_key = {e.key: e.version for e in signed_decisions(history) if e.version < version}
+    return min(last_by_key.values(), default=1)
+
+
+def signature_due(history: History, version: int) -> bool:
+    """Once the supervisor has signed a decision, the student's word does not settle the next."""
+    return approval_of(history, version).state == "recorded" and bool(signed_decisions(history))
+
+
+def run_to_comment_on(history: History, version: int) -> int | None:
+    """Returns the run with the lock's result, unless the plan itself still awaits a decision."""
+    approval = approval_of(history, version)
+    if approval.missing:
+        return None
+    if approval.state == "none":
+        return newest_result(history, {version})
+    return newest_result(history, _versions_sharing_results(history, version))
+
+
+def newest_result(history: History, versions: Collection[int]) -> int | None:
+    started = {run.run for run in history.all(RunStarted) if run.version in versions}
+    return max((end.run for end in history.all(RunFinished) if end.run in started), default=None)
+
+
+def _versions_sharing_results(history: History, version: int) -> set[int]:
+    """A result still stands after amendments that change only minor things, such as wording."""
+    versions = {version}
+    for lock in reversed(history.locks[:version]):
+        revision = lock.content.revision
+        if revision is None or revision.kind != "amendment":
+            break
+        if not all(map(_is_slight, revision.changes)):
+            break
+        versions.add(lock.version - 1)
+    return versions
+
+
+def _is_slight(change: Deviation) -> bool:
+    """A reworded reason counts as a major change, but no number depends on it."""
+    if change.post_hoc:
+        return False
+    return change.severity == "minor" or plain_field(change.field) == "metric.why"
+
+
+def runs_under(history: History, lock_id: str) -> set[int]:
+    """Returns the runs that an answer to a packet of this lock may be about."""
+    version = next((lock.version for lock in history.locks if lock.id == lock_id), None)
+    versions = _versions_sharing_results(history, version) if version else set()
+    return {run.run for run in history.all(RunStarted) if run.version in versions}
+
+
 def approval_needed(history: History, version: int, before: float = _EVER) -> bool:
     """Once a supervisor has had a say, taking their name out does not end it."""
     if history.locks[version - 1].plan.people.supervisor:
@@ -48,7 +109,7 @@ def approval_needed(history: History, version: int, before: float = _EVER) -> bo
 
 
 def covering_versions(history: History, version: int) -> set[int]:
-    """The lock itself, and the one before it where only the data was filled in."""
+    """An approval of this lock counts, as does one of the lock before if only data was bound."""
     if version > 1 and keeps_approval(history.locks[version - 2], history.locks[version - 1]):
         return {version - 1, version}
     return {version}
@@ -70,7 +131,42 @@ def approval_of(
         given = _given(history, event, version, needed, trusted)
         if _STRENGTH.index(given.state) > _STRENGTH.index(best.state):
             best = given
+    if best.state == "recorded":
+        words = [best.description, *_objections(history, version, before)]
+        return replace(best, description="; ".join(words))
     return best
+
+
+def _objections(history: History, version: int, before: float) -> list[str]:
+    """Returns what the supervisor signed against a plan or a result that they had not signed.
+
+    It stands beside an approval that the student recorded, until a signed approval follows.
+    """
+    ran = {run.run: run.version for run in history.all(RunStarted)}
+    # An amendment answers a request about a plan, but it cannot undo a run of that plan.
+    earlier = {each for each in ran.values() if each < version}
+    standing: list[str] = []
+    approved: set[int] = set()
+    for event in history.events:
+        if event.seq >= before:
+            break
+        if isinstance(event, Approved) and event.signature:
+            approved.add(event.version)
+            standing = []
+        elif isinstance(event, Commented) and event.statement:
+            about = ran.get(event.run, version)
+            if about <= version and approved.isdisjoint(covering_versions(history, about)):
+                standing.append(_objection(event, f"run {event.run}"))
+        elif isinstance(event, ChangesRequested) and event.statement and event.version in earlier:
+            standing.append(_objection(event, f"lock v{event.version}"))
+    return standing
+
+
+def _objection(event: Commented | ChangesRequested, subject: str) -> str:
+    return (
+        f"{inline(event.by)} signed a request for changes to {subject}, "
+        f"and no approval since: {inline(event.comment)}"
+    )
 
 
 def _given(
@@ -131,14 +227,13 @@ def check_acknowledgement(history: History, said: AcknowledgementStatement, sour
             f"{source} acknowledges the ledger head {said.head}, which this ledger never had: "
             "it is another copy's, or was cut short or written anew since then."
         )
-    locks = {run.run: run.lock for run in history.all(RunStarted)}
-    told = [(e.run, locks.get(e.run), e.verdict) for e in history.all(RunFinished) if e.seq <= head]
-    if (said.run, said.lock, said.verdict) not in told:
+    told = [(e.run, e.verdict) for e in history.all(RunFinished) if e.seq <= head]
+    if (said.run, said.verdict) not in told or said.run not in runs_under(history, said.lock):
         raise RecordError(f"{source} acknowledges a result that the ledger does not hold.")
 
 
 def decision_on(history: History, seq: int, version: int, *, in_lock: bool) -> Decision:
-    """The supervisor's answer to a deviation that entered the record as event `seq`."""
+    """Returns the supervisor's answer to the deviation that entered the record as event `seq`."""
     # A signature covers the lock's bytes, which tell of nothing that happened after them.
     answers = [
         event

@@ -1,4 +1,4 @@
-"""Which differences from a lock count, and that each lock owns up to its own."""
+"""These rules tell which differences from a lock count, and check that each lock lists its own."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -22,7 +22,7 @@ _MAY_RESTATE = re.compile(r".*\.steps(\..*)?|data\.(read\..*|features)|.*\.pendi
 
 
 def only_restates(lock: Lock, difference: Deviation) -> bool:
-    """A settled value written out, or the mark `pending` removed once that is filled."""
+    """Writing out a settled value changes nothing, nor does removing a filled `pending`."""
     field, content = difference.field, lock.content
     if field == "data.pending":
         return difference.actual is None and "data" not in content.pending
@@ -84,7 +84,7 @@ def check_succession(history: History) -> None:
         if lock.experiment.family != family_after(previous, lock.plan, revision):
             raise RecordError(f"Lock v{lock.version} misstates which hypotheses share alpha.")
         if lock.format > 1 and _post_hoc(lock.content) != _post_hoc(
-            with_post_hoc(previous, lock.content)
+            with_post_hoc(history.until(event.seq - 1), lock.content)
         ):
             raise RecordError(f"Lock v{lock.version} misstates what was added post hoc.")
         previous = lock
@@ -106,7 +106,7 @@ def _unlisted_changes(earlier: Lock, later: Lock) -> Iterator[str]:
     revision = later.content.revision
     assert revision
     listed = {c.field for c in revision.changes if c.severity == "major" or c.post_hoc}
-    changes = compare_plans(earlier.plan.written_out(), later.plan.written_out())
+    changes = compare_plans(earlier.plan.written_out(), later.plan.written_out(), earlier.rules)
     if "code" not in earlier.content.pending and "code" not in later.content.pending:
         changes += compare_code(earlier.content.code, later.content.code)
     changes += compare_encoders(earlier.content.encoders, later.content.encoders)

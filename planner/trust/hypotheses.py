@@ -1,4 +1,4 @@
-"""Which hypotheses were registered in time, and which of them a difference touches."""
+"""These rules tell which hypotheses were registered in time, and which ones a change touches."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,6 +23,10 @@ def family_after(earlier: Lock | None, plan: Plan, revision: Revision | None) ->
     if earlier and revision and revision.after_results:
         return earlier.experiment.family
     return (MAIN, *(plan.hypotheses or ()))
+
+
+def adds_hypothesis(change: Deviation) -> bool:
+    return change.planned is None and bool(re.fullmatch(r"hypotheses(\.[^.]+)?", change.field))
 
 
 def touches(deviation: Deviation, name: str, lock: Lock) -> bool:
@@ -53,8 +57,22 @@ def touches(deviation: Deviation, name: str, lock: Lock) -> bool:
     return not states(own, deviation.field)
 
 
+def borne_on(deviation: Deviation, lock: Lock) -> list[str]:
+    """These hypotheses' verdicts may depend on it. The one that its field names comes first."""
+    experiment = lock.experiment
+    touched = [name for name in experiment.hypotheses if touches(deviation, name, lock)]
+    section, _, rest = deviation.field.partition(".")
+    own = rest.partition(".")[0]
+    # A hypothesis that was dropped is no longer in the lock.
+    dropped = own == rest and isinstance(deviation.planned, dict)
+    named = [own] if section == "hypotheses" and (own in touched or dropped) else []
+    # Under `in_order`, a hypothesis is tested only if those before it are supported.
+    later = [name for name in experiment.hypotheses if {*experiment.before(name)} & {*touched}]
+    return list(dict.fromkeys([*named, *touched, *later]))
+
+
 def touching(deviations: Iterable[Deviation], name: str, locks: Sequence[Lock]) -> list[Deviation]:
-    """Of recorded deviations, each of which knows its lock."""
+    """Returns the recorded deviations that touch the hypothesis `name`."""
     return [
         deviation
         for deviation in deviations

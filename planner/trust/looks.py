@@ -1,4 +1,4 @@
-"""What counts as a look at the rows, and as results."""
+"""These rules tell what counts as a look at the rows, and when results exist."""
 
 from collections.abc import Mapping
 
@@ -33,7 +33,7 @@ def _asked_for_labels(history: History) -> list[LabelsRequested | LabelsReleased
 
 
 def results_exist(history: History, before: float = float("inf")) -> bool:
-    """Whether they did before the event numbered `before`."""
+    """Tells whether results existed before the event numbered `before`."""
     explorations = [event for event in history.all(Explored) if event.on == "all_rows"]
     scored: list[RunStarted | Submitted] = [*runs_with_results(history), *history.all(Submitted)]
     events = [*(e for e in scored if not e.sealed), *_asked_for_labels(history), *explorations]

@@ -1,28 +1,31 @@
-"""A ledger's locks and looks, as other studies come to know of them."""
+"""A note tells other studies of a lock or of a look at the rows."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from planner.core.rules import Rules
 from planner.plan.compare import major_values
 from planner.plan.variants import hypothesis_of
 from planner.record.events import EventBase, Explored, Locked, RunFinished, RunStarted, Submitted
 from planner.record.history import History
-from planner.record.lock import LockContent
+from planner.record.lock import ResolvedContent
 from planner.record.notes import Note, Occasion
+from planner.trust.deviations import recorded_deviations
 from planner.trust.looks import runs_with_results
-from planner.trust.status import standing_of
+from planner.trust.status import status_of
 
 
-def plan_digest(lock: LockContent) -> str:
-    """Equal for two locks that differ in nothing major, wherever and whenever they were written."""
+def plan_digest(lock: ResolvedContent) -> str:
+    """Two locks have the same digest if they differ in nothing major, wherever they are from."""
     rows = [
         (key, each.data.rows_digest, each.data.features, each.folds.digest, each.folds.cases_digest)
         for key, each in lock.evaluations.items()
         if each.data and each.folds
     ]
     weights = [sorted(pin.files.items()) for pin in lock.encoders]
-    matters = major_values(lock.plan.written_out()), sorted(lock.code.items()), rows, *weights
+    plan = major_values(lock.plan.written_out(), rules=Rules(lock.rules))
+    matters = plan, sorted(lock.code.items()), rows, *weights
     return hashlib.sha256(ascii(matters).encode()).hexdigest()
 
 
@@ -67,9 +70,9 @@ def _steps(history: History, event: EventBase) -> Iterator[tuple[Occasion, Mappi
 def _with_outcome(note: Note, history: History, event: EventBase) -> Note:
     run, name = isinstance(event, RunStarted) and event.run, hypothesis_of(note.evaluation)
     end = next((end for end in history.all(RunFinished) if end.run == run), None)
-    then = history.until((end or event).seq)
-    return replace(
-        note,
-        verdict=end.verdict_of(name) if end else None,
-        status=standing_of(then, name).status if history.locks else None,
-    )
+    status = None
+    if history.locks:
+        # The note keeps the status that the run had then, whatever happened later.
+        then = history.until((end or event).seq)
+        status, _ = status_of(then, name, recorded_deviations(then))
+    return replace(note, verdict=end.verdict_of(name) if end else None, status=status)

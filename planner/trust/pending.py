@@ -1,4 +1,4 @@
-"""What a lock may leave open, and what filling it in may change."""
+"""A lock may leave its data or code pending. These rules tell what filling them in may change."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -78,7 +78,7 @@ def missed_expectations(keys: Data, data: DataRecord) -> list[Deviation]:
 
 
 def keeps_approval(earlier: Lock, later: Lock) -> bool:
-    """Worked out from the two locks, since what the later one says of itself is unsigned."""
+    """The two locks are compared here, since what the later one says of itself is unsigned."""
     revision = later.content.revision
     if revision is None or revision.kind != "binding":
         return False

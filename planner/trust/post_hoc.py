@@ -1,15 +1,19 @@
-"""Additions after results that leave the registered analysis as it was."""
+"""An addition after results is post hoc if it leaves the registered analysis as it was."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from planner.core.descriptions import DataRecord
 from planner.core.deviations import Deviation, major
+from planner.plan.accepting import is_about_accept
 from planner.plan.compare import compare_plans
 from planner.plan.schema import Plan
 from planner.plan.variants import hypothesis_of, plain_field
+from planner.record.history import History
 from planner.record.lock import Lock, LockContent
+from planner.trust.hypotheses import adds_hypothesis
+from planner.trust.put_back import restored_by
 
 _LISTS = ("metric.secondary", "baselines.others", "ablations")
 _OPTIONS = {
@@ -19,84 +23,145 @@ _OPTIONS = {
     "metric.costs": "cost",
     **dict.fromkeys(("metric.code", "metric.name", "metric.higher_is_better"), "own"),
 }
-"""What a further metric may need, with a part of the names of those that use it."""
+"""A further metric may need these keys. Each value is part of the names of the metrics that do."""
 _NEW = re.compile(r"slices\..+|code\..+")
 # Such a section stands for one that was inherited, so only what it comes to can be judged.
 _OWN_SECTION = re.compile(r"hypotheses\.[^.]+\.(metric|baselines|ablations|slices)(\..+)?")
 
 
-def with_post_hoc(earlier: Lock | None, later: LockContent) -> LockContent:
-    """Marks the changes that only add, and lists every part that was not registered."""
+def with_post_hoc(history: History, later: LockContent) -> LockContent:
+    """Mark the changes that only add, and list every part that was not registered.
+
+    The history ends just before `later`.
+    """
     revision = later.revision
-    if earlier is None or revision is None:
+    if not history.locks or revision is None:
         return later.model_copy(update={"post_hoc": {}})
-    changes = [
-        replace(change, severity="major", post_hoc=False) if change.post_hoc else change
-        for change in revision.changes
-    ]
-    weighty = [change for change in major(changes) if not _adds_hypothesis(change)]
-    hypotheses, was = (
-        replace(earlier, content=later).experiment.hypotheses,
-        earlier.experiment.hypotheses,
-    )
-    late = revision.kind == "amendment" and revision.after_results
-    plain = [change for change in weighty if not _OWN_SECTION.fullmatch(change.field)]
-    only_adds = late and all(map(_adds, plain)) and _keeps_all(earlier, later)
-    parts = {}
-    for name in (name for name in hypotheses if name in was):
-        now, old = dict(hypotheses[name].addable_parts()), was[name]
+    changes = [_unmarked(change) for change in revision.changes]
+    if restored := restored_by(history, later):
+        # A part that was registered, dropped and put back is no addition.
+        revision = replace(revision, changes=tuple(changes))
+        post_hoc = restored.content.post_hoc
+        return later.model_copy(update={"revision": revision, "post_hoc": post_hoc})
+
+    earlier = history.lock
+    revised = replace(earlier, content=later)
+    is_late = revision.kind == "amendment" and revision.after_results
+    for index, change in enumerate(changes):
+        # An answer moves no number, so the change that raised the finding decides the status.
+        if is_late and _answers_new_finding(change, earlier, later):
+            changes[index] = replace(change, severity="minor", post_hoc=True)
+    major_changes = [change for change in major(changes) if not adds_hypothesis(change)]
+    only_adds = is_late and _all_add(major_changes) and _keeps_all(earlier, later)
+
+    post_hoc = {}
+    for name in revised.experiment.hypotheses:
+        if name not in earlier.experiment.hypotheses:
+            continue
         if only_adds:
-            registered = [part for field, part in old.addable_parts() if field not in old.post_hoc]
-            parts[name] = tuple(field for field in now if now[field] not in registered)
+            fields = _unregistered_parts(earlier, revised, name)
         else:
-            # A criterion that was itself changed is about the slices that it then had.
-            judged = old.criterion != hypotheses[name].criterion
-            kept = (field for field in now if field in old.post_hoc)
-            parts[name] = tuple(f for f in kept if not (judged and f.startswith("slices.")))
-    # A new file changes what the code does, unless it comes with a new model, metric or question.
-    asked = [each for name, each in hypotheses.items() if name not in was]
-    files = (c.field.removeprefix("code.") for c in weighty if c.field.startswith("code."))
-    stray = any(not any(each.may_read(path) for each in asked) for path in files)
-    resolved = (change.field for _, change in _by_evaluation(earlier, later))
-    if only_adds and not (stray and {"baselines.others", "metric.code"}.isdisjoint(resolved)):
-        changes = [
-            replace(c, severity="minor", post_hoc=True) if c in weighty else c for c in changes
-        ]
-    post_hoc = {name: fields for name, fields in parts.items() if fields}
-    revised = replace(revision, changes=tuple(changes))
-    return later.model_copy(update={"revision": revised, "post_hoc": post_hoc})
+            fields = _parts_still_post_hoc(earlier, revised, name)
+        if fields:
+            post_hoc[name] = fields
+
+    if only_adds and _files_are_explained(major_changes, earlier, revised):
+        for index, change in enumerate(changes):
+            if change in major_changes:
+                changes[index] = replace(change, severity="minor", post_hoc=True)
+    revision = replace(revision, changes=tuple(changes))
+    return later.model_copy(update={"revision": revision, "post_hoc": post_hoc})
 
 
-def _adds_hypothesis(change: Deviation) -> bool:
-    return change.planned is None and bool(re.fullmatch(r"hypotheses(\.[^.]+)?", change.field))
+def _unmarked(change: Deviation) -> Deviation:
+    """A change that was marked as post hoc is judged afresh, as the major change that it was."""
+    return replace(change, severity="major", post_hoc=False) if change.post_hoc else change
+
+
+def _all_add(changes: Sequence[Deviation]) -> bool:
+    return all(_adds(change) for change in changes if not _OWN_SECTION.fullmatch(change.field))
+
+
+def _unregistered_parts(earlier: Lock, revised: Lock, name: str) -> tuple[str, ...]:
+    """Return the fields of the parts that the hypothesis lacked, or had only post hoc."""
+    old, new = earlier.experiment.hypotheses[name], revised.experiment.hypotheses[name]
+    registered = [part for field, part in old.addable_parts() if field not in old.post_hoc]
+    parts = dict(new.addable_parts())
+    return tuple(field for field, part in parts.items() if part not in registered)
+
+
+def _parts_still_post_hoc(earlier: Lock, revised: Lock, name: str) -> tuple[str, ...]:
+    """Return the fields that stay post hoc through a revision that is no mere addition."""
+    old, new = earlier.experiment.hypotheses[name], revised.experiment.hypotheses[name]
+    fields = [field for field in dict(new.addable_parts()) if field in old.post_hoc]
+    if old.criterion != new.criterion:
+        # A criterion that was itself changed is about the slices that it then had.
+        fields = [field for field in fields if not field.startswith("slices.")]
+    return tuple(fields)
+
+
+def _files_are_explained(changes: Sequence[Deviation], earlier: Lock, revised: Lock) -> bool:
+    """A new file changes what the code does, unless a new model, metric or question brings it."""
+    for _, change in _by_evaluation(earlier, revised.content):
+        if change.field in ("baselines.others", "metric.code"):
+            return True
+    known = earlier.experiment.hypotheses
+    added = [each for name, each in revised.experiment.hypotheses.items() if name not in known]
+    for change in changes:
+        if change.field.startswith("code."):
+            path = change.field.removeprefix("code.")
+            if not any(hypothesis.may_read(path) for hypothesis in added):
+                return False
+    return True
+
+
+def _answers_new_finding(change: Deviation, earlier: Lock, later: LockContent) -> bool:
+    """Tell whether the change is a new entry of `accept`, for a finding that is new as well."""
+    if not (earlier.rules.forgives_answers_to_findings and is_about_accept(change.field)):
+        return False
+    raised = {finding.code for finding in earlier.content.warnings}
+    # A finding that only warned before, and blocks now, could not be left unanswered.
+    raised -= {finding.code for finding in later.warnings if finding.blocks}
+    return change.planned is None and change.field.removeprefix("accept.") not in raised
 
 
 def _adds(change: Deviation) -> bool:
     field = plain_field(change.field)
     if field in _LISTS:
         return all(entry in (change.actual or ()) for entry in change.planned or ())
-    is_slice = isinstance(change.actual, dict) or not field.startswith("slices.")
-    return change.planned is None and is_slice and bool(field in _OPTIONS or _NEW.fullmatch(field))
+    if change.planned is not None:
+        return False
+    if field.startswith("slices.") and not isinstance(change.actual, dict):
+        return False  # This is a new key of a slice that was there already.
+    return field in _OPTIONS or bool(_NEW.fullmatch(field))
 
 
 def _by_evaluation(earlier: Lock, later: LockContent) -> Iterator[tuple[Plan, Deviation]]:
-    """The major changes in what each comes to, with its earlier plan."""
+    """Yield each major change in an evaluation's resolved plan, with its earlier plan."""
     plans = {scope.key: plan for scope, plan in later.plan.plain_plans()}
-    for scope, was in earlier.plan.plain_plans():
-        now = plans[scope.key].written_out() if scope.key in plans else {}
-        yield from ((was, change) for change in major(compare_plans(was.written_out(), now)))
+    for scope, old_plan in earlier.plan.plain_plans():
+        new_plan = plans[scope.key].written_out() if scope.key in plans else {}
+        for change in major(compare_plans(old_plan.written_out(), new_plan)):
+            if not is_about_accept(change.field):  # It holds for the whole plan.
+                yield old_plan, change
 
 
 def _keeps_all(earlier: Lock, later: LockContent) -> bool:
-    """By what each evaluation comes to, since a hypothesis inherits and a model claims columns."""
-    return all(
-        _adds(change) and _OPTIONS.get(change.field, "\n") not in was.metric.primary
-        for was, change in _by_evaluation(earlier, later)
-    ) and all(
-        _keeps_rows(earlier.evaluations.get(key, new).data, new.data)
-        for key, new in later.evaluations.items()
-        if hypothesis_of(key) in earlier.experiment.hypotheses
-    )
+    """Tell whether every evaluation keeps its registered parts and its rows.
+
+    Resolved plans are compared, since a hypothesis inherits keys and a model claims columns.
+    """
+    for old_plan, change in _by_evaluation(earlier, later):
+        if not _adds(change):
+            return False
+        if change.field in _OPTIONS and _OPTIONS[change.field] in old_plan.metric.primary:
+            return False  # The primary metric reads this key too.
+    for key, new in later.evaluations.items():
+        if hypothesis_of(key) in earlier.experiment.hypotheses:
+            old = earlier.evaluations.get(key, new)
+            if not _keeps_rows(old.data, new.data):
+                return False
+    return True
 
 
 def _keeps_rows(old: DataRecord | None, new: DataRecord | None) -> bool:

@@ -1,9 +1,13 @@
-"""What other plans and lost runs on the same rows mean for a study."""
+"""These rules tell what other plans and lost runs on the same rows mean for a study."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from planner.core.deviations import Status
+from planner.core.message import (
+    Message,
+    say,
+)
 from planner.core.words import inline, words
 from planner.plan.variants import hypothesis_of
 from planner.record.events import Recalled, RunFinished
@@ -17,7 +21,7 @@ def recalled(history: History) -> tuple[RelatedPlan, ...]:
 
 
 def merged(known: Iterable[RelatedPlan], plan: str) -> tuple[RelatedPlan, ...]:
-    """One entry for each plan, with its first verdict. `plan` is the digest of our own."""
+    """Keeps one entry for each plan, with its first verdict. `plan` is the digest of our own."""
     entries: dict[tuple[object, ...], RelatedPlan] = {}
     for other in sorted(known, key=lambda other: other.time):
         # Runs of our own plan stay apart where they ended otherwise, since each of them counts.
@@ -47,7 +51,7 @@ def _supersedes(later: RelatedPlan, other: RelatedPlan) -> bool:
 
 
 def listed_for(related: Iterable[RelatedPlan], name: str | None = None) -> tuple[RelatedPlan, ...]:
-    """For one hypothesis, or for all. Its own plan is no other, wherever it was run."""
+    """Returns the other plans for one hypothesis, or for all. Our own plan is left out."""
     return tuple(
         other
         for other in related
@@ -56,14 +60,14 @@ def listed_for(related: Iterable[RelatedPlan], name: str | None = None) -> tuple
 
 
 def plans_on_target(related: Iterable[RelatedPlan], history: History) -> int:
-    """Its own among them. Another of its own locks is an amendment, and no further plan."""
+    """Counts the plans for this target, including the study's own. An amendment adds none."""
     own = {lock.id for lock in history.locks}
     rivals = (other for other in related if other.same_target and other.lock not in own)
     return 1 + len({other.plan or other.lock for other in rivals})
 
 
 def known_beforehand(history: History, name: str) -> list[RelatedPlan]:
-    """Results that were known before this ledger had any. Later ones cannot have shaped it."""
+    """Returns the results that were known before this ledger had any, and may have shaped it."""
     return [
         other
         for event in history.all(Recalled)
@@ -77,28 +81,27 @@ def lost_results(history: History, name: str) -> list[RelatedPlan]:
     return [other for other in known_beforehand(history, name) if other.lost]
 
 
-def no_better_than(history: History, name: str, status: Status) -> Iterator[str]:
+def no_better_than(history: History, name: str, status: Status) -> Iterator[Message]:
     for other in _same_plan(history, name):
         if other.status == status:
-            yield f'The same plan was {status} when it was run as "{inline(other.study)}".'
+            yield say("reason.same_plan", status=status, study=inline(other.study))
 
 
-def changed_since_lost(history: History, name: str, *, amended: bool) -> Iterator[str]:
+def changed_since_lost(history: History, name: str, *, amended: bool) -> Iterator[Message]:
     """`amended` says that the ledger shows a major change after results by itself."""
     own, same = {lock.id for lock in history.locks}, _same_plan(history, name)
     for other in lost_results(history, name):
         set_back = other.lock not in own and not same
         if amended or set_back:
             outcome = f"the verdict {words(other.verdict)}" if other.verdict else "results"
-            yield (
-                f"This study had {outcome} under lock version {other.version}, in a run that its "
-                "ledger does not show, and the plan then changed."
-            )
+            yield say("reason.lost_run", outcome=outcome, version=other.version)
     ends = history.all(RunFinished)
     ours = ends[0].verdict_of(name) if ends else None
-    for other in same if ours and not amended else ():
+    if amended or not ours:
+        return
+    for other in same:
         if other.verdict not in (None, ours):
-            yield f"An earlier run of the same plan had the verdict {words(other.verdict or '')}."
+            yield say("reason.other_verdict", verdict=words(other.verdict or ""))
 
 
 def _same_plan(history: History, name: str) -> Sequence[RelatedPlan]:

@@ -1,8 +1,12 @@
-"""Whether a verdict came from one look at labels that a keeper held."""
+"""These rules tell whether a verdict came from one look at labels that a keeper held."""
 
 from collections.abc import Collection, Iterator
 
 from planner.core.deviations import major
+from planner.core.message import (
+    Message,
+    say,
+)
 from planner.core.words import counted
 from planner.record.events import (
     LabelsReleased,
@@ -13,10 +17,11 @@ from planner.record.events import (
 )
 from planner.record.history import History
 from planner.record.lock import Lock
+from planner.trust.put_back import versions_put_back
 
 
 def awaiting_labels(history: History) -> PredictionsFixed | None:
-    """The newest lock's newest set of predictions, unless it has been scored."""
+    """Returns the newest predictions of the newest lock, unless they have been scored."""
     fixed = [each for each in history.all(PredictionsFixed) if each.lock == history.lock.id]
     scored = {end.run for end in history.all(RunFinished)}
     return fixed[-1] if fixed and fixed[-1].run not in scored else None
@@ -28,11 +33,13 @@ def release_fits(history: History, lock: str, predictions: str, fixed: Predictio
     if released is None or released > fixed.version or predictions != fixed.predictions:
         return False
     then, *since = history.locks[released - 1 : fixed.version]
-    return all(not _is_major(lock) and _rows(lock) == _rows(then) for lock in since)
+    put_back = versions_put_back(history)
+    lasting = [lock for lock in since if lock.version not in put_back]
+    return all(not _is_major(lock) and _rows(lock) == _rows(then) for lock in lasting)
 
 
 def _rows(lock: Lock) -> dict[str, object]:
-    """Compared here, since what a later lock says of its own changes is unsigned."""
+    """The rows are compared here, since what a later lock says of its own changes is unsigned."""
     return {
         key: (each.data and each.data.seal, each.folds and (each.folds.digest, each.folds.groups))
         for key, each in lock.evaluations.items()
@@ -47,19 +54,16 @@ def release_of(history: History, run: int) -> LabelsReleased | None:
     return next((each for each in history.all(LabelsReleased) if each.run == run), None)
 
 
-def second_looks(history: History) -> Iterator[str]:
+def second_looks(history: History) -> Iterator[Message]:
     releases = history.all(LabelsReleased)
     # An older copy of the keeper's file counts from nothing again, and the ledger may know better.
     here = len({each.statement for each in releases}) - 1
     if (earlier := max([here, *(each.earlier for each in releases)])) > 0:
-        yield (
-            f"The sealed labels had been released {counted(earlier, 'time')} before, "
-            "for another lock or other predictions."
-        )
+        yield say("reason.released_before", times=earlier)
 
 
 def why_not_sealed(history: History, trusted: Collection[str]) -> str:
-    """Empty where the newest verdict rests on a first release by a key that is trusted."""
+    """The answer is empty where the newest verdict rests on a first release by a trusted key."""
     runs = history.all(RunFinished)
     release = release_of(history, runs[-1].run) if runs else None
     if release is None:
@@ -68,7 +72,8 @@ def why_not_sealed(history: History, trusted: Collection[str]) -> str:
         return "the labels had been released before"
     asked = min(e.seq for e in history.events if isinstance(e, LabelsRequested | LabelsReleased))
     later = [history.locks[e.version - 1] for e in history.all(Locked) if e.seq > asked]
-    if any(map(_is_major, later)):
+    put_back = versions_put_back(history)
+    if any(_is_major(lock) and lock.version not in put_back for lock in later):
         return "the plan was amended after the labels were asked for"
     if release.key not in trusted:
         return f"the release is signed with the key {release.key}, which --trust does not name"

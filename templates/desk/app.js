@@ -1,129 +1,168 @@
-// The screens, and what the buttons do. Nothing outlives the tab but the files that it saves.
+// The two screens, the files that arrive, and the decisions.
 
-const AWAITS = { approval: "your approval", labels: "the test labels", acknowledgement: "your acknowledgement" };
-const desk = { key: null, inbox: [], open: null, labels: null, counted: new Map() };
-const $ = (id) => document.getElementById(id);
-
-function say(where, text, tone = "good") {
-  $(where).replaceChildren(text ? el("p", { className: `box ${tone}` }, text) : "");
-}
-
-function explained(problem) {
-  if (problem instanceof Refusal) return problem.message;
-  if (problem.name === "NotSupportedError") return "This browser cannot sign with Ed25519. Use a current Firefox, Chrome, Edge or Safari.";
-  return "It is damaged, or not as evalplan writes it.";
-}
-
-// Runs an action, and shows in `where` what it returns or why it failed.
-function on(id, event, where, action) {
-  $(id).addEventListener(event, async (happened) => {
-    happened.preventDefault();
-    say(where, "");
-    try {
-      say(where, await action());
-    } catch (problem) {
-      say(where, explained(problem), "alert");
-    }
-    $(where).firstElementChild?.scrollIntoView({ block: "nearest" });
-  });
-}
-
-function save(name, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-  el("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60000);
-  return name;
-}
-
-function useKey(key) {
-  desk.key = key;
-  for (const form of ["make-key", "open-key"]) $(form).reset();
-  $("no-key").hidden = Boolean(key);
-  $("has-key").hidden = !key;
-  $("key-fingerprint").textContent = key?.fingerprint ?? "";
-  $(key ? "save-public" : "key-file").focus();
-}
-
-on("make-key", "submit", "key-message", async () => {
-  const passphrase = $("new-passphrase").value;
-  if (passphrase.length < 8) throw new Refusal("Choose a passphrase of at least 8 characters.");
-  if (passphrase !== $("repeated-passphrase").value) throw new Refusal("The two passphrases differ, so no key was made.");
-  const { key, file } = await makeKey(passphrase);
-  useKey(key);
-  return `Saved ${save("supervisor.key", file)} among your downloads. Keep it to yourself, and open it here next time. Now save the public key.`;
-});
-
-on("open-key", "submit", "key-message", async () => {
-  const [file] = $("key-file").files;
-  if (!file) throw new Refusal("Choose your key file first.");
-  useKey(await openKey(await textOf(file, 1e6), $("passphrase").value));
-  return "Your key is open until you close this tab.";
-});
-
-on("save-public", "click", "key-message", () =>
-  `Saved ${save("supervisor.pub", desk.key.publicLine)}. Give it to examiners yourself.`);
-on("close-key", "click", "key-message", () => useKey(null));
+// These are moved into each packet's page, and are out of the document while it is built.
+const decisionPanel = $("decision");
+const keyPanel = $("key-panel");
 
 async function receive(files) {
-  const refused = [];
+  const told = [];
+  let added = false;
   for (const file of files) {
+    const tell = (tone, text) => told.push(el("p", { className: `box ${tone}` }, `${file.name} ${text}`));
     try {
-      const packet = await readReceived(file);
-      const identity = JSON.stringify([packet.lock.id, packet.head, packet.awaits, packet.request]);
-      const item = { identity, packet, name: file.name, page: documentOf(packet), done: new Map() };
-      if (desk.inbox.every((known) => known.identity !== identity)) desk.inbox.push(item);
+      const kind = await kindOf(file);
+      if (kind === "key") takeKeyFile(file);
+      else if (kind === "labels") {
+        const labels = await takeLabels(file);
+        if (!(desk.open && fitsSeal(labels, desk.open))) tell("neutral", "holds sealed labels. They are ready for a packet that asks for them.");
+      } else {
+        const packet = await readReceived(file.name, await textOf(file, EVALPLAN.packetBytes));
+        if (!addPacket(packet)) tell("neutral", "is about a lock that is in the list already, with a later packet.");
+        added = true;
+      }
     } catch (problem) {
-      refused.push(el("p", { className: "box alert" }, `${file.name} was not opened. ${explained(problem)}`));
+      tell("alert", `was not opened. ${explained(problem)}`);
     }
   }
-  $("inbox-message").replaceChildren(...refused);
-  show(null);
-}
-
-function stateOf(item) {
-  const { lock, awaits } = item.packet;
-  const replaces = ({ packet }) => packet.locks.some((each) => each.keys.get("revision")?.get("previous") === lock.id);
-  const waiting = item.done.get("approval") === "Changes requested" ? [] : awaits.filter((kind) => !item.done.has(kind));
-  if (desk.inbox.some(replaces)) return { tone: "neutral", text: "Replaced by a later version" };
-  if (waiting.length) return { waits: true, tone: "caution", text: `Waits for ${waiting.map((kind) => AWAITS[kind]).join(" and ")}` };
-  return item.done.size ? { tone: "good", text: [...item.done.values()].join(", ") } : { tone: "neutral", text: "Needs no decision" };
+  keepPackets();
+  keepSession();
+  if (added && desk.open) go(null);
+  refresh();
+  $("inbox-message").replaceChildren(...told);
+  told[0]?.scrollIntoView({ block: "nearest" });
 }
 
 function listInbox() {
-  const states = desk.inbox.map((item) => ({ item, ...stateOf(item) }));
+  const states = Array.from(desk.packets.values(), (packet) => ({ packet, ...stateOf(packet) }));
   const waiting = states.filter((state) => state.waits);
-  const rows = [...waiting, ...states.filter((state) => !state.waits)].map(({ item, tone, text }) => {
-    const { lock, study } = item.packet;
-    item.button = el("button", { type: "button", className: "link", onclick: () => show(item) }, `${study}, version ${lock.version}`);
-    const student = lock.plan.get("people")?.get("student");
-    return [[item.button, student && muted(student)], lock.plan.get("question"), el("span", { className: `badge ${tone}` }, text)];
+  const rows = [...waiting, ...states.filter((state) => !state.waits)].map(({ packet, tone, text }) => {
+    const { lock, study } = packet;
+    const label = `${study}, version ${lock.version}`;
+    const button = el("button", { type: "button", className: "link", id: lock.id, onclick: () => go(packet) }, label);
+    const whose = [lock.plan.get("people")?.get("student"), distinction(packet)].filter(Boolean).join(" · ");
+    const unsent = hasUnsentComment(notesOn(packet)) && muted("Your comment is not sent yet.");
+    return [[button, whose && muted(whose)], lock.plan.get("question"), [el("span", { className: `badge ${tone}` }, text), unsent]];
   });
   $("tally").textContent = rows.length ? `Waiting for a decision: ${waiting.length} of ${rows.length}.` : "";
   $("inbox").replaceChildren(rows.length ? table(["Study", "Question", "State"], rows) : "");
 }
 
-function show(item) {
+// Each screen is a step in the browser's history, so that Back stays on the desk.
+function go(packet) {
+  history.pushState({ lock: packet?.lock.id }, "");
+  show(packet);
+}
+
+function show(packet) {
   const left = desk.open;
-  desk.open = item;
-  $("inbox-screen").hidden = Boolean(item);
-  $("packet-screen").hidden = !item;
-  if (!item) {
-    listInbox();
-    return left?.button.focus();
+  desk.open = packet;
+  $("inbox-screen").hidden = Boolean(packet);
+  $("packet-screen").hidden = !packet;
+  $(packet ? "key-in-packet" : "key-in-list").append(keyPanel);
+  for (const message of ["inbox-message", "key-message", "decision-message"]) say(message, "");
+  if (!packet) {
+    refresh();
+    return $(left?.lock.id)?.focus();
   }
-  const { lock, result, request } = item.packet;
-  $("document").replaceChildren(item.page);
-  $("comment").value = "";
-  $("approves").textContent = `Approving signs the lock ${fingerprint(lock.id)}. A comment goes only with the other decisions.`;
+  $("document").replaceChildren(documentOf(packet, decisionPanel));
+  $("comment").value = notesOn(packet).comment;
+  $("labels-file").value = "";
+  $("again").checked = false;
+  refresh();
+  scrollTo(0, 0);
+  $("question").focus({ preventScroll: true });
+}
+
+// Brings the screen up to date with what the desk holds.
+function refresh() {
+  const packet = desk.open;
+  if (!packet) return listInbox();
+  const later = laterVersion(packet);
+  const toLater = later && el("button", { type: "button", className: "link screen", onclick: () => go(later) }, `Open version ${later.lock.version}`);
+  const replaced = later && box("A later version exists", "alert", el("p", {}, `Version ${later.lock.version} replaces this one, which can no longer be approved.`), toLater);
+  const { tone, text } = stateOf(packet);
+  $("notices").replaceChildren(el("div", {},
+    replaced || el("p", { id: "state" }, el("span", { className: `badge ${tone}` }, text)),
+    noticesOf(packet, desk.key?.fingerprint),
+  ));
+  refreshDecision(packet, later);
+}
+
+function refreshDecision(packet, later) {
+  const { lock, result } = packet;
+  const onResult = asking(packet) === "comment";
   $("for-result").hidden = !result;
   $("acknowledges").textContent = result
-    ? `You confirm that you were told of run ${result.run}, with the verdict ${result.verdict.replaceAll("_", " ")} and the status ${result.status}, at this ledger head.`
+    ? `You confirm that you were told of run ${result.run}, with the verdict ${result.verdict.replaceAll("_", " ")} and the status ${result.status}.`
     : "";
-  $("for-labels").hidden = !request;
-  $("labels-file").value = "";
-  useLabels(null);
-  for (const message of ["key-message", "decision-message"]) say(message, "");
-  $("question").focus();
+  if (onResult) $("acknowledges").append(" Asking for changes sends your comment on the result, and leaves the approval of the plan alone.");
+  if (onResult && !packet.approval_key) $("acknowledges").append(" If the student recorded an approval without your signature, your comment is shown beside it.");
+  const place = $(onResult ? "for-result" : "for-plan");
+  if (!place.contains($("request-changes"))) place.append($("request-changes"));
+  // Beside a result, an approval is offered only to a supervisor whose signature it lacks.
+  const signed = packet.signed.some((each) => String(each.version) === lock.version && each.approves);
+  $("for-plan").hidden = onResult && signed && (!desk.key || ownDecision(packet) === "approval");
+  $("approves").textContent = later
+    ? `Version ${later.lock.version} replaces this one. Decide on that.`
+    : `Approving signs version ${lock.version}, with the fingerprint ${fingerprint(lock.id)}.${onResult ? "" : " Asking for changes withdraws any approval of it."}`;
+  // A decision is signed once. Another name or comment makes it a new one.
+  for (const [button, kind] of Object.entries(buttonsFor(packet))) {
+    const sent = lastSent(packet, kind);
+    const same = sent?.kind === kind && sent.by === session.name.trim() && sent.comment === notesOn(packet).comment.trim();
+    $(button).disabled = same || (Boolean(later) && subjectOf(packet, kind) === "plan");
+  }
+  refreshLabels(packet, Boolean(later));
+  const last = repeatable(packet);
+  $("save-again").hidden = !last;
+  $("save-again").textContent = last ? `Save ${last.file} again` : "";
+}
+
+// Once an approved plan has a result, a request for changes is a comment on that result.
+const asking = (packet) => (packet.result && !packet.awaits.includes("approval") ? "comment" : "changes");
+const buttonsFor = (packet) => ({ approve: "approval", "request-changes": asking(packet), acknowledge: "acknowledgement", release: "release" });
+
+function repeatable(packet) {
+  const last = notesOn(packet).sent.at(-1);
+  return last && !laterVersion(packet) && last === lastSent(packet, last.kind) ? last : null;
+}
+
+async function signAndSave(packet, { kind, by, comment, file }) {
+  const labels = kind === "release" ? labelsFor(packet) : null;
+  if (kind === "release" && !labels) throw new Refusal("Choose your labels file first.");
+  save(file, await DECISIONS[kind](openedKey(), packet, by, comment, labels));
+  if (labels) noteRelease(packet, labels);
+  return `${OUTCOMES[kind]}. Send ${file} from your downloads to the student.`;
+}
+
+for (const button of ["approve", "request-changes", "acknowledge", "release"]) {
+  on(button, "click", "decision-message", async () => {
+    const packet = desk.open;
+    const [kind, notes] = [buttonsFor(packet)[button], notesOn(packet)];
+    const parts = [packet.study, `v${packet.lock.version}`, distinction(packet), kind, kind !== "release" && "sig"];
+    const file = parts.filter(Boolean).join(".").replace(/[^\p{L}\p{N}._-]/gu, "_");
+    noteTyping();
+    const decision = { kind, file, subject: subjectOf(packet, kind), by: session.name.trim(), comment: notes.comment.trim() };
+    const told = await signAndSave(packet, decision);
+    notes.sent.push(decision);
+    keepSession();
+    refresh();
+    $("decision-message").focus();
+    return told;
+  });
+}
+on("save-again", "click", "decision-message", () => signAndSave(desk.open, repeatable(desk.open)));
+
+function noteTyping() {
+  session.name = $("name").value;
+  notesOn(desk.open).comment = $("comment").value;
+  keepSession();
+}
+
+for (const field of ["name", "comment"]) {
+  $(field).addEventListener("input", () => {
+    noteTyping();
+    refreshDecision(desk.open, laterVersion(desk.open));
+  });
 }
 
 $("packets").addEventListener("change", async ({ target }) => {
@@ -132,67 +171,37 @@ $("packets").addEventListener("change", async ({ target }) => {
 });
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
-  if (event.target.type === "file") return;
+  const files = [...event.dataTransfer.files];
+  if (!files.length && event.target.matches("textarea, input")) return;
   event.preventDefault();
-  receive([...event.dataTransfer.files]);
+  if (files.length) receive(files);
 });
-for (const id of ["back", "back-again"]) $(id).addEventListener("click", () => show(null));
+for (const id of ["back", "back-again"]) $(id).addEventListener("click", () => go(null));
+$("to-decision").addEventListener("click", () => {
+  decisionPanel.scrollIntoView();
+  decisionPanel.focus({ preventScroll: true });
+});
 $("print").addEventListener("click", () => print());
-
-function openedKey() {
-  if (desk.key) return desk.key;
-  throw new Refusal("Make or open your key first, at the top of this page.");
-}
-
-function decide(button, kind, outcome, ending, make) {
-  on(button, "click", "decision-message", async () => {
-    const item = desk.open;
-    const text = await make(openedKey(), item.packet, $("name").value.trim(), $("comment").value.trim());
-    item.done.set(kind, outcome);
-    const name = `${item.packet.study}.v${item.packet.lock.version}`.replace(/[^\p{L}\p{N}._-]/gu, "_");
-    return `${outcome}. Send ${save(`${name}.${ending}`, text)} from your downloads to the student.`;
-  });
-}
-
-decide("approve", "approval", "Approved", "approval.sig", approval);
-decide("request-changes", "approval", "Changes requested", "changes.sig", changeRequest);
-decide("acknowledge", "acknowledgement", "Acknowledged", "acknowledgement.sig", acknowledgement);
-decide("release", "labels", "Labels released", "release", (key, packet, by) => release(key, packet, by, desk.labels));
-
-// The count is saved before the release, so that no release goes uncounted.
-function useLabels(kept) {
-  const number = kept && releaseNumber(kept, desk.open.packet);
-  const counted = kept && number < kept.releases.length;
-  desk.labels = kept;
-  $("again").checked = false;
-  $("again-label").hidden = !number || counted;
-  $("count-release").disabled = !kept || counted;
-  $("release").disabled = !counted;
-  return { number, counted };
-}
-
-on("labels-file", "change", "decision-message", async () => {
-  useLabels(null);
-  const read = await readLabels($("labels-file").files[0]);
-  const recent = desk.counted.get(read.commitment);
-  const kept = recent?.releases.length > read.releases.length ? recent : read;
-  const { number, counted } = useLabels(kept);
-  if (counted) return "These labels were released for this very request before. You can save that release again.";
-  if (!number) return `These ${kept.labels.length} labels fit the study's seal, and were never released.`;
-  throw new Refusal(
-    `These labels were released before, to: ${kept.releases.map((each) => each.study).join(", ")}. ` +
-      "This request is for another lock or other predictions, so a further release makes its study not confirmatory.",
-  );
+addEventListener("popstate", ({ state }) => show(desk.packets.get(state?.lock) ?? null));
+addEventListener("beforeunload", (event) => {
+  if (hasUnfinishedWork()) event.preventDefault();
 });
 
-on("count-release", "click", "decision-message", () => {
-  openedKey();
-  if (desk.labels.releases.length && !$("again").checked) {
-    throw new Refusal("These labels were released before. To go on, tick “Release them again” (in the terminal, --again).");
+// After a reload, or Back and Forward, the desk is as it was. A new visit starts empty.
+async function start() {
+  if (!history.state) {
+    history.replaceState({}, "");
+    keepSession();
+    return keepPackets();
   }
-  const kept = counting(desk.labels, desk.open.packet);
-  desk.counted.set(kept.commitment, kept);
-  useLabels(kept);
-  $("release").focus();
-  return `Saved ${save("labels.json", `${JSON.stringify(kept, null, 1)}\n`)}, which counts this release. Keep it in place of the old one, and never send it.`;
-});
+  document.body.ariaBusy = "true";
+  Object.assign(session, kept("session"));
+  $("name").value = session.name;
+  for (const { name, text } of kept("packets") ?? []) addPacket(await readReceived(name, text));
+  show(desk.packets.get(history.state.lock) ?? null);
+  document.body.ariaBusy = null;
+  const missing = Object.entries(session.notes).some(([id, notes]) => !desk.packets.has(id) && hasUnsentComment(notes));
+  if (missing) say("inbox-message", "Drop the packets in again. Your comments on them are kept.", "neutral");
+}
+
+start();

@@ -14,8 +14,8 @@ async function hashed(algorithm, bytes) {
   return new Uint8Array(await crypto.subtle.digest(algorithm, bytes));
 }
 
-async function digest(text) {
-  return `sha256:${hex(await hashed("SHA-256", encoded(text)))}`;
+async function digest(content) {
+  return `sha256:${hex(await hashed("SHA-256", typeof content === "string" ? encoded(content) : content))}`;
 }
 
 function fingerprint(full) {

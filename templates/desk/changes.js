@@ -1,4 +1,5 @@
-// Every key of a lock, and how two locks and their code differ. All of it is worked out here.
+// Every key of a lock, and how two locks differ in plan, data, libraries and files. All of it is
+// worked out here, as in report/lock_changes.py.
 
 const spelled = (value) => {
   if (value === null || value === undefined) return "not set";
@@ -14,12 +15,78 @@ function* leaves(value, path = []) {
   else for (const [key, inner] of value.entries()) yield* leaves(inner, [...path, key]);
 }
 
-function differences(before, after) {
-  const byPath = (value) => new Map(Array.from(leaves(value), ([path, text]) => [JSON.stringify(path), text]));
-  const [was, now] = [byPath(before), byPath(after)];
-  return [...new Set([...was.keys(), ...now.keys()])]
-    .filter((path) => was.get(path) !== now.get(path))
-    .map((path) => [JSON.parse(path).join("."), was.get(path) ?? "not set", now.get(path) ?? "not set"]);
+// Takes two maps from a field to its value, and returns each field with its values that differ.
+function differing(was, now) {
+  const rows = [...new Set([...was.keys(), ...now.keys()])].map((key) => [key, was.get(key) ?? "not set", now.get(key) ?? "not set"]);
+  return rows.filter(([, before, after]) => before !== after);
+}
+
+function valueChanges(earlier, later) {
+  const byPath = ({ plan }) => new Map(Array.from(leaves(plan), ([path, text]) => [JSON.stringify(path), text]));
+  const rows = differing(byPath(earlier), byPath(later)).map(([path, ...values]) => [JSON.parse(path).join("."), ...values]);
+  // An empty section that gains a key, or loses its last, needs no row of its own.
+  const isSection = ([field, ...values]) =>
+    values.includes("not set") && values.some((value) => ["{}", "[]"].includes(value)) && rows.some(([other]) => other.startsWith(`${field}.`));
+  const inPlan = rows.filter((row) => !isSection(row));
+  const inData = [...evaluationsOf(later)].flatMap(([key, now]) =>
+    Array.from(dataChanges(evaluationsOf(earlier).get(key), now), ([field, ...values]) => [within(key, field), ...values]));
+  return [...inPlan, ...inData, ...differing(librariesOf(earlier), librariesOf(later))];
+}
+
+// A lock of format 1 has its one evaluation at the top level.
+const evaluationsOf = ({ keys }) => keys.get("evaluations") ?? new Map([["main", keys]]);
+
+function within(evaluation, field) {
+  const [hypothesis, ...dataset] = evaluation.split("/");
+  const ofDataset = dataset.length ? `datasets.${dataset.join("/")}.${field}` : field;
+  return hypothesis === "main" ? ofDataset : `hypotheses.${hypothesis}.${ofDataset}`;
+}
+
+function librariesOf({ keys }) {
+  const versions = Array.from(keys.get("environment") ?? [], ([name, version]) => [`environment.${name}`, version]);
+  const weights = (pin) => Array.from(pin.get("files"), ([name, stated]) => `${name} ${fingerprint(stated)}`).join(", ");
+  return new Map([...versions, ...(keys.get("encoders") ?? []).map((pin) => [`encoder.${pin.get("model")}`, weights(pin)])]);
+}
+
+function dataFacts(data) {
+  if (!data) return new Map();
+  const [counts, seal] = [data.get("class_counts") ?? [], data.get("seal")];
+  return new Map([
+    ["data.rows", data.get("rows")],
+    ["data.class_counts", counts.map((count, n) => `${data.get("classes")[n]}: ${count}`).join(", ") || null],
+    ["data.feature_columns", spelled(data.get("features"))],
+    ["data.sealed_labels", seal && fingerprint(seal.get("commitment"))],
+  ]);
+}
+
+function howValuesDiffer(was, now, columns) {
+  if (was.get("rows") !== now.get("rows")) return "other rows may have changed too";
+  const [before, features] = [was, now].map((data) => new Set(data.get("features")));
+  const sameFeatures = before.size === features.size && [...before].every((name) => features.has(name));
+  if (sameFeatures && was.get("rows_digest") === now.get("rows_digest")) return "the same rows in another order";
+  // Any change in the features alters every salted digest.
+  const sameSalt = sameFeatures && !columns.some((column) => features.has(column.get("name")));
+  const isUnknown = (column) => column.get("digest").startsWith("salted:") && !sameSalt;
+  const names = (unknown) => columns.filter((column) => isUnknown(column) === unknown).map((column) => column.get("name")).join(", ");
+  const parts = [["changed in", names(false)], ["cannot be compared in", names(true)]];
+  return parts.filter(([, named]) => named).map((part) => part.join(" ")).join("; ");
+}
+
+function* dataChanges(before, after) {
+  const [was, now] = [before?.get("data"), after.get("data")];
+  yield* differing(dataFacts(was), dataFacts(now));
+  if (!was || !now) return;
+  const old = new Map(was.get("columns").map((column) => [column.get("name"), column]));
+  const columns = now.get("columns").filter((column) => old.has(column.get("name")));
+  const earlier = (column, key) => old.get(column.get("name")).get(key);
+  const changed = columns.filter((column) => earlier(column, "digest") !== column.get("digest"));
+  if (changed.length) yield ["data.values", "as locked", howValuesDiffer(was, now, changed)];
+  for (const column of columns.filter((each) => earlier(each, "kind") !== each.get("kind"))) {
+    yield [`data.column_types.${column.get("name")}`, earlier(column, "kind"), column.get("kind")];
+  }
+  if ((was.get("files_digest") ?? null) !== (now.get("files_digest") ?? null)) yield ["data.named_files", "as locked", "other files"];
+  // With more or fewer rows, the folds differ as a matter of course.
+  if (was.get("rows") === now.get("rows") && before.get("folds")?.get("digest") !== after.get("folds")?.get("digest")) yield ["data.folds", "as locked", "other folds"];
 }
 
 // What the plan's schema says of the deepest key on this path that it knows.
@@ -61,15 +128,16 @@ function lineChanges(before, after) {
   return marked;
 }
 
-function codeChanges(packet) {
-  const code = (lock) => lock.keys.get("code") ?? new Map();
-  const [before, after] = [packet.locks.length > 1 ? code(packet.locks[0]) : new Map(), code(packet.lock)];
-  return [...new Set([...before.keys(), ...after.keys()])]
-    .filter((path) => before.get(path) !== after.get(path))
-    .map((path) => {
-      const [was, now] = [before.get(path), after.get(path)];
-      const held = [was, now].every((stated) => !stated || packet.code.has(stated));
-      const state = !was ? "is new" : now ? "changed" : "was removed";
-      return { path, state, lines: held ? lineChanges(packet.code.get(was), packet.code.get(now)) : null };
-    });
+const filesOf = (lock) => lock.keys.get("code") ?? new Map();
+
+// Returns each file in which the last of `locks` differs from the one before it.
+function fileChanges(locks, texts) {
+  const [before, after] = locks.slice(-2).map(filesOf);
+  return differing(before, after).map(([path]) => {
+    const state = !before.has(path) ? "is new" : after.has(path) ? "changed" : "was removed";
+    const versions = locks.map((lock) => (filesOf(lock).has(path) ? texts.get(filesOf(lock).get(path)) : ""));
+    // Where the version before was not sent, an earlier one still shows what is new.
+    const [now, was] = [versions.pop(), versions.findLast((text) => text !== undefined)];
+    return { path, state, lines: was === undefined || now === undefined ? null : lineChanges(was, now) };
+  });
 }

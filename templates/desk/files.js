@@ -50,34 +50,66 @@ async function readPacket(text) {
   if (text.slice(end).trimEnd() !== (await digest(text.slice(0, end)))) {
     throw new Refusal(`It was cut short or edited on its way. ${AGAIN}`);
   }
-  refuseNewer(/\d+/.exec(text)[0]);
-  const body = JSON.parse(text.slice(text.indexOf("\n"), end));
+  const format = Number(/\d+/.exec(text)[0]);
+  refuseNewer(format);
+  const body = { encoded: {}, earlier: [], signed: [], ...JSON.parse(text.slice(text.indexOf("\n"), end)) };
   const { result, request } = body;
   const sound =
-    [body.awaits, body.history, body.locks, [body.study, body.approval]].every(isTexts) &&
-    body.locks.length && isDigest(body.head) &&
+    [body.awaits, body.history, body.locks, body.earlier, [body.study, body.approval]].every(isTexts) &&
+    body.locks.length && isDigest(body.head) && body.signed.every((each) => typeof each.key === "string") &&
     (!result || (isPage(result.page) && isTexts([result.verdict, result.status]) && Number.isInteger(result.run))) &&
     (!request || isDigest(request.predictions));
   if (!sound) throw new Refusal(`It is not a packet as evalplan writes them. ${AGAIN}`);
   const locks = await Promise.all(body.locks.map(readLock));
   let together = locks.slice(1).every((lock, n) => lock.keys.get("revision")?.get("previous") === locks[n].id);
-  for (const [stated, source] of Object.entries(body.code)) together &&= stated === (await digest(source));
+  const files = [
+    ...Object.entries(body.code).map(([stated, source]) => [stated, encoded(source)]),
+    ...Object.entries(body.encoded).map(([stated, source]) => [stated, fromBase64(source)]),
+  ];
+  for (const [stated, bytes] of files) together &&= stated === (await digest(bytes));
   if (!together) throw new Refusal(`It was edited: its locks and code do not belong together. ${AGAIN}`);
   const possible = { approval: true, labels: request, acknowledgement: result };
   const awaits = Object.keys(possible).filter((kind) => possible[kind] && body.awaits.includes(kind));
-  return { ...body, awaits, locks, lock: locks.at(-1), code: new Map(Object.entries(body.code)) };
+  const texts = new Map(files.map(([stated, bytes]) => [stated, decoded(bytes)]));
+  // A packet of format 2 starts at the last approval, though the student may have recorded that.
+  return { ...body, awaits, locks, texts, lacksChanges: format < 3 && locks[0].version > 1 };
 }
 
-// A lock on its own is read as a packet that asks for approval.
-async function readReceived(file) {
-  const text = await textOf(file, EVALPLAN.packetBytes);
-  if (text.startsWith("evalplan packet ")) return readPacket(text);
+// Reads a text file as an editor on Windows may have saved it.
+function decoded(bytes) {
+  const wide = { fffe: "utf-16le", feff: "utf-16be" }[hex(bytes.slice(0, 2))];
+  try {
+    return new TextDecoder(wide ?? "utf-8", { fatal: !wide }).decode(bytes);
+  } catch {
+    return new TextDecoder("windows-1252").decode(bytes);
+  }
+}
+
+// Tells the supervisor's own files from a student's by their first words.
+async function kindOf(file) {
+  const start = (await file.slice(0, 200).text()).trimStart();
+  if (/^-----BEGIN \w+ PRIVATE KEY-----/.test(start)) return "key";
+  if (/^\{\s*"evalplan": "labels"/.test(start)) return "labels";
+  if (start.startsWith("ssh-")) throw new Refusal("It is a public key, which is for examiners. Your own key's name ends in .key.");
+  if (start.startsWith("-----BEGIN SSH SIGNATURE-----")) throw new Refusal("It is a signed decision. Send it to the student.");
+  return "sent";
+}
+
+// A lock on its own is read as a packet that asks for approval. It tells of its own amendment alone.
+async function readLoneLock(name, text) {
   if (!LOCK_HEADING.test(text)) {
     throw new Refusal("It is neither a packet nor a lock. The student makes a packet with: planner packet PLAN");
   }
   const lock = await readLock(text);
-  const study = file.name.replace(/(\.v\d+)?\.lock.*/, "");
-  return { study, awaits: ["approval"], locks: [lock], lock, code: new Map(), history: [] };
+  const study = name.replace(/(\.v\d+)?\.lock.*/, "");
+  const lacking = { texts: new Map(), history: [], earlier: [], signed: [], lacksChanges: lock.version > 2 };
+  return { study, awaits: ["approval"], locks: [lock], ...lacking };
+}
+
+async function readReceived(name, text) {
+  const packet = await (text.startsWith("evalplan packet ") ? readPacket(text) : readLoneLock(name, text));
+  const replaces = [...packet.earlier, ...packet.locks.map((lock) => lock.keys.get("revision")?.get("previous"))];
+  return { ...packet, lock: packet.locks.at(-1), replaces, file: { name, text } };
 }
 
 async function readLabels(file) {

@@ -10,8 +10,8 @@ import pytest
 from planner import Study
 from planner.core.errors import PlanError
 from planner.plan import yaml_text
+from tests.study.conftest import reports_without_figures  # noqa: F401
 from tests.support import compiled
-from tests.workflow.conftest import reports_without_figures  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
@@ -166,6 +166,7 @@ def test_a_code_given_after_the_outcome_is_no_group(case):
 
 def test_smote_needs_its_neighbours_in_every_training_part(case):
     given = case("smote-small-class")
+    given.set(accept={"fairness.untuned_threshold": "Only the sizes of the folds matter here."})
     with pytest.raises(PlanError, match=r"Set smote\.k_neighbors to 3 or less"):
         Study(given.plan).lock()
 
@@ -184,13 +185,14 @@ def test_smote_needs_its_neighbours_in_every_training_part(case):
     [
         ({"knn": {"n_neighbors": 61}}, {}, "error"),
         ({"knn": {"n_neighbors": 60}}, {}, None),
-        ("knn", {"knn.n_neighbors": [3, 50]}, "warning"),
+        ("knn", {"knn.n_neighbors": [3, 50]}, "error"),
         ({"calibrated": {"cv": 7}}, {}, "error"),
         ({"calibrated": {"cv": 6}}, {}, None),
     ],
 )
 def test_other_steps_that_need_rows(case, step, tune, severity):
     given = case("smote-small-class")
+    given.set(accept={"fairness.untuned_threshold": "Only the sizes of the folds matter here."})
     given.set(candidate={"steps": ["tabular", step], "tune": tune})
     finding = given.findings().get("model.too_few_rows")
     assert (finding and finding.severity) == severity

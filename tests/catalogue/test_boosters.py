@@ -7,8 +7,8 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_sco
 
 from planner.catalogue.boosters import LIGHTGBM
 from planner.catalogue.steps import Problem, make_estimator
+from tests.study.studies import Bench, faults, table
 from tests.support import plan_values
-from tests.workflow.studies import Bench, faults, table
 
 DATA = plan_values()["data"] | {"exclude": ["site"]}
 # With rows drawn at random, so that the seed shows.
@@ -41,7 +41,7 @@ def test_a_booster_agrees_with_its_library_and_leaves_no_trace(tmp_path, monkeyp
     result = bench.study.run(jobs=1)
     assert {*bench.plan.parent.iterdir()} == before
     assert capfd.readouterr().out == ""
-    assert result._run.logs["candidate"].warnings == {}
+    assert result._result.single.logs["candidate"].warnings == {}
     assert any(name in each for each in result._run.lock.content.environment)
     model = getattr(library, f"{stem}Classifier")(random_state=1, **given, **quiet)
     folds = {"cv": StratifiedKFold(3, shuffle=True, random_state=1), "scoring": "neg_log_loss"}

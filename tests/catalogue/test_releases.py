@@ -7,7 +7,7 @@ import pytest
 from sklearn import datasets, linear_model
 
 from planner.catalogue.steps import Problem, make_estimator
-from planner.data.reading import diabetes
+from planner.data.reading.bundled import diabetes_features
 from tests.support import compiled, make_plan
 
 X, Y = datasets.make_classification(80, 12, random_state=0)
@@ -71,5 +71,5 @@ def test_built_in_data_has_one_fingerprint_under_every_release(tmp_path, name):
 
 
 def test_the_diabetes_data_is_scikit_learns():
-    ours = diabetes.diabetes_features(None)
+    ours = diabetes_features(None)
     np.testing.assert_allclose(ours, datasets.load_diabetes().data, rtol=0, atol=1e-15)

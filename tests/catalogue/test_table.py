@@ -10,8 +10,9 @@ from planner.catalogue.adapters import Dense
 from planner.catalogue.build import parts
 from planner.catalogue.recipe import Operation
 from planner.catalogue.steps import Problem, defaults
-from planner.catalogue.table import STEPS, TRIVIAL
+from planner.catalogue.table import STEPS
 from planner.checks.rules.parameters import value_findings
+from planner.targets import TRIVIAL
 from tests.support import ROOT
 
 SPARSE_IS_TAGGED = get_tags(Ridge()).input_tags.sparse  # not yet in scikit-learn 1.6.0
@@ -23,7 +24,7 @@ ODD_VALUES = [None, True, -1, 1.5, "None", "", [], [[1], "a"], {}, {"a": {"b": 1
     [
         pytest.param(name, task, marks=[pytest.mark.slow] if entry.booster else [])
         for name, entry in STEPS.items()
-        for task in TRIVIAL
+        for task in ("classification", "regression")
         if entry.path(task)
     ],
 )
@@ -51,5 +52,5 @@ def test_entry(name, task):
 
 def test_the_manual_lists_every_step():
     manual = (ROOT / "docs" / "reference" / "models.md").read_text(encoding="utf-8")
-    names = [*STEPS, *(name for of_task in TRIVIAL.values() for name in of_task)]
+    names = [*STEPS, *TRIVIAL]
     assert [name for name in names if f"`{name}`" not in manual] == []

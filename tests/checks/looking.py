@@ -13,7 +13,7 @@ NOISE = np.random.default_rng(2).normal(size=(6, ROWS))
 
 def findings(dataset, splits=None, *, timed=False, **sections):
     plan = plan_for(dataset, splits, **sections)
-    known = (dataset, compiled(plan).folds(dataset), compiled(plan).task.cases(dataset))
+    known = (dataset, compiled(plan).folds(dataset), compiled(plan).task.observations(dataset))
     return {f.code: f for f in run_checks(compiled(plan), *known, timed=timed)}
 
 

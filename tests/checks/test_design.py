@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from planner.checks.noise import noise
+from planner.checks.power import noise
 from planner.checks.run import run_checks
 from planner.core.predictions import FoldPrediction
 from planner.measures.measure import resolve
@@ -85,14 +85,14 @@ SCENARIOS = {
     ),
     "few positives": (
         dataset_of((ORDER < 12) * 1),
-        F1,
+        F1 | {"selection": {"threshold": 0.1}},
         "splits.thin_folds",
         '2 rows of class "yes"',
     ),
-    "twenty groups": (dataset_of(EVEN, groups=ORDER % 20), {}, "splits.few_groups", "_strict"),
-    "twenty groups, strictly": (
+    "twenty groups": (dataset_of(EVEN, groups=ORDER % 20), {}, "splits.few_groups", "half_s"),
+    "twenty groups, by halves": (
         dataset_of(EVEN, groups=ORDER % 20),
-        {"test": {"method": "corrected_t_strict"}},
+        {"test": {"method": "half_samples"}},
         None,
         "",
     ),

@@ -4,56 +4,62 @@ import numpy as np
 import pytest
 
 from planner.checks import error_rates
+from planner.checks.context import DataContext
 from planner.checks.designs import compare_designs
-from planner.checks.subject import Subject
 from planner.plan import yaml_text
 from tests.data.datasets import dataset_of, plan_for
+from tests.study.studies import Bench
 from tests.support import compiled
-from tests.workflow.studies import Bench
 
 Y = np.arange(600) // 100 % 2
 
 
 def compared(dataset, splits=None, **sections):
     hypothesis = compiled(plan_for(dataset, splits, **sections))
-    known = hypothesis.folds(dataset), hypothesis.task.cases(dataset)
-    return compare_designs("main", Subject(hypothesis, dataset, *known))
+    known = hypothesis.folds(dataset), hypothesis.task.observations(dataset)
+    return compare_designs("main", DataContext(hypothesis, dataset, *known))
 
 
 def advised(comparison):
     return next((option for option in comparison.options if option.advised), None)
 
 
-@pytest.mark.parametrize("groups", [None, 30, 60])
+@pytest.mark.parametrize("groups", [None, 8, 12, 30, 60])
 def test_the_advised_design_kept_its_level(groups):
-    found = compared(dataset_of(Y, groups=groups and np.arange(600) % groups))
-    assert advised(found).test == "sharp"
+    dataset = dataset_of(Y, groups=groups and np.arange(600) % groups)
+    found = compared(dataset, {"repeats": 5}, test={"method": "corrected_t"})
+    assert advised(found).test == "half_samples"
     assert advised(found).rejected <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / 2000)
 
 
-def test_with_ten_groups_nothing_is_advised():
-    found = compared(dataset_of(Y, groups=np.arange(600) % 12))
+@pytest.mark.parametrize("groups", [None, 8, 12, 30, 60])
+@pytest.mark.parametrize("splits", [{"repeats": 5}, {"folds": 3, "repeats": 2}, {"folds": 6}])
+def test_the_default_test_draws_no_advice_against_it(splits, groups):
+    found = compared(dataset_of(Y, groups=groups and np.arange(600) % groups), splits, test={})
+    assert advised(found).planned
+
+
+def test_with_five_groups_nothing_is_advised():
+    found = compared(dataset_of(Y, groups=np.arange(600) % 5))
     assert advised(found) is None and "no test kept its level" in found.advice
     assert all(option.rejected > 0.05 for option in found.options if option.rejected)
 
 
 def test_the_advice_keeps_the_group():
-    advice = compared(dataset_of(Y, groups=np.arange(600) % 30)).advice
+    advice = compared(dataset_of(Y, groups=np.arange(600) % 30), {"repeats": 2}).advice
     splits = yaml_text.load(advice.split(" with test")[0].removeprefix("Use ").encode(), "plan")
-    assert splits.value["splits"].keys() == {"scheme", "group"}
+    assert splits.value["splits"].keys() == {"scheme", "repeats", "group"}
 
 
-def test_the_cheapest_design_that_is_enough_is_advised():
-    easy = {"success": {"min_gain": 0.2}}
-    assert advised(compared(dataset_of(Y), {"repeats": 5}, **easy)).test == "bootstrap"
-    strict = {"test": {"method": "corrected_t_strict"}}
-    assert advised(compared(dataset_of(Y), {"repeats": 5}, **easy, **strict)).planned
+def test_a_sound_design_is_left_alone_unless_it_is_too_weak():
+    strict, dataset = {"test": {"method": "corrected_t_strict"}}, dataset_of(Y)
+    assert advised(compared(dataset, {"repeats": 5}, success={"min_gain": 0.2}, **strict)).planned
+    assert advised(compared(dataset, {"repeats": 5}, **strict)).test == "half_samples"
 
 
-def test_a_model_trained_elsewhere_is_not_asked_for_200_fits():
+def test_a_model_trained_elsewhere_is_not_asked_for_125_fits():
     outside = {"candidate": {"external": True}}
-    assert advised(compared(dataset_of(Y), {"folds": 3}, **outside)).test == "bootstrap"
-    assert advised(compared(dataset_of(Y[::5]), {"folds": 3}, **outside)).fits == 50
+    assert advised(compared(dataset_of(Y), {"repeats": 5}, **outside)).test == "bootstrap"
 
 
 def test_time_rows_are_offered_no_shuffled_design():
@@ -76,4 +82,4 @@ def test_each_option_is_what_check_says_once_it_is_planned(tmp_path):
         planned, fits = result.designs[0].options[0], f"asks for {option.fits:,} fits"
         assert (planned.splits, planned.rejected) == (option.splits, option.rejected)
         assert planned.detectable_gain == pytest.approx(option.detectable_gain, rel=0.02)
-        assert fits in result.text
+        assert any(fits in finding.message for finding in result.findings)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from planner.checks.rules.tags import of_tags
 from tests.checks.looking import EVEN, NOISE, ROWS, alarms
 from tests.data.datasets import dataset_of
-from tests.workflow.studies import Bench, table
+from tests.study.studies import Bench, table
 
 A, B, C = NOISE[:3]
 CHANCE = np.random.default_rng(5).random(ROWS)
@@ -29,6 +29,7 @@ FOUR = np.arange(ROWS) % 4
 )
 def test_tags_are_recognised(classes):
     (finding,) = of_tags("y", classes)
+    assert finding.blocks
     assert "multi-label" in finding.message and "positive: yes" in finding.fix
 
 

@@ -1,10 +1,10 @@
 import pytest
 import yaml
 
-from planner.analysis.methods import METHODS
 from planner.checks.rules.run import judging_findings
 from planner.measures.table import NAMES
-from tests.analysis.builders import REGRESSION, THREE, TWO, primary
+from planner.stats.methods import METHODS
+from tests.stats.builders import REGRESSION, THREE, TWO, primary
 from tests.support import ROOT, compiled, make_plan
 
 HOLDOUT = "splits: {scheme: holdout}"
@@ -112,24 +112,24 @@ FAULTS = {
         ),
     ],
     ("test.repeated_folds", "test.method"): [
-        ("f1", f"splits: {{repeats: 2}}, {using('paired_t')}", TWO, "corrected_t"),
-        ("f1", f"splits: {{scheme: 5x2}}, {using('wilcoxon')}", TWO, "corrected_t"),
+        ("f1", f"splits: {{repeats: 2}}, {using('paired_t')}", TWO, "half_samples"),
+        ("f1", f"splits: {{scheme: 5x2}}, {using('wilcoxon')}", TWO, "half_samples"),
     ],
     ("test.never_significant", "test.method"): [
         ("f1", f"splits: {{folds: 5}}, {using('wilcoxon')}", TWO, "more folds"),
         ("f1", f"{HOLDOUT}, test: {{alpha: 0.005, resamples: 200}}", TWO, "resamples"),
     ],
     ("test.uncorrected", "test.method"): [
-        ("f1", f"splits: {{folds: 6}}, {using('wilcoxon')}", TWO, "corrected_t"),
+        ("f1", f"splits: {{folds: 6}}, {using('wilcoxon')}", TWO, "half_samples"),
         ("f1", using("paired_t"), TWO, "corrected_t"),
     ],
     ("test.many_repeats", "test.method"): [
-        ("f1", "splits: {folds: 10, repeats: 3}", TWO, "strict")
+        ("f1", f"splits: {{folds: 10, repeats: 3}}, {using('corrected_t')}", TWO, "half_samples")
     ],
     ("test.grouped_repeats", "test.method"): [
-        ("f1", "splits: {group: id, repeats: 5}", TWO, "strict")
+        ("f1", f"splits: {{group: id, repeats: 5}}, {using('corrected_t')}", TWO, "half_samples")
     ],
-    ("test.time_drift", "test.method"): [("f1", "splits: {scheme: time}", TWO, "periods")],
+    ("test.time_drift", "test.method"): [("f1", "splits: {scheme: time}", TWO, "that period")],
 }
 MILD = {
     "success.large_amount": "warning",

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn import datasets
 from sklearn.metrics import roc_auc_score
 
-from planner.checks.giveaways import separation
+from planner.checks.target_leakage import separation
 from tests.checks.looking import EVEN, NOISE, ROWS, alarms, findings
 from tests.data.datasets import dataset_of
 

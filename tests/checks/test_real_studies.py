@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from planner.plan.draft import load_draft
-from planner.workflow.shared.preparing import prepare
+from planner.study.locking.preparing import prepare
 from tests.support import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -15,7 +15,7 @@ EXPECTED = {
     "bike-weather": set(),
     "breast-cancer": set(),
     "fraud-holdout": {"metric.accuracy_on_rare"},
-    "parkinsons": {"splits.thin_folds"},
+    "parkinsons": {"splits.thin_folds", "fairness.unequal_thresholds"},
     "penguins": {"slices.one_class"},
     "sms-spam": TEXT | {"slices.fails_by_luck", "test.uncorrected"},
     "speed-linear": set(),

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
-from tests.workflow.studies import Bench, found
+from tests.study.studies import Bench, found
 
 
 def with_texts(top, step, tune=None):

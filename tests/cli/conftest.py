@@ -1,4 +1,4 @@
 from tests.cli.terminal import planner
-from tests.workflow.conftest import bench, reports_without_figures
+from tests.study.conftest import bench, reports_without_figures
 
 __all__ = ["bench", "planner", "reports_without_figures"]

@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 from planner import Study
-from planner.cli.console import spell_out_what_is_lacking
+from planner.cli.output import spell_out_what_is_lacking
 from planner.core import files
+from tests.study.conftest import bench, reports_without_figures  # noqa: F401
+from tests.study.studies import Bench, faults
 from tests.support import tool
-from tests.workflow.conftest import bench, reports_without_figures  # noqa: F401
-from tests.workflow.studies import Bench, faults
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
 

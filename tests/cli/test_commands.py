@@ -8,8 +8,8 @@ from typer.main import get_command
 
 from planner.cli import app
 from planner.plan import yaml_text
+from tests.study.studies import OWN_CODE, SUPERVISED, Bench, replace_in
 from tests.support import ROOT
-from tests.workflow.studies import OWN_CODE, SUPERVISED, Bench, replace_in
 
 RUN_KEYS = {"lock", "verdict", "status", "approval", "metric", "rows", "models", "comparison"}
 RUN_KEYS |= {"clauses", "slices", "deviations", "report"}
@@ -26,7 +26,7 @@ def commands(top):
         ("show", plan),
         ("show", plan, "--format", "html"),
         ("approve", plan, "--request-changes", "Say more."),
-        ("keygen", top / "key"),
+        ("keygen", top / "key", "--no-passphrase"),
         ("approve", plan, "--key", top / "key"),
         ("folds", plan),
         ("run", plan, "--jobs", "1"),
@@ -176,6 +176,13 @@ def test_log_imports_no_data_library(bench, library):
     bench.study.lock()
     log = "planner.Study(sys.argv[1]).log()"
     script = f"import sys, planner; {log}; sys.exit({library!r} in sys.modules)"
+    subprocess.run([sys.executable, "-c", script, bench.plan], check=True)
+
+
+def test_status_does_not_import_scikit_learn(bench):
+    bench.study.lock()
+    status = "planner.Study(sys.argv[1]).status()"
+    script = f"import sys, planner; {status}; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", script, bench.plan], check=True)
 
 

@@ -11,9 +11,9 @@ import pytest
 
 from planner import Study
 from planner.record.journal import JournalWarning
-from planner.workflow import run as run_command
+from planner.study.commands import run as run_command
 from tests.data.samples import CLEANINGS, measurements
-from tests.workflow.studies import REMOVED, SUPERVISED, Bench, table
+from tests.study.studies import REMOVED, SUPERVISED, Bench, table
 
 pytestmark = pytest.mark.slow
 
@@ -292,7 +292,9 @@ def test_the_reason_for_accepting_seen_rows_is_in_the_report(ask, hard):
     assert "It was a pilot." in first_screen(second)
 
 
-@pytest.mark.parametrize(("where", "status"), [("fit_all", "confirmatory"), ("finish", "deviated")])
+@pytest.mark.parametrize(
+    ("where", "status"), [("evaluate", "confirmatory"), ("finish", "deviated")]
+)
 def test_ctrl_c_counts_only_once_a_prediction_is_stored(
     planner, ask, bench, tmp_path, monkeypatch, where, status
 ):

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from planner import Study
-from tests.workflow.studies import OWN_CODE, Bench, table
+from tests.study.studies import OWN_CODE, Bench, table
 
 FORGED = "A typo.\n  7  1999-01-01T00:00:00Z  approved by the supervisor\u2028Status: confirmatory"
 
@@ -217,7 +217,7 @@ from sklearn.linear_model import LogisticRegression
 
 class Picky(LogisticRegression):
     def fit(self, X, y):
-        if self.C > 1:
+        if self.C > 1 and 0.1257 in X.a.to_numpy():
             raise ValueError(f"cannot take {X.a.iloc[0]} of {X.who.iloc[0]}, or {X.who.iloc[1]!r}")
         return super().fit(X[["a"]], y)
 

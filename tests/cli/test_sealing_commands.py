@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tests.workflow.studies import table
+from tests.study.studies import table
 
 
 def test_from_seal_to_verify(planner, tmp_path, monkeypatch):
@@ -16,7 +16,7 @@ def test_from_seal_to_verify(planner, tmp_path, monkeypatch):
     table(120).assign(person=[f"p{n % 40}" for n in range(120)]).to_csv("all.csv", index=False)
     sealed = answer("seal all.csv --target y --test-size 0.25 --group person --out sealed")
     assert (sealed["test_rows"], sealed["classes"]) == (30, ["no", "yes"])
-    answer("keygen keeper")
+    answer("keygen keeper --no-passphrase")
     for name, gain in [("first", "0.01"), ("second", "0.02")]:
         answer(f"init sealed/student/data.csv --target y --out {name}/plan.yaml")
         plan = Path(name, "plan.yaml")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from planner.data.dataset import Dataset
-from tests.support import make_plan
+from tests.support import kind_with, make_plan
 
 TUNED = {"steps": ["tabular", "knn"], "tune": {"knn.n_neighbors": [1, 3]}}
 
@@ -31,7 +31,9 @@ def dataset_of(target, *, groups=None, times=None, kinds=None, features=None, **
             codes[name] = np.unique(cells, return_inverse=True)[1]
     features = tuple(columns if features is None else features)
     frame, found = pd.DataFrame(table), found | (kinds or {})
-    return Dataset(frame, found, features, target, classes, codes.get("g"), codes.get("t"))
+    return Dataset(
+        frame, found, features, target, kind_with(classes), codes.get("g"), codes.get("t")
+    )
 
 
 def plan_for(dataset, splits=None, *, tuned=False, data=None, **sections):

@@ -1,10 +1,14 @@
 """Sources of independent samples, and what cleaning does to one. The target is `y`."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 
+from planner.core.profiles import Profile
 from planner.data.dataset import Dataset
-from planner.workflow.shared.row_matching import RowMatcher
+from planner.study.looks.row_matching import RowMatcher
+from tests.support import kind_with
 
 
 def measurements(rng, rows):
@@ -57,7 +61,34 @@ def many_sorted_classes(rng, rows):
     )
 
 
+def patients(rng, rows):
+    age, mass = rng.integers(20, 90, rows), rng.normal(27, 4, rows).round(2)
+    frame = pd.DataFrame({"age": age, "mass": mass, "sugar": rng.lognormal(1.6, 0.3, rows)})
+    frame["pressure"] = (90 + 0.5 * age + rng.normal(0, 12, rows)).round()
+    frame["sex"], frame["ward"] = rng.choice(["f", "m"], rows), rng.choice(list("abcd"), rows)
+    frame.loc[rng.random(rows) < 0.08, "mass"] = np.nan
+    risk = (age - 55) / 20 + (mass - 27) / 5 + rng.logistic(size=rows)
+    return frame.assign(y=np.where(risk > 1, "yes", "no"))
+
+
+def prices(rng, rows):
+    area = rng.lognormal(4.5, 0.4, rows).round(1)
+    rooms = np.clip(np.rint(area / 30 + rng.normal(0, 0.7, rows)), 1, 9)
+    frame = pd.DataFrame({"area": area, "rooms": rooms, "years": rng.integers(0, 80, rows)})
+    frame["distance"] = rng.exponential(6, rows).round(2)
+    return frame.assign(y=area * (3 - frame.distance / 30) * rng.lognormal(0, 0.15, rows))
+
+
+def shuffled_design(rng, rows):
+    place = rng.permutation(rows)
+    frame = pd.DataFrame({"dose": place % 5, "heat": place // 5 % 4, "time": place // 20 % 3})
+    return frame.assign(y=frame.sum(axis=1) + rng.normal(0, 1, rows))
+
+
 SOURCES = {
+    "patients, with empty cells": patients,
+    "prices": prices,
+    "one planned design, shuffled": shuffled_design,
     "measurements": measurements,
     "sorted by class, with row numbers": sorted_by_class,
     "many classes of one size, sorted": many_sorted_classes,
@@ -107,6 +138,54 @@ CLEANINGS = {
 }
 
 
+def rounded(frame):
+    """Each measurement keeps about a fifth of its standard deviation."""
+    numbers = frame.select_dtypes("number")
+    steps = numbers.std() / 5
+    return frame.assign(**(numbers / steps).round() * steps)
+
+
+def imputed(frame):
+    return frame.fillna(frame.select_dtypes("number").mean())
+
+
+def recoded(frame):
+    words = frame.columns.difference(frame.select_dtypes("number").columns)
+    codes = {name: pd.factorize(frame[name])[0] for name in words}
+    return frame.assign(**{n: c.astype(str) if n == "y" else c for n, c in codes.items()})
+
+
+def logged(frame):
+    numbers = frame.select_dtypes("number")
+    return frame.assign(**np.log1p(numbers - numbers.min()))
+
+
+def shuffled(frame):
+    return frame.sample(frac=1, random_state=0)
+
+
+def without_outliers(frame):
+    numbers = standardised(frame).select_dtypes("number")
+    return frame[~(numbers.abs() > 2.6).any(axis=1)]
+
+
+def in_turn(*steps):
+    return lambda frame: reduce(lambda table, step: step(table), steps, frame)
+
+
+CLEANINGS |= {
+    "rounded and shuffled": in_turn(rounded, shuffled),
+    "imputed, rounded, recoded and shuffled": in_turn(imputed, rounded, recoded, shuffled),
+    "logarithms, rounded, renamed and sorted": in_turn(logged, rounded, rearranged),
+    "no outliers, imputed, standardised, rounded and shuffled": in_turn(
+        without_outliers, imputed, standardised, rounded, shuffled
+    ),
+    "incomplete rows dropped, recoded, rounded and shuffled": in_turn(
+        pd.DataFrame.dropna, recoded, rounded, shuffled
+    ),
+}
+
+
 def matcher(frame, target="y"):
     numbers = frame.select_dtypes("number").columns
     table = frame.astype({n: float if n in numbers else object for n in frame}).reset_index(
@@ -117,7 +196,7 @@ def matcher(frame, target="y"):
     if target not in numbers:
         classes, truth = np.unique(truth, return_inverse=True)
     features = tuple(name for name in table if name != target)
-    return RowMatcher(Dataset(table, kinds, features, truth, tuple(classes)))
+    return RowMatcher(Dataset(table, kinds, features, truth, kind_with(classes)))
 
 
 def recognised(first, second, target="y"):
@@ -125,3 +204,10 @@ def recognised(first, second, target="y"):
     seen = matcher(first).describe(np.arange(len(first)))
     overlap = matcher(second, target).overlap(seen)
     return overlap and ("same target" if overlap.same_target else "another target")
+
+
+def asked_about(first, second):
+    """Whether a study of `second` is asked if its table is a cleaned copy of `first`."""
+    stored = matcher(first).likeness.profile
+    stored = stored and Profile.from_values(stored.to_values())
+    return bool(stored) and matcher(second).likeness.resembles(stored)

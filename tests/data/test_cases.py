@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from planner.core.errors import PlanError
-from planner.data.cases import slice_counts
+from planner.data.observations import slice_counts
 from tests.data.datasets import dataset_of, plan_for
 from tests.support import compiled
 
 
-def cases_of(rule, cells):
+def observations_of(rule, cells):
     dataset = dataset_of(np.arange(len(cells)) % 2, c=cells)
-    return compiled(plan_for(dataset, slices={"s": rule})).task.cases(dataset)
+    return compiled(plan_for(dataset, slices={"s": rule})).task.observations(dataset)
 
 
 @pytest.mark.parametrize(
@@ -26,16 +26,18 @@ def cases_of(rule, cells):
     ],
 )
 def test_each_row_falls_under_one_label(rule, cells, labels):
-    (slicing,) = cases_of(rule, cells).slicings
+    (slicing,) = observations_of(rule, cells).slicings
     assert [slicing.labels[code] for code in slicing.codes] == labels
 
 
 def test_values_are_listed_in_their_natural_order():
-    assert cases_of({"column": "c"}, ["10", "b", "2"]).slicings[0].labels == ("2", "10", "b")
+    assert observations_of({"column": "c"}, ["10", "b", "2"]).slicings[0].labels == ("2", "10", "b")
 
 
 def test_counts_cover_the_given_rows_only():
-    counts = slice_counts(cases_of({"column": "c"}, ["a", "a", "a", "b"]), np.array([0, 1, 2]))
+    counts = slice_counts(
+        observations_of({"column": "c"}, ["a", "a", "a", "b"]), np.array([0, 1, 2])
+    )
     assert [(c.label, c.rows, c.positives) for c in counts] == [("a", 3, 1), ("b", 0, 0)]
 
 
@@ -49,5 +51,5 @@ def test_counts_cover_the_given_rows_only():
 )
 def test_a_slice_that_cannot_be_made_is_refused(rule, cells, code):
     with pytest.raises(PlanError) as caught:
-        cases_of(rule, cells)
+        observations_of(rule, cells)
     assert [finding.code for finding in caught.value.findings] == [code]

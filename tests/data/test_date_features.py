@@ -8,7 +8,7 @@ import pytest
 
 from tests.checks.looking import alarms
 from tests.data.datasets import dataset_of
-from tests.workflow.studies import Bench, table
+from tests.study.studies import Bench, table
 
 DATED = {"steps": ["date_parts", "tabular", "decision_tree"]}
 UNDATED = {"features": ["a", "b"], "steps": ["tabular", "logistic_regression"]}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn import model_selection as peer
 
 from planner.core.errors import PlanError
-from planner.resampling.group_folds import stratified_group_folds
+from planner.resampling.shuffled_folds import stratified_group_folds
 from tests.data.datasets import dataset_of, plan_for
 from tests.support import compiled
 

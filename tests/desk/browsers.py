@@ -19,6 +19,8 @@ TAB, ENTER = "\ue004", "\ue007"
 # Each command as Marionette names it, and as chromedriver does.
 ROUTES = {
     "Navigate": "POST url",
+    "Refresh": "POST refresh",
+    "Back": "POST back",
     "ExecuteScript": "POST execute/sync",
     "FindElement": "POST element",
     "ElementClick": "POST element/{id}/click",
@@ -131,8 +133,14 @@ class Desk:
         self.reload()
 
     def reload(self):
+        """Visits the page anew, as on another day."""
         self.browser.send("Navigate", url="about:blank")
         self.browser.send("Navigate", url=self.page.as_uri())
+
+    def refresh(self):
+        """Presses the browser's reload button."""
+        self.browser.send("Refresh")
+        until(lambda: self.script("return !document.body.ariaBusy"))
 
     def script(self, source, *arguments):
         return self.browser.send("ExecuteScript", script=source, args=list(arguments))
@@ -142,6 +150,35 @@ class Desk:
 
     def click(self, selector):
         self.browser.send("ElementClick", id=self._find(selector))
+
+    def double_click(self, selector):
+        self.script("document.querySelector(arguments[0]).scrollIntoView()", selector)
+        move = {"type": "pointerMove", "origin": {ELEMENT: self._find(selector)}, "x": 0, "y": 0}
+        click = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
+        mouse = {"type": "pointer", "id": "m", "actions": [move, *click, *click]}
+        self.browser.send("PerformActions", actions=[mouse])
+
+    def drop(self, *files):
+        source = """const dataTransfer = new DataTransfer();
+            for (const [name, text] of arguments) dataTransfer.items.add(new File([text], name));
+            const event = new Event("drop", {bubbles: true});
+            document.body.dispatchEvent(Object.assign(event, {dataTransfer}));"""
+        self.script(source, *([file.name, file.read_text("utf-8")] for file in files))
+
+    def property(self, selector, name):
+        return self.script(
+            "return document.querySelector(arguments[0])[arguments[1]]", selector, name
+        )
+
+    def is_shown(self, selector):
+        return self.script(
+            "return document.querySelector(arguments[0])?.checkVisibility()", selector
+        )
+
+    def states(self):
+        return self.script(
+            "return [...document.querySelectorAll('#inbox .badge')].map(e => e.innerText)"
+        )
 
     def type(self, selector, text):
         self.script("document.querySelector(arguments[0]).value = ''", selector)

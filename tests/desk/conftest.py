@@ -2,7 +2,7 @@ import pytest
 
 from planner import Study
 from tests.desk.browsers import Chromium, Desk, Firefox
-from tests.workflow.conftest import key, reports_without_figures  # noqa: F401
+from tests.study.conftest import key, reports_without_figures  # noqa: F401
 
 
 @pytest.fixture(scope="session", params=[Chromium, Firefox], ids=["chromium", "firefox"])

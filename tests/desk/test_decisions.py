@@ -7,8 +7,8 @@ import pytest
 
 from planner import InputError, Study
 from tests.desk.browsers import ENTER, TAB, until
+from tests.study.studies import OWN_CODE, SUPERVISED, Bench, replace_in
 from tests.support import tool
-from tests.workflow.studies import OWN_CODE, SUPERVISED, Bench, replace_in
 
 PASSPHRASE = "correct hörse battery"
 
@@ -105,14 +105,13 @@ def test_dropped_packets_show_which_wait(desk, bench, key, tmp_path):
     other.study.lock()
     other.study.approve(key=key)
     files += [other.study.packet(tmp_path / "3.packet").path] * 2
-    drop = """const dataTransfer = new DataTransfer();
-        for (const text of arguments) dataTransfer.items.add(new File([text], "x.packet"));
-        const event = new Event("drop", {bubbles: true});
-        document.body.dispatchEvent(Object.assign(event, {dataTransfer}));"""
-    desk.script(drop, *(file.read_text() for file in files))
+    desk.drop(*files)
     assert until(lambda: desk.text("#tally")) == "Waiting for a decision: 1 of 3."
-    states = desk.script("return [...document.querySelectorAll('.badge')].map(e => e.innerText)")
-    assert states == ["Waits for your approval", "Replaced by a later version", "Needs no decision"]
+    assert desk.states() == [
+        "Waits for your approval",
+        "Replaced by a later version",
+        "Needs no decision",
+    ]
 
 
 def test_it_fits_a_tablet_and_prints_without_its_controls(desk, bench, tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -15,13 +14,13 @@ from hypothesis import strategies as st
 from planner import Study
 from planner.core.digests import short
 from planner.plan import yaml_text
-from planner.record.carried_page import carried_page, with_page
-from planner.record.lock_file import parse_lock
+from planner.record.lock_file import carried_page, parse_lock, with_page
 from planner.record.packet import MOST_BYTES
 from tests.desk.browsers import Desk
 from tests.plans.examples import follow
+from tests.shared_plans import copy_shared, with_accept
+from tests.study.studies import Bench
 from tests.support import ROOT, SHARED, needs_shared
-from tests.workflow.studies import Bench
 
 PLANS = [
     *sorted((ROOT / "plans").glob("*.yaml")),
@@ -53,11 +52,10 @@ def keys_shown(desk):
 
 
 def shared_study(plan, top):
-    for folder in ("studies", "theses"):
-        shutil.copytree(SHARED / folder, top / folder, copy_function=shutil.copyfile)
+    copy_shared(top)
     if plan.stem == "digit-images":
         subprocess.check_call([sys.executable, top / "theses/data/write_digits.py", "100"])
-    return Study(top / plan.relative_to(SHARED))
+    return Study(with_accept(top / plan.relative_to(SHARED)))
 
 
 def ours(plan, top):

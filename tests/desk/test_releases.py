@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from planner import InputError
+from planner import InputError, Study
+from tests.desk.browsers import until
 from tests.desk.test_decisions import openssh_accepts
-from tests.workflow.sealed import Keeper, request
-from tests.workflow.studies import SUPERVISED, replace_in, table
+from tests.study.sealed import Keeper, request
+from tests.study.studies import SUPERVISED, replace_in, table
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def keeper(tmp_path, key):
 
 def choose(desk, labels):
     desk.type("#labels-file", labels)
-    return desk.message("decision")
+    return desk.message("labels")
 
 
 def test_a_sealed_study_through_the_desk(desk, keeper, tmp_path):
@@ -73,3 +74,48 @@ def test_other_labels_get_a_plain_message(desk, keeper, tmp_path):
     replace_in(keeper.labels, '"yes"', '"no"')
     assert "miss their commitment" in choose(desk, keeper.labels)
     assert desk.script("return document.getElementById('count-release').disabled")
+
+
+def test_a_dropped_labels_file_is_known_and_a_release_is_signed_once(desk, keeper, tmp_path):
+    bench = keeper.student(tmp_path / "thesis")
+    desk.open_key(keeper.key)
+    desk.open(request(bench))
+    assert "releases nothing" in desk.text("#first-step") and desk.is_shown("#second-step")
+    desk.type("#name", "The keeper")
+    desk.type("#comment", "One look only.")
+    desk.drop(keeper.labels)
+    assert "never released" in desk.message("labels")
+    desk.saved(lambda: desk.double_click("#count-release"), tmp_path)
+    released = desk.saved(lambda: desk.double_click("#release"), tmp_path)
+    assert desk.property("#release", "disabled")
+    assert "One look only." in bench.study.unseal(released).text
+    assert "released by The keeper" in bench.study.verify().text
+    assert desk.download("#save-public", tmp_path).name == "supervisor.pub"  # and no other file
+    assert json.loads(keeper.labels.read_bytes())["salt"] not in desk.script(
+        "return JSON.stringify({...sessionStorage})"
+    )
+
+
+def test_only_a_release_that_was_saved_counts(desk, keeper, tmp_path):
+    requests = [request(keeper.student(tmp_path / f"{seed}", seed=seed)) for seed in (1, 2, 3)]
+
+    def take_up(packet):
+        desk.refresh()
+        desk.open_key(keeper.key)
+        desk.drop(packet)
+        lock = Study(packet).status().lock
+        until(lambda: desk.is_shown(f'[id="{lock}"]'))
+        desk.click(f'[id="{lock}"]')
+
+    take_up(requests[0])
+    choose(desk, keeper.labels)
+    counted = desk.download("#count-release", tmp_path)
+    assert "released before" not in choose(desk, counted)
+
+    take_up(requests[1])
+    assert "never released" in choose(desk, counted)
+    assert len(json.loads(desk.download("#count-release", tmp_path).read_bytes())["releases"]) == 1
+    desk.download("#release", tmp_path)
+
+    take_up(requests[2])
+    assert "released before" in choose(desk, keeper.labels)  # This file counts none.

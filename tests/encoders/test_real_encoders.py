@@ -16,9 +16,9 @@ from planner import Study
 from planner.catalogue import pretrained
 from planner.core.errors import DeviationError, FitError
 from planner.plan import yaml_text
+from tests.study.encoders import LINEAR, image_study, text_study, texts
+from tests.study.studies import faults, found
 from tests.support import SHARED, needs_shared
-from tests.workflow.encoders import LINEAR, image_study, text_study, texts
-from tests.workflow.studies import faults
 
 pytestmark = pytest.mark.slow
 hub = pytest.importorskip("huggingface_hub")
@@ -149,3 +149,30 @@ def test_code_in_a_models_folder_is_never_run(tmp_path):
     with pytest.raises(FitError, match="code of its own"):
         bench.study.run()
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(("lost", "runs"), [("pooler.", True), ("encoder.layer.3.", False)])
+def test_a_text_encoder_must_hold_the_weights_that_it_uses(tmp_path, lost, runs):
+    from safetensors.numpy import load_file, save_file
+
+    bench = text_study(tmp_path, candidate=embedding("./model"))
+    folder = shutil.copytree(pretrained.download(MINILM, None), bench.plan.with_name("model"))
+    weights = load_file(file := folder / "model.safetensors")
+    file.unlink()
+    save_file({k: v for k, v in weights.items() if not k.startswith(lost)}, file, {"format": "pt"})
+    bench.study.lock()
+    if runs:
+        assert bench.study.run().status == "confirmatory"
+    else:
+        with pytest.raises(FitError, match=r"has no weights for encoder\.layer\.3\."):
+            bench.study.run()
+
+
+def test_e5_is_not_locked_without_its_prefix(tmp_path):
+    e5 = "intfloat/e5-small-v2"
+    bench = text_study(tmp_path, candidate=embedding(e5))
+    asked = found(bench)["model.encoder_prefix"]
+    assert asked.blocks and asked.fix.endswith('prefix: "query: "')
+    bench.set("candidate", embedding(e5, prefix="query: "))
+    bench.study.lock()
+    assert bench.study.run().status == "confirmatory"

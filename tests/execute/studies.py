@@ -7,11 +7,12 @@ import pandas as pd
 
 from planner.checks.rules.models import findings
 from planner.core.folds import Folds
+from planner.core.rules import TODAY, Rules
 from planner.data.dataset import Dataset
 from planner.execute.predict import predict
 from planner.plan.schema import Plan
-from planner.workflow.shared.jobs import job_of
-from tests.support import compiled, make_plan
+from planner.study.running.evaluation import job_of
+from tests.support import compiled, kind_with, make_plan
 
 NUMBERS = ("a", "b", "c")
 TABULAR = (*NUMBERS, "colour")
@@ -38,7 +39,7 @@ def make_dataset(classes=2, rows=90, features=TABULAR, seed=0, gaps=False):
     edges = np.quantile(signal, [0.65] if classes == 2 else [0.3, 0.7])
     labels = {0: (), 2: ("no", "yes"), 3: ("high", "low", "middle")}[classes]
     target = np.digitize(signal, edges) if classes else signal
-    return Dataset(table, KINDS, tuple(features), target, labels)
+    return Dataset(table, KINDS, tuple(features), target, kind_with(labels))
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,19 @@ class Study:
     plan: Plan
     dataset: Dataset
     folds: Folds
+    rules: Rules = TODAY
 
     def run(self, jobs=1, code=None, outside=None, models=None, carry_on=False, **options):
         return predict([self.job(code, outside, models, carry_on)], workers=jobs, **options)[0]
 
     def job(self, code=None, outside=None, models=None, carry_on=False):
-        hypothesis = compiled(self.plan)
+        hypothesis = replace(compiled(self.plan), rules=self.rules)
         known = self.dataset, self.folds, models or hypothesis.model_records()
         return job_of(hypothesis, *known, code or {}, outside or {}, carry_on=carry_on)
+
+    def as_stored(self):
+        """A study of format 2 goes on where a setting fails on every fold."""
+        return replace(self, rules=Rules(2))
 
     def first_fold(self):
         return replace(self, folds=Folds(self.folds.outer[:1]))
@@ -89,7 +95,8 @@ def assert_identical(first, second, keys=None):
     for key in keys or first.predictions:
         assert first.logs[key].choices == second.logs[key].choices
         assert first.logs[key].warnings == second.logs[key].warnings
-        for ours, theirs in zip(first.predictions[key], second.predictions[key], strict=True):
+        folds = (sum(each.predictions[key].by_fold, ()) for each in (first, second))
+        for ours, theirs in zip(*folds, strict=True):
             assert ours.probabilistic == theirs.probabilistic
             for part in ("rows", "predicted", "scores"):
                 np.testing.assert_array_equal(

@@ -46,7 +46,7 @@ def assert_matches(study, search, features):
     outcome = study.run()
     for fold, fitted in enumerate(expected["estimator"]):
         ours, choice = (
-            outcome.predictions["candidate"][fold],
+            outcome.predictions["candidate"].first_seed[fold],
             outcome.logs["candidate"].choices[fold],
         )
         np.testing.assert_array_equal(ours.rows, expected["indices"]["test"][fold])
@@ -147,7 +147,10 @@ def test_setting_and_threshold_together_maximise_the_pooled_metric():
         tried += [(f1_score(truth, scores >= cut), strength, cut) for cut in np.unique(scores)]
     best, strength, cut = max(tried, key=lambda each: each[0])
     outcome = study.run()
-    (choice,), (ours,) = outcome.logs["candidate"].choices, outcome.predictions["candidate"]
+    (choice,), (ours,) = (
+        outcome.logs["candidate"].choices,
+        outcome.predictions["candidate"].first_seed,
+    )
     assert choice.setting == {"logistic_regression.C": strength}
     assert (choice.threshold, choice.inner_score) == pytest.approx((cut, best), abs=1e-9)
     np.testing.assert_array_equal(ours.predicted, ours.scores >= choice.threshold)
@@ -174,8 +177,8 @@ def test_a_fixed_threshold_applies_in_both_loops_but_not_to_the_trivial_model():
     (choice,) = outcome.logs["candidate"].choices
     assert choice.inner_score == pytest.approx(flag_all)
     assert choice.setting == {"logistic_regression.C": 0.01}, "a tie goes to the first"
-    assert outcome.predictions["strong"][0].predicted.all()
-    assert not outcome.predictions["trivial"][0].predicted.any()
+    assert outcome.predictions["strong"].first_seed[0].predicted.all()
+    assert not outcome.predictions["trivial"].first_seed[0].predicted.any()
 
 
 @pytest.mark.parametrize("strategy", ["most_frequent", "prior", "stratified", "uniform"])
@@ -185,6 +188,6 @@ def test_trivial_baselines(strategy):
     split = study.folds.outer[0].split
     dummy = DummyClassifier(strategy=strategy, random_state=SEED)
     dummy.fit(split.train, study.dataset.target[split.train])
-    (ours,) = study.run().predictions["trivial"]
+    (ours,) = study.run().predictions["trivial"].first_seed
     np.testing.assert_array_equal(ours.predicted, dummy.predict(split.test))
     np.testing.assert_array_equal(ours.scores, dummy.predict_proba(split.test)[:, 1])

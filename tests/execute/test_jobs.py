@@ -34,7 +34,7 @@ def fitted(monkeypatch):
     recipes, run = [], Fitter.run
 
     def spy(self, batch):
-        recipes.extend(recipe for family in batch.families for recipe in family)
+        recipes.extend(recipe for shared_fit in batch.shared_fits for recipe in shared_fit)
         return run(self, batch)
 
     monkeypatch.setattr(Fitter, "run", spy)
@@ -178,8 +178,8 @@ def test_training_rows_keep_the_split_s_order(tmp_path, steps, tune):
     assert_same_as_plain(backwards)
     fits = fresh_fits(study.run(cache=FitCache(tmp_path)))
     assert fresh_fits(backwards.run(cache=FitCache(tmp_path))) == fits
-    both = replace(study, folds=Folds((fold, turned))).run().predictions["candidate"]
+    both = replace(study, folds=Folds((fold, turned))).run().predictions["candidate"].first_seed
     np.testing.assert_array_equal(
-        both[1].scores, backwards.run().predictions["candidate"][0].scores
+        both[1].scores, backwards.run().predictions["candidate"].first_seed[0].scores
     )
     assert (both[0].scores != both[1].scores).any()

@@ -113,6 +113,6 @@ def test_changing_other_test_rows_changes_nothing_about_one(steps):
     before = study.run()
     after = replace(study, dataset=replace(study.dataset, table=table, target=target)).run()
     assert before.logs["candidate"].choices == after.logs["candidate"].choices
-    first, second = (each.predictions["candidate"][0].scores for each in (before, after))
+    first, second = (each.predictions["candidate"].first_seed[0].scores for each in (before, after))
     assert first[0] == second[0]
     assert (first[1:] != second[1:]).any()

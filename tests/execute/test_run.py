@@ -27,7 +27,10 @@ def on_splits(study, *splits):
 
 
 def test_a_failed_setting_never_wins_and_is_listed():
-    for choice in make_study(candidate=neighbours(50, 3)).run().logs["candidate"].choices:
+    study = make_study(candidate=neighbours(50, 3))
+    with pytest.raises(FitError, match=r"failed on every fold with knn\.n_neighbors = 50"):
+        study.run()
+    for choice in study.as_stored().run().logs["candidate"].choices:
         assert choice.setting == {"knn.n_neighbors": 3}
         (failure,) = choice.failures
         assert failure.setting == {"knn.n_neighbors": 50}
@@ -66,14 +69,14 @@ def test_a_floor_that_no_threshold_meets():
     assert [each.message for each in choice.failures] == [
         "No threshold meets the floor on the inner predictions. No row is flagged."
     ]
-    assert not outcome.predictions["strong"][0].predicted.any()
+    assert not outcome.predictions["strong"].first_seed[0].predicted.any()
 
 
 @pytest.mark.parametrize("metric", ["recall", "roc_auc"])
 def test_a_setting_that_misses_the_floor_wins_only_where_all_do(metric):
     def choice(floor, *counts):
         sections = {"metric": metric, "selection": {"threshold": {"min_precision": floor}}}
-        study = make_study(candidate=neighbours(*counts), **sections).first_fold()
+        study = make_study(candidate=neighbours(*counts), **sections).first_fold().as_stored()
         return study.run().logs["candidate"].choices[0]
 
     # 50 neighbours cannot be fitted, and 40 give every row one score.
@@ -92,14 +95,14 @@ def test_outside_scores_that_miss_the_floor_flag_no_row():
         FoldPrediction(split.test, np.ones(len(split.test), int), np.ones(len(split.test)))
         for split in (fold.split, *fold.inner)
     )
-    outcome = study.run(outside={"candidate": OutsideScores((test,), (tuple(inner),))})
-    assert not outcome.predictions["candidate"][0].predicted.any()
+    outcome = study.run(outside={"candidate": {None: OutsideScores((test,), (tuple(inner),))}})
+    assert not outcome.predictions["candidate"].first_seed[0].predicted.any()
     assert len(outcome.logs["candidate"].choices[0].failures) == 1
 
 
 def test_where_every_inner_score_is_undefined_the_first_setting_that_fitted_is_used():
     study = make_study(metric="precision", candidate=neighbours(50, 40, 39)).first_fold()
-    (choice,) = study.run().logs["candidate"].choices
+    (choice,) = study.as_stored().run().logs["candidate"].choices
     assert (choice.setting, choice.inner_score) == ({"knn.n_neighbors": 40}, None)
     assert [each.message for each in choice.failures[1:]] == [
         "Inner fold 1: The precision is undefined. No setting did better, so this one was used.",
@@ -144,13 +147,15 @@ def test_outside_scores_go_the_way_of_a_model_run_inside(threshold):
     external = make_study(candidate={"external": True}, **sections).first_fold()
     (fold,) = external.folds.outer
     parts = [(split.train, split.test) for split in (fold.split, *fold.inner)]
-    test, *inner = on_splits(make_study(candidate=LINEAR), *parts).run().predictions["candidate"]
-    outcome = external.run(outside={"candidate": OutsideScores((test,), (tuple(inner),))})
+    test, *inner = (
+        on_splits(make_study(candidate=LINEAR), *parts).run().predictions["candidate"].first_seed
+    )
+    outcome = external.run(outside={"candidate": {None: OutsideScores((test,), (tuple(inner),))}})
     assert_identical(outcome, make_study(candidate=LINEAR, **sections).first_fold().run())
     assert outcome.logs["candidate"].fits == 0
     if threshold == "tuned":
         with pytest.raises(FitError, match="no inner scores"):
-            external.run(outside={"candidate": OutsideScores((test,))})
+            external.run(outside={"candidate": {None: OutsideScores((test,))}})
 
 
 def test_ablations_equal_the_same_models_written_out():
@@ -165,7 +170,9 @@ def test_ablations_equal_the_same_models_written_out():
         baselines={"trivial": "median", "strong": others[0], "others": others[1:]},
         ablations=[{"drop_features": ["text"]}, {"drop_step": "pca"}],
     )
-    predicted = {k: each[0].predicted for k, each in study.first_fold().run().predictions.items()}
+    predicted = {
+        k: each.first_seed[0].predicted for k, each in study.first_fold().run().predictions.items()
+    }
     np.testing.assert_array_equal(predicted["ablation_1"], predicted["strong"])
     np.testing.assert_array_equal(predicted["ablation_2"], predicted["baseline_1"])
     assert not np.allclose(predicted["ablation_1"], predicted["candidate"])
@@ -175,7 +182,7 @@ def test_ablations_equal_the_same_models_written_out():
 def test_a_class_missing_from_the_training_part_keeps_its_column(step):
     study = make_study(make_dataset(3), candidate={"features": NUMBERS, "steps": [step]})
     train = np.flatnonzero(study.dataset.target[:60] != 1)
-    (ours,) = on_splits(study, (train, range(60, 90))).run().predictions["candidate"]
+    (ours,) = on_splits(study, (train, range(60, 90))).run().predictions["candidate"].first_seed
     assert ours.scores.shape == (30, 3)
     assert (ours.scores.argmin(axis=1) == 1).all()
     np.testing.assert_array_equal(ours.scores.argmax(axis=1), ours.predicted)
@@ -184,7 +191,7 @@ def test_a_class_missing_from_the_training_part_keeps_its_column(step):
 def test_leave_one_out_folds():
     splits = [(np.delete(np.arange(12), row), [row]) for row in range(12)]
     outcome = on_splits(make_study(), *splits).run()
-    assert [each.rows.tolist() for each in outcome.predictions["candidate"]] == [
+    assert [each.rows.tolist() for each in outcome.predictions["candidate"].first_seed] == [
         [row] for row in range(12)
     ]
 

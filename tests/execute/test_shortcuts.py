@@ -69,7 +69,10 @@ def assert_same_as_plain(study):
     metric = resolve(study.plan.metric.primary, study.plan.metric, study.dataset.classes)
     tried = compiled(study.plan).candidate.settings(study.plan.seed)
     outcome = study.run()
-    (choice,), (ours,) = outcome.logs["candidate"].choices, outcome.predictions["candidate"]
+    (choice,), (ours,) = (
+        outcome.logs["candidate"].choices,
+        outcome.predictions["candidate"].first_seed,
+    )
     if len(tried) > 1:
         means = [
             np.mean([metric.score(truth[s.test], plain(study, setting, s)) for s in fold.inner])
@@ -193,8 +196,8 @@ def test_every_size_read_from_the_largest_equals_its_own_fit(name, parameters, c
     study = make_study(dataset, candidate={"steps": [{name: parameters}]})
     problem, split = compiled(study.plan).problem(dataset.classes), study.folds.outer[0].split
     tried = [{f"{name}.{sizes.SIZE[name]}": size} for size in (3, 1, 5)]
-    family = recipes(study.plan.candidate.steps, tried, problem, dataset.kinds, NUMBERS)
-    reply = Fitters().run(JobData.of(study.job()), FitBatch(split, (tuple(family),)))
+    shared_fit = recipes(study.plan.candidate.steps, tried, problem, dataset.kinds, NUMBERS)
+    reply = Fitters().run(JobData.of(study.job()), FitBatch(split, (tuple(shared_fit),)))
     for setting, ours in zip(tried, reply.results, strict=True):
         expected = plain(study, setting, split)
         assert isinstance(ours, FitOutput)

@@ -50,7 +50,13 @@ def coded(dataset=None, reference="models.py:build", metric=None, **model):
 
 
 def constant_from(code, reference="models.py:build"):
-    return coded(make_dataset(0), reference).run(code=code).predictions["candidate"][0].predicted[0]
+    return (
+        coded(make_dataset(0), reference)
+        .run(code=code)
+        .predictions["candidate"]
+        .first_seed[0]
+        .predicted[0]
+    )
 
 
 def test_a_text_pipeline_gives_what_the_same_catalogue_steps_give():
@@ -66,7 +72,9 @@ def build():
     inside = make_study(dataset, candidate={"steps": ["tfidf", "sgd"], **model}).first_fold().run()
     own = coded(dataset, **model).run(code=source(code))
     assert own.logs["candidate"].choices == inside.logs["candidate"].choices
-    np.testing.assert_allclose(*(each.predictions["candidate"][0].scores for each in (own, inside)))
+    np.testing.assert_allclose(
+        *(each.predictions["candidate"].first_seed[0].scores for each in (own, inside))
+    )
 
 
 def test_build_gets_the_seed_and_a_frame_of_its_features():
@@ -104,7 +112,7 @@ def build():
     table, split = study.features[list(NUMBERS)], study.folds.outer[0].split
     fitted = LogisticRegression().fit(table.iloc[split.train], study.dataset.target[split.train])
     expected = fitted.predict_proba(table.iloc[split.test])[:, 1]
-    (ours,) = study.run(code=source(code)).predictions["candidate"]
+    (ours,) = study.run(code=source(code)).predictions["candidate"].first_seed
     np.testing.assert_allclose(ours.scores, expected)
 
 
@@ -182,7 +190,9 @@ def test_two_models_each_have_their_own_helpers():
         "strong": {"code": "two/models.py:build"},
     }
     (outcome,) = predict([make_study(make_dataset(0), **models).job(code)], workers=1)
-    assert [{fold.predicted[0] for fold in outcome.predictions[key]} for key in models] == [
+    assert [
+        {fold.predicted[0] for fold in outcome.predictions[key].first_seed} for key in models
+    ] == [
         {3},
         {4},
     ]
@@ -216,6 +226,6 @@ def test_an_unknown_tune_key_gets_a_suggestion():
 @pytest.mark.parametrize(("metric", "lack"), [("roc_auc", "scores"), ("brier", "probabilities")])
 def test_a_metric_that_needs_more_than_labels(metric, lack):
     code = {"models.py": classifier()["models.py"].replace(b"predict_proba", b"unused")}
-    assert coded().run(code=code).predictions["candidate"][0].scores is None
+    assert coded().run(code=code).predictions["candidate"].first_seed[0].scores is None
     with pytest.raises(FitError, match=f"{metric} needs {lack}"):
         coded(metric=metric).run(code=code)

@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from planner.core.errors import FitError, InputError
-from planner.core.predictions import Cases
+from planner.core.predictions import Observations
 from planner.execute import backends
 from planner.execute.cache import FitCache
 from planner.execute.predict import predict
@@ -26,8 +26,8 @@ from tests.execute.studies import (
     make_study,
     source,
 )
+from tests.study.studies import OWN_CODE, Bench
 from tests.support import ROOT, compiled, need_dask
-from tests.workflow.studies import OWN_CODE, Bench
 
 pytestmark = pytest.mark.slow
 
@@ -84,7 +84,7 @@ def study():
         },
         strong={"features": NUMBERS[1:], "code": "models.py:build", "tune": {"alpha": [0.1, 1]}},
         selection={"threshold": "tuned"},
-    )
+    ).as_stored()
 
 
 @pytest.fixture(scope="module")
@@ -212,9 +212,10 @@ def test_a_cluster_agrees_exactly_although_a_worker_is_killed(study, serial, das
     outcome = study.run(code=source(OWN), cluster=address, progress=kill_one)
     assert workers[0].wait(10) != 0
     assert_identical(serial, outcome)
-    cases = Cases(study.dataset.target, study.dataset.classes)
+    observations = Observations(study.dataset.target, study.dataset.kind)
     verdicts = [
-        compiled(study.plan).judge(cases, study.folds, o.predictions) for o in (serial, outcome)
+        compiled(study.plan).judge(observations, study.folds, o.predictions)
+        for o in (serial, outcome)
     ]
     assert verdicts[0] == verdicts[1]
     assert outcome.differences == ()
@@ -228,7 +229,7 @@ def test_a_reused_worker_gets_each_study_s_own_code(dask):
     )
     for value in (3, 4):
         outcome = study.run(code=source(code.format(value)), cluster=dask[0])
-        assert outcome.predictions["candidate"][0].predicted[0] == value
+        assert outcome.predictions["candidate"].first_seed[0].predicted[0] == value
 
 
 def test_a_cluster_s_worker_outlives_a_crash_and_lends_no_loose_module(dask):

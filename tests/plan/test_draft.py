@@ -108,7 +108,7 @@ def test_one_mistake_gives_one_error_at_its_key(tmp_path, sections, field):
     ("splits", "primary", "method"),
     [
         ({"scheme": "kfold"}, "accuracy", "corrected_t"),
-        ({"scheme": "5x2"}, "f1", "5x2cv_f"),
+        ({"scheme": "5x2"}, "f1", "half_samples"),
         ({"scheme": "holdout"}, "accuracy", "mcnemar"),
         ({"scheme": "holdout"}, "f1", "bootstrap"),
         ({"scheme": "holdout", "group": "patient"}, "accuracy", "bootstrap"),

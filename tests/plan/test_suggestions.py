@@ -8,7 +8,7 @@ from planner.catalogue.table import STEPS
 from planner.core.spelling import closest
 from planner.measures.table import NAMES
 from planner.resampling import SCHEMES
-from tests.workflow.studies import Bench, faults
+from tests.study.studies import Bench, faults
 
 KNOWN = [*STEPS, *NAMES, *SCHEMES]
 

@@ -14,6 +14,7 @@ def unexplained(study):
 
 def follow(commands, monkeypatch):
     """Runs the commands that an example lists, in this process."""
+    monkeypatch.setenv("PLANNER_PASSPHRASE", "what the reader types")
     for program, *arguments in (shlex.split(each.replace("\\", "/")) for each in commands):
         if program == "python":
             monkeypatch.setattr("sys.argv", arguments)

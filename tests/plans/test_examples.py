@@ -8,7 +8,7 @@ import pytest
 
 from planner import Study
 from planner.report import render
-from planner.workflow.drafting.examples import EXAMPLES
+from planner.study.drafting.examples import EXAMPLES
 from tests.plans.examples import follow, unexplained
 from tests.support import ROOT
 

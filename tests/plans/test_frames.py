@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from planner import Study
-from tests.workflow.studies import Bench
+from tests.study.studies import Bench
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import pytest
 from planner import InputError, Study
 from planner.core.errors import PlanError
 from planner.plan import yaml_text
-from planner.workflow.drafting.examples import EXAMPLES
+from planner.study.drafting.examples import EXAMPLES
 from tests.plans.examples import follow
 from tests.support import ROOT
 

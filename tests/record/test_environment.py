@@ -1,7 +1,7 @@
 from importlib import metadata
 
 from planner.core.environment import all_versions, library_versions
-from tests.workflow.studies import OWN_CODE, Bench
+from tests.study.studies import OWN_CODE, Bench
 
 
 def test_a_lock_records_what_own_code_needs_indirectly(tmp_path, monkeypatch):

@@ -8,13 +8,13 @@ from pydantic import BaseModel
 from planner.core.digests import digest, with_lf
 from planner.plan.schema import Plan
 from planner.record import format1, format2
-from planner.record.contents import EvaluationResult
+from planner.record.contents import StoredResult
 from planner.record.events import Event
 from planner.record.formats import FORMAT, from_stored, stored_type, to_stored
 from planner.record.lock import LockContent
 
 EVENTS = get_args(get_args(Event)[0])
-LIVE = {"Lock": LockContent, "EvaluationResult": EvaluationResult} | {e.__name__: e for e in EVENTS}
+LIVE = {"Lock": LockContent, "EvaluationResult": StoredResult} | {e.__name__: e for e in EVENTS}
 
 
 def paths(hint, above=""):
@@ -32,6 +32,13 @@ def test_format_1_is_never_edited():
     assert (
         digest(with_lf(Path(format1.__file__).read_bytes()))
         == "sha256:d829d0305d3b02bc7fa2d0a06ed65db0a88491664d39956842d01ae7ce28e007"
+    )
+
+
+def test_format_2_is_never_edited():
+    assert (
+        digest(with_lf(Path(format2.__file__).read_bytes()))
+        == "sha256:8265447c980b7f64c1890926a394aa870d428780c96dbe76b5d91fe7acdfb3ce"
     )
 
 

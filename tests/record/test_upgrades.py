@@ -10,11 +10,12 @@ import sys
 import pytest
 
 from planner import RecordError
+from planner.core.rules import Rules
 from planner.record import store
 from planner.record.layout import StudyLayout
 from planner.record.store import Record
+from tests.study.studies import OWN_CODE, Bench
 from tests.support import ROOT
-from tests.workflow.studies import OWN_CODE, Bench
 
 FIXTURES = ROOT / "tests" / "fixtures"
 NEW_FIELD = "    new: float = field(default_factory=__import__('random').random, kw_only=True)\n"
@@ -58,7 +59,7 @@ def test_a_new_field_on_every_live_result_type_leaves_format_1_verifying(tmp_pat
 
 
 @pytest.mark.slow
-def test_an_amendment_is_stored_in_format_2_and_keeps_rules_1(old):
+def test_an_amendment_is_stored_in_the_newest_format_and_keeps_rules_1(old):
     before = record_of(old)
     for gain in (0.02, 0.03):
         old.set("success.min_gain", gain)
@@ -66,17 +67,17 @@ def test_an_amendment_is_stored_in_format_2_and_keeps_rules_1(old):
     after = record_of(old)
     assert after.text.startswith(before.text)
     assert [lock.id for lock in after.locks[:5]] == [lock.id for lock in before.locks]
-    assert [(lock.format, lock.rules) for lock in after.locks] == [(1, 1)] * 5 + [(2, 1)] * 2
-    assert [json.loads(line)["format"] for line in after.text.splitlines()[-3:]] == [1, 2, 2]
+    assert [(lock.format, lock.rules.number) for lock in after.locks] == [(1, 1)] * 5 + [(3, 1)] * 2
+    assert [json.loads(line)["format"] for line in after.text.splitlines()[-3:]] == [1, 3, 3]
     old.study.verify()
 
 
-def test_a_new_study_has_rules_2_and_cannot_claim_others(tmp_path, monkeypatch):
+def test_a_new_study_has_rules_3_and_cannot_claim_others(tmp_path, monkeypatch):
     honest, other = (Bench.create(tmp_path / name, **OWN_CODE) for name in "ab")
     honest.study.lock()
-    assert (record_of(honest).lock.format, record_of(honest).lock.rules) == (2, 2)
+    assert (record_of(honest).lock.format, record_of(honest).lock.rules) == (3, Rules(3))
     with monkeypatch.context() as patch:
-        patch.setattr(store, "RULES", 1)
+        patch.setattr(store.Ledger, "rules", Rules(2))
         other.study.lock()
     with pytest.raises(RecordError, match="not the lock that the ledger lists"):
         other.study.verify()

@@ -100,6 +100,10 @@ def json_keys():
         yield "lock"
         yield "lock absent.yaml"
         yield f"lock {tour.draft(seed='-1')}"
+        tour.save(tour.table())
+        # The error rates of this design were never measured.
+        by_time = "{scheme: time, order_by: c, folds: 6}"
+        yield f"check {tour.draft(splits=by_time, test='{method: wilcoxon}')}"
 
     for lines in (*tour.TOURS.values(), demo):
         with tempfile.TemporaryDirectory() as top, chdir(top):

@@ -1,13 +1,17 @@
 """A run under format 1's rules verifies as it was, with a note on what today's would say."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 from planner import Study
+from planner.core.rules import Rules
 from planner.record.store import Record
+from planner.study.locking.preparing import prepare
 from tests.released.stored import EXPECTED, copy_of
-from tests.workflow.studies import Bench, table
-from tests.workflow.test_false_support import LIGHTGBM, REGRESSION, with_code
+from tests.study.studies import Bench, table
+from tests.study.test_false_support import LIGHTGBM, REGRESSION, with_code
 
 
 def notes_on(name, top):
@@ -38,7 +42,8 @@ def test_a_sound_study_gets_no_note(tmp_path):
 
 @pytest.fixture
 def older(monkeypatch):
-    monkeypatch.setattr(Record, "rules", 1)
+    monkeypatch.setattr(Record, "rules", Rules(1))
+    monkeypatch.setattr("planner.study.commands.lock.prepare", partial(prepare, rules=Rules(1)))
 
     def notes(bench):
         bench.study.lock()

@@ -88,7 +88,7 @@ def full_study():
     yield f"status {PLAN}"
     yield f"lock {PLAN}"
     yield f"approve {PLAN} --request-changes 'Say why.' --by Supervisor"
-    yield "keygen key"
+    yield "keygen key --no-passphrase"
     shutil.copy("plans/study.v1.lock.yaml", "drafts")
     yield "show drafts/study.v1.lock.yaml"
     yield "approve drafts/study.v1.lock.yaml --key key"

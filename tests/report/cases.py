@@ -2,13 +2,16 @@
 
 import os
 import tempfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-from tests.workflow.studies import SUPERVISED, Bench, table
+from planner.record.exports import Exports
+from tests.study.studies import SUPERVISED, Bench, table
 
 URDU, CHINESE, ACCENTED = "کیا یہ بہتر ہے", "垃圾短信", "Zoë Łukasz Nguyễn"
+EXPORTS = Exports("a study")
 MARKUP = r"""<b>b</b> &amp; *a* __c__ `d` [e](f) $x^2$ \input{g} #h() 50% ~ | "q" @r -- a<i"""
 
 _SCRATCH = tempfile.TemporaryDirectory()
@@ -24,6 +27,16 @@ def run(study, **options):
     """Without the stored page, whose figures would take most of the time."""
     with patch("planner.report.render.render_html", return_value=""):
         return study.run(jobs=1, **options)._run
+
+
+def altered(run, *, verdict=None, observations=None, predictions=None, **fields):
+    """A copy of a run with one evaluation, which other tests share, with these parts changed."""
+    key, evaluation = run.first.key, run.first.single
+    verdict, predictions = verdict or evaluation.verdict, predictions or evaluation.predictions
+    copy = run.refitted({key: verdict}, {key: predictions})
+    tables = replace(copy.first.single.load(), observations=observations or evaluation.observations)
+    copy.first.evaluations[key] = replace(copy.first.single, tables=tables, **fields)
+    return copy
 
 
 def first_run(made):

@@ -10,21 +10,22 @@ from unittest.mock import patch
 import pytest
 
 from planner import Study, resampling
-from planner.analysis.methods import METHODS
-from planner.analysis.own_scores import IntervalMethod, over_folds
-from planner.catalogue.table import STEPS, TRIVIAL
+from planner.catalogue.table import STEPS
 from planner.core.descriptions import ColumnKind, EncoderPin
 from planner.core.digests import short
 from planner.core.errors import InputError
 from planner.core.files import bundled
+from planner.core.message import formal, say
+from planner.core.wording import WORDING
 from planner.experiment.compile import LEARNERS
 from planner.learners.learner import Learner
 from planner.measures.table import METRICS
 from planner.plan import schema
 from planner.plan.model_schema import Model
+from planner.record.older_sentences import recognised
 from planner.record.runs import ErrorTally
 from planner.report import references
-from planner.report.chapter import analysis, data, designs, models, standing, step_terms, terms
+from planner.report.chapter import analysis, data, evaluation, models, standing, step_terms, terms
 from planner.report.chapter.outline import chapter_document
 from planner.report.document import Figure, Paragraph, Table
 from planner.report.formats.assets import Assets
@@ -33,12 +34,16 @@ from planner.report.formats.markdown import to_markdown
 from planner.report.links import Link, pieces
 from planner.report.own_intervals import own_interval
 from planner.report.render import FORMATS, write_chapter
+from planner.stats.methods import METHODS
+from planner.stats.own_scores import IntervalMethod, over_folds
+from planner.targets import TRIVIAL
 from tests.released.stored import EXPECTED, copy_of
 from tests.report import cases
+from tests.report.cases import EXPORTS
 from tests.report.readers import READERS, compiled, need_extra, pdf_text, squeezed
+from tests.study.encoders import image_study
+from tests.study.studies import OWN_CODE, table
 from tests.support import tool
-from tests.workflow.encoders import image_study
-from tests.workflow.studies import OWN_CODE, table
 
 pytestmark = pytest.mark.slow
 
@@ -82,7 +87,10 @@ def own_code():
 
 @cache
 def sites():
-    made = cases.bench(splits={"scheme": "leave_one_group_out", "group": "site"})
+    made = cases.bench(
+        splits={"scheme": "leave_one_group_out", "group": "site"},
+        accept={"splits.few_groups": "The claim is about these four sites."},
+    )
     made.save(table(160).assign(site=["north", "south", "east", "west"] * 40))
     return cases.first_run(made)
 
@@ -119,15 +127,15 @@ def choices(model, field):
 def test_everything_that_a_plan_can_name_has_its_wording():
     confirming = {name for name, scheme in resampling.SCHEMES.items() if scheme.tests}
     worded = [
-        (confirming, designs.DESIGNS),
+        (confirming, evaluation.DESIGNS),
         (STEPS, step_terms.STEP_TERMS),
         (METRICS, terms.METRIC_TERMS),
         (METHODS, terms.TEST_TERMS),
         (get_args(IntervalMethod), terms.INTERVAL_TERMS),
         (get_args(ColumnKind), data.KIND_TERMS),
-        ([name for each in TRIVIAL.values() for name in each], terms.TRIVIAL_TERMS),
+        (TRIVIAL, {name for name, baseline in TRIVIAL.items() if baseline.did}),
         (choices(schema.Test, "correction"), analysis.CORRECTION_TERMS),
-        (choices(schema.Success, "slices_judged_by"), analysis.SLICE_RULE_TERMS),
+        ([f"success.slices.{way}" for way in choices(schema.Success, "slices_judged_by")], WORDING),
         (set(schema.Plan.model_fields) - {"format"}, standing.FIELD_TERMS),
     ]
     assert all(names for names, _ in worded)
@@ -182,10 +190,10 @@ def test_the_text_refers_to_every_table_and_figure_before_it(made):
 
 def test_it_gives_the_numbers_of_the_verdict_and_cites_what_was_used():
     run = cases.two_classes()
-    text, found = text_of(run), run.verdict.comparison
+    text, found = text_of(run), run.first.verdict.comparison
     low, high = found.interval
     assert f"strong baseline was {found.gain:.3f} (95% CI {low:.3f} to {high:.3f}; p" in text
-    assert f"was {run.verdict.models['candidate'].mean:.3f} (95% CI" in text
+    assert f"was {run.first.verdict.models['candidate'].mean:.3f} (95% CI" in text
     assert "a logistic regression model (Cox, 1958)" in text
     keys = cited(chapter_document(run))
     assert "nadeau2003" in keys and "delong1988" not in keys
@@ -214,7 +222,7 @@ def test_every_hypothesis_is_covered_and_a_later_one_says_what_differs():
     run = three_questions()
     text = text_of(run)
     assert "overall level of 0.05 among the three planned questions" in text
-    for place, each in enumerate(run.every, 1):
+    for place, each in enumerate(run.hypotheses.values(), 1):
         results = text.partition(f"### Question {place}: {each.hypothesis.question}")[2]
         gain = f"{each.verdict.comparison.gain:.3f}".replace("-", "−")
         assert re.search(r"strong baseline was (\S+) \(98.33% CI", results)[1].startswith(gain[:-1])
@@ -228,8 +236,10 @@ def test_many_data_sets_are_listed_with_their_scores():
     run = many_data_sets()
     text = text_of(run).replace("**", "")
     assert "six classification data sets" in text and "(Demšar, 2006)" in text
-    for index, name in enumerate(run.datasets):
-        assert re.search(rf"\| {name} .*{run.verdict.models['candidate'].folds[index]:.3f}", text)
+    for index, name in enumerate(run.first.datasets):
+        assert re.search(
+            rf"\| {name} .*{run.first.verdict.models['candidate'].folds[index]:.3f}", text
+        )
 
 
 def test_what_was_added_after_results_is_marked_in_methods_and_results():
@@ -248,9 +258,10 @@ def test_what_was_added_after_results_is_marked_in_methods_and_results():
 def test_each_site_is_named_with_its_score():
     run = sites()
     for name, score in zip(
-        run.evaluation.folds.names, run.verdict.models["candidate"].folds, strict=True
+        run.first.locked.folds.names, run.first.verdict.models["candidate"].folds, strict=True
     ):
         assert re.search(rf"\| {name} \| 40 .*{score:.3f}", text_of(run))
+    assert re.search(r"\| Site +\| +n +\|", text_of(run))
 
 
 def test_a_forecast_states_its_windows_and_its_scale():
@@ -277,10 +288,10 @@ def test_images_are_described_by_what_was_done_to_them(tmp_path):
 def test_an_encoder_is_named_without_a_path(model, commit, expected):
     run, pin = cases.two_classes(), EncoderPin(model, None, commit, {"weights": "sha256:0"})
     content = run.lock.content.model_copy(update={"encoders": (pin,)})
-    run = replace(run, lock=replace(run.lock, content=content))
+    result = cases.altered(replace(run, lock=replace(run.lock, content=content))).first
     steps = [{"embed": {"model": model}}, "logistic_regression"]
-    learner = replace(run.hypothesis.candidate, model=Model.model_validate({"steps": steps}))
-    said = models.model_paragraph(run, learner, run)
+    learner = replace(result.hypothesis.candidate, model=Model.model_validate({"steps": steps}))
+    said = models.model_paragraph(result, learner, result)
     assert expected in said and ".." not in said
 
 
@@ -288,11 +299,12 @@ def test_seeds_are_stated_and_widen_a_models_own_interval():
     forest = {"steps": ["tabular", {"random_forest": {"n_estimators": 3}}], "seeds": [1, 2, 3]}
     run = cases.first_run(cases.bench(candidate=forest))
     assert_plain(run)
-    model, text = run.verdict.models["candidate"], text_of(run)
+    model, text = run.first.verdict.models["candidate"], text_of(run)
     assert "each of three random seeds" in text
     assert f"ranged from {min(model.seeds):.3f} to {max(model.seeds):.3f}" in text
-    plain = over_folds(run.measure, model.folds, 1 / (len(model.folds) - 1))
-    assert own_interval(run, "candidate").bounds[0] < plain.bounds[0]
+    measure = run.first.hypothesis.measure(run.first.single.observations.classes)
+    plain = over_folds(measure, model.folds, 1 / (len(model.folds) - 1))
+    assert own_interval(run.first, "candidate").bounds[0] < plain.bounds[0]
 
 
 def test_the_methods_claim_no_interval_for_a_score_that_has_none():
@@ -305,7 +317,7 @@ def test_the_methods_claim_no_interval_for_a_score_that_has_none():
     code = "def hits(truth, prediction):\n    return (truth == prediction).mean()\n"
     made.data.with_name("ours.py").write_text(code)
     run = cases.first_run(made)
-    assert own_interval(run, "candidate") is None
+    assert own_interval(run.first, "candidate") is None
     text = text_of(run)
     assert "each model's own accuracy and MCC is based on" in text
     assert "No such interval was estimated for the Hit rate." in text
@@ -319,15 +331,19 @@ def test_the_methods_claim_no_interval_for_a_score_that_has_none():
 
 
 def test_a_name_is_not_reworded():
-    said = terms.formal('All rows and "test part" on the test part', ["All rows"])
-    assert said == "All rows and “test part” on the test set"
+    said = formal(say("caveat.flags_nothing", model="All rows", silent=1, folds=5))
+    assert said.startswith("“All rows” flags no observation in 1 of 5 test sets.")
+    stored = recognised('"All rows" and "test part" on the test part')
+    assert formal(stored) == "“All rows” and “test part” on the test set"
 
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_every_format_numbers_and_cites_and_keeps_markup_as_text(format, tmp_path):
     need_extra(format)
     with patch("planner.report.chapter.diagnostics.Diagnostics.blocks", return_value=[]):
-        main = write_chapter(cases.worded(cases.MARKUP), format, tmp_path / f"c.{format}")[0]
+        main = write_chapter(cases.worded(cases.MARKUP), format, tmp_path / f"c.{format}", EXPORTS)[
+            0
+        ]
     text = pdf_text(with_bibliography(main)) if format == "tex" else READERS[format](main)
     text = squeezed(text).replace("˜", "~").replace("ˆ", "^")
     assert re.search(r"strongbaseline\(Table(1\.)?1\)", text)
@@ -347,7 +363,7 @@ def with_bibliography(path):
 
 
 def test_the_latex_and_every_reference_compile_inside_a_plain_thesis(tmp_path):
-    write_chapter(three_questions(), "tex", tmp_path / "results.tex")
+    write_chapter(three_questions(), "tex", tmp_path / "results.tex", EXPORTS)
     every = (entry.bibtex(f"all-{key}") for key, entry in references.REFERENCES.items())
     (tmp_path / "all.bib").write_text("\n".join(every), encoding="utf-8")
     (thesis := tmp_path / "thesis.tex").write_text(
@@ -368,7 +384,7 @@ def test_the_command_writes_beside_the_report_and_spares_other_files(tmp_path):
     cases.first_run(made)
     (own := tmp_path / "thesis.md").write_text("My own words.")
     for options, message in [
-        ({"out": own}, "never overwritten"),
+        ({"out": own}, "is kept"),
         ({"out": made.record / "run-1" / "report.html"}, "is the run's full report"),
         ({"rows": True}, "no raw rows"),
         ({"part": "chaptr"}, "chapter"),
@@ -384,10 +400,16 @@ def test_the_command_writes_beside_the_report_and_spares_other_files(tmp_path):
 def test_errors_over_repeats_are_not_passed_off_as_those_of_one():
     made = cases.bench(splits={"scheme": "kfold", "folds": 3, "repeats": 4}, error_review={})
     run = cases.first_run(made)
-    folds = run.predictions["candidate"]
-    ever = {row for f in folds for row in f.rows[f.predicted != run.cases.truth[f.rows]]}
+    folds = run.first.single.predictions["candidate"].first_seed
+    ever = {
+        row
+        for f in folds
+        for row in f.rows[f.predicted != run.first.single.observations.truth[f.rows]]
+    }
     assert "A review of a sample of the candidate's errors was planned." in text_of(run)
-    reviewed = replace(run, error_tally=ErrorTally(errors=len(ever), sampled=1, counts={"hard": 1}))
+    reviewed = cases.altered(
+        run, error_tally=ErrorTally(errors=len(ever), sampled=1, counts={"hard": 1})
+    )
     assert f"erred on {len(ever)} observations in at least one repeat," in text_of(reviewed)
     report = made.study.report(format="md").path.read_text("utf-8")
     assert f"erred on {len(ever)} rows in at least one repeat." in report

@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from planner.core.errors import InputError
+from planner.core.predictions import ModelPredictions
 from planner.report.error_sample import error_sample
 from planner.report.error_sheet import export_errors, read_errors
 from planner.report.pooling import pooled
@@ -22,7 +23,7 @@ class Sheet:
 
     def __init__(self, run, folder, columns=None):
         self.run, self.path = run, folder / "errors.xlsx"
-        self.count = export_errors(run, columns or {}, self.path)
+        self.count = export_errors(run.first.single, columns or {}, self.path)
         self.book = openpyxl.load_workbook(self.path)
         self.cells = self.book["Errors"]
 
@@ -40,7 +41,7 @@ class Sheet:
 
     def read(self):
         self.book.save(self.path)
-        return read_errors(self.run, self.path)
+        return read_errors(self.run.first.single, self.path)
 
 
 @pytest.fixture
@@ -49,21 +50,21 @@ def sheet(tmp_path):
 
 
 def answers(run, model):
-    found = pooled(run, model)
+    found = pooled(run.first.single, model)
     return dict(zip(found.rows.tolist(), found.predicted.tolist(), strict=True))
 
 
 def test_the_sheet_holds_real_errors_with_each_kind_together(sheet):
     run, ids = sheet.run, sheet.values("Row id")
     ours, theirs = answers(run, "candidate"), answers(run, "strong")
-    truth, classes = run.cases.truth, run.cases.classes
+    truth, classes = run.first.single.observations.truth, run.first.single.observations.classes
     assert sheet.count == len(set(ids)) == 8
     assert all(ours[row] != truth[row] for row in ids)
     assert sheet.values("Strong baseline") == [classes[theirs[row]] for row in ids]
     kinds = sheet.values("Kind")
     assert kinds == ["false negative" if truth[row] else "false positive" for row in ids]
     assert kinds == sorted(kinds, reverse=True) and len(set(kinds)) == 2
-    assert ids == [mistake.row for mistake in error_sample(run).mistakes]
+    assert ids == [mistake.row for mistake in error_sample(run.first.single).mistakes]
 
 
 def test_the_drop_down_offers_the_planned_categories(sheet):
@@ -90,7 +91,7 @@ def test_features_keep_their_values_and_stay_apart_from_the_sheets_own_columns(t
 def test_notes_are_never_overwritten(sheet):
     before = sheet.path.read_bytes()
     with pytest.raises(InputError, match="never overwritten"):
-        export_errors(sheet.run, {}, sheet.path)
+        export_errors(sheet.run.first.single, {}, sheet.path)
     assert sheet.path.read_bytes() == before
 
 
@@ -107,7 +108,7 @@ def test_a_partly_filled_and_rearranged_sheet_is_read(sheet):
             cell.data_type = "s" if cell.data_type == "f" else cell.data_type
     tally = sheet.read()
     assert (tally.sampled, tally.counts) == (8, {"wrong label": 1, HARD: 2, "7": 1})
-    assert tally.wrong_labels == {first: 1 - sheet.run.cases.truth[first]}
+    assert tally.wrong_labels == {first: 1 - sheet.run.first.single.observations.truth[first]}
 
 
 def test_every_faulty_row_is_named(sheet):
@@ -125,9 +126,9 @@ def test_every_faulty_row_is_named(sheet):
 
 
 def test_a_sheet_from_another_run_is_refused(sheet):
-    for other in (replace(sheet.run, number=2), cases.three_classes()):
+    for other in (cases.altered(replace(sheet.run, number=2)), cases.three_classes()):
         with pytest.raises(InputError, match="from another run: run 1"):
-            read_errors(other, sheet.path)
+            read_errors(other.first.single, sheet.path)
 
 
 def test_a_sheet_without_its_parts_is_refused(sheet):
@@ -140,25 +141,30 @@ def test_a_sheet_without_its_parts_is_refused(sheet):
     for content in (b"", b"a,b\n1,2\n", sheet.path.read_bytes()[:500]):
         sheet.path.write_bytes(content)
         with pytest.raises(InputError, match="cannot be read as a workbook"):
-            read_errors(sheet.run, sheet.path)
+            read_errors(sheet.run.first.single, sheet.path)
 
 
 def test_the_report_gives_the_tally_and_the_corrected_score(sheet):
     run = sheet.run
     assert "The planned review is outstanding" in render_html(run, figures=False)
     sheet.fill("Category", "wrong label", "wrong label", "wrong label", "7")
-    truth = run.cases.truth.copy()
+    truth = run.first.single.observations.truth.copy()
     truth[sheet.values("Row id")[:3]] ^= 1
-    score = np.mean([f1_score(truth[f.rows], f.predicted) for f in run.predictions["candidate"]])
-    text = html_text(render_html(replace(run, error_tally=sheet.read()), figures=False))
+    score = np.mean(
+        [
+            f1_score(truth[f.rows], f.predicted)
+            for f in run.first.single.predictions["candidate"].first_seed
+        ]
+    )
+    text = html_text(render_html(cases.altered(run, error_tally=sheet.read()), figures=False))
     assert "wrong label 3 75.0%" in text and "outstanding for 4 rows" in text
     assert "Exploratory: F1 with 3 wrong labels corrected" in text
-    assert f"Candidate {run.verdict.models['candidate'].mean:.3f} {score:.3f}" in text
+    assert f"Candidate {run.first.verdict.models['candidate'].mean:.3f} {score:.3f}" in text
 
 
 def test_regression_gives_the_largest_residuals(tmp_path):
     sheet = Sheet(cases.regression(), tmp_path)
-    truth, ours = sheet.run.cases.truth, answers(sheet.run, "candidate")
+    truth, ours = sheet.run.first.single.observations.truth, answers(sheet.run, "candidate")
     worst = sorted(ours, key=lambda row: -abs(truth[row] - ours[row]))[:5]
     assert sheet.values("Row id") == worst
     sheet.fill("Correct label", 2.5, "-1")
@@ -173,14 +179,19 @@ def test_with_more_classes_the_right_label_is_never_guessed(tmp_path):
     said = sheet.values("Candidate")[1]
     sheet.fill("Category", "wrong label", "wrong label")
     sheet.fill("Correct label", None, said.upper())
-    expected = {sheet.values("Row id")[1]: sheet.run.cases.classes.index(said)}
+    expected = {sheet.values("Row id")[1]: sheet.run.first.single.observations.classes.index(said)}
     assert sheet.read().wrong_labels == expected
 
 
 def test_a_candidate_without_errors_gets_an_empty_sheet(tmp_path):
     run = cases.two_classes()
-    folds = run.predictions["candidate"]
-    right = tuple(replace(fold, predicted=run.cases.truth[fold.rows]) for fold in folds)
-    perfect = replace(run, predictions={**run.predictions, "candidate": right})
+    folds = run.first.single.predictions["candidate"].first_seed
+    right = tuple(
+        replace(fold, predicted=run.first.single.observations.truth[fold.rows]) for fold in folds
+    )
+    perfect = cases.altered(
+        run,
+        predictions={**run.first.single.predictions, "candidate": ModelPredictions.unseeded(right)},
+    )
     sheet = Sheet(perfect, tmp_path, {"a": range(150)})
     assert (sheet.count, sheet.read().errors, sheet.read().sampled) == (0, 0, 0)

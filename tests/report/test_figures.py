@@ -8,15 +8,16 @@ from matplotlib.figure import Figure
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_auc_score, roc_curve
 
-from planner.core.predictions import FoldPrediction
+from planner.core.predictions import FoldPrediction, ModelPredictions
 from planner.report import fonts
 from planner.report.figures.canvas import printable, svg
-from planner.report.figures.curves import rates, reliability
+from planner.report.figures.diagnostics import rates, reliability
 from planner.report.figures.ranks import cliques
 from planner.report.pooling import pooled
 from planner.report.render import render_html
 from planner.report.view import report_document
 from tests.report import cases
+from tests.support import kind_with
 
 
 def panel(run, key):
@@ -61,8 +62,8 @@ def test_reliability_matches_scikit_learn():
 
 def test_confusion_counts_match_scikit_learn():
     run = cases.three_classes()
-    ours = pooled(run, "candidate")
-    expected = confusion_matrix(run.cases.truth[ours.rows], ours.predicted)
+    ours = pooled(run.first.single, "candidate")
+    expected = confusion_matrix(run.first.single.observations.truth[ours.rows], ours.predicted)
     texts = [text.get_text() for text in drawn(run, "confusion-candidate").texts]
     assert texts[::2] == [str(count) for count in expected.flat]
     shares = expected / expected.sum(axis=1, keepdims=True)
@@ -71,7 +72,7 @@ def test_confusion_counts_match_scikit_learn():
 
 def test_the_gain_stands_against_zero_and_the_minimum():
     run = cases.two_classes()
-    comparison = run.verdict.comparison
+    comparison = run.first.verdict.comparison
     lines = [list(line.get_xdata()) for line in drawn(run, "gain").lines]
     assert lines == [[0, 0], [0.01, 0.01], list(comparison.interval), [comparison.gain]]
 
@@ -83,9 +84,9 @@ def test_cliques_are_the_longest_runs_within_the_difference():
 
 def test_labels_stay_text_whatever_the_users_settings():
     run = cases.worded(cases.MARKUP)
-    models = dict(run.verdict.models)
+    models = dict(run.first.verdict.models)
     models["candidate"] = replace(models["candidate"], name=r"_$\nope$ <b>")
-    named = replace(run, verdict=replace(run.verdict, models=models))
+    named = cases.altered(run, verdict=replace(run.first.verdict, models=models))
     with matplotlib.rc_context({"text.usetex": True}):
         image = svg(panel(named, "paired-folds"))
         assert matplotlib.rcParams["text.usetex"]
@@ -94,7 +95,10 @@ def test_labels_stay_text_whatever_the_users_settings():
 
 def test_a_label_without_a_font_is_reported(monkeypatch):
     run = cases.two_classes()
-    chinese = replace(run, cases=replace(run.cases, classes=("no", cases.CHINESE)))
+    chinese = cases.altered(
+        run,
+        observations=replace(run.first.single.observations, kind=kind_with(("no", cases.CHINESE))),
+    )
     monkeypatch.setattr(fonts, "installed_fonts", list)
     with pytest.warns(UserWarning, match="PNG figures.*Install Noto Sans CJK SC"):
         printable(panel(chinese, "confusion-strong"))
@@ -103,12 +107,16 @@ def test_a_label_without_a_font_is_reported(monkeypatch):
 @pytest.mark.parametrize("study", [cases.three_classes, cases.regression])
 def test_the_report_stays_small_with_many_predictions(study):
     run, rows, rng = study(), 100_000, np.random.default_rng(0)
-    if run.cases.classes:
+    if run.first.single.observations.classes:
         scores = rng.dirichlet(np.ones(3), rows)
         truth, predicted = rng.integers(3, size=rows), scores.argmax(axis=1)
     else:
         scores, (truth, predicted) = None, rng.normal(size=(2, rows))
     fold = FoldPrediction(np.arange(rows), predicted, scores)
-    predictions = dict.fromkeys(run.predictions, (fold,))
-    large = replace(run, cases=replace(run.cases, truth=truth), predictions=predictions)
+    predictions = dict.fromkeys(run.first.single.predictions, ModelPredictions.unseeded([fold]))
+    large = cases.altered(
+        run,
+        observations=replace(run.first.single.observations, truth=truth),
+        predictions=predictions,
+    )
     assert len(render_html(large).encode()) < 1_000_000

@@ -2,7 +2,6 @@ import html
 import json
 import re
 import sys
-from dataclasses import replace
 from functools import cache
 from unittest.mock import patch
 
@@ -22,6 +21,7 @@ from planner.report.prose import result_sentence
 from planner.report.render import FORMATS, render_html, summary_text, write_page, write_report
 from planner.report.text import clean
 from tests.report import cases, readers
+from tests.report.cases import EXPORTS
 from tests.report.readers import READERS, compiled, need_extra, pdf_text, squeezed
 
 _drawn = {}
@@ -50,11 +50,11 @@ def page():
 def test_every_format_holds_the_same_numbers(format, tmp_path):
     need_extra(format)
     run = cases.two_classes()
-    verdict = run.verdict
-    main, *others = write_report(run, format, tmp_path / f"report.{format}")
+    verdict = run.first.verdict
+    main, *others = write_report(run, format, tmp_path / f"report.{format}", EXPORTS)
     text = squeezed(READERS[format](main))
 
-    expected = [result_sentence(run.hypothesis, verdict), run.lock.id, run.head]
+    expected = [result_sentence(run.first.hypothesis, verdict), run.lock.id, run.head]
     for model in verdict.models.values():
         expected.append(f"{model.mean:.3f} {model.std:.3f} {model.pooled:.3f}")
     folds = (verdict.models[key].folds for key in ("trivial", "strong", "candidate"))
@@ -76,7 +76,7 @@ def test_every_format_holds_the_same_numbers(format, tmp_path):
 def test_markup_in_a_users_words_stays_text(format, tmp_path):
     need_extra(format)
     run = cases.worded(cases.MARKUP)
-    main = write_report(run, format, tmp_path / f"report.{format}")[0]
+    main = write_report(run, format, tmp_path / f"report.{format}", EXPORTS)[0]
     text = squeezed(READERS[format](main)).replace("˜", "~").replace("ˆ", "^")
     for context in ("Student: {}", "the positive class is {}.", "whether {} beats"):
         assert squeezed(context.format(cases.MARKUP)) in text
@@ -103,7 +103,7 @@ def test_a_cell_longer_than_a_page_loses_nothing_in_latex(tmp_path):
 
 def test_a_thesis_inputs_the_macros_and_every_table(tmp_path):
     run = cases.two_classes()
-    written = write_report(run, "tex", tmp_path / "my results.tex")
+    written = write_report(run, "tex", tmp_path / "my results.tex", EXPORTS)
     names = [path.relative_to(tmp_path).as_posix() for path in written[1:] if path.suffix == ".tex"]
     macros, *tables = (f"\\input{{{name}}}\n" for name in names)
     thesis = tmp_path / "thesis.tex"
@@ -114,7 +114,7 @@ def test_a_thesis_inputs_the_macros_and_every_table(tmp_path):
         r"{\sloppy\studyMethods\par}"
         rf"{''.join(tables)}\end{{document}}"
     )
-    text, verdict = pdf_text(compiled(thesis)), run.verdict
+    text, verdict = pdf_text(compiled(thesis)), run.first.verdict
     mean = verdict.models["candidate"].mean
     assert f"Gain {verdict.comparison.gain:+.3f} at 95%, mean {mean:.3f}." in text
     assert f"Table {len(tables)}:" in text
@@ -140,10 +140,12 @@ def test_a_new_export_drops_stale_figures_and_nothing_else(tmp_path):
     folder = tmp_path / "r-evalplan"
     folder.mkdir()
     kept = [tmp_path / "figure-gain.pdf", folder / "notes.txt", folder / "table-scores.tex"]
-    for path in (*kept, folder / "figure-ranks.pdf"):
+    kept.append(folder / "figure-mine.pdf")
+    for path in kept:
         path.write_text("mine")
-    write_report(cases.two_classes(), "md", tmp_path / "r.md")
-    assert [path.read_text() for path in kept] == ["mine"] * 3
+    EXPORTS.write({folder / "figure-ranks.pdf": b"of an earlier run"})
+    write_report(cases.two_classes(), "md", tmp_path / "r.md", EXPORTS)
+    assert [path.read_text() for path in kept] == ["mine"] * 4
     assert not (folder / "figure-ranks.pdf").exists()
 
 
@@ -152,13 +154,13 @@ def test_a_missing_extra_is_named_and_nothing_is_written(format, module, tmp_pat
     run = cases.two_classes()
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(MissingExtraError, match=rf'pip install "evalplan\[{format}\]"'):
-        write_report(run, format, tmp_path / "report")
+        write_report(run, format, tmp_path / "report", EXPORTS)
     assert list(tmp_path.iterdir()) == []
 
 
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(InputError, match="docx"):
-        write_report(cases.two_classes(), "doc", tmp_path / "report")
+        write_report(cases.two_classes(), "doc", tmp_path / "report", EXPORTS)
 
 
 def test_html_is_the_same_every_time_and_fetches_nothing():
@@ -192,13 +194,15 @@ def test_the_page_fits_a_phone_and_a_desktop_in_a_real_browser(tmp_path):
 
 
 def test_the_terminal_gets_no_control_characters():
-    run = replace(cases.two_classes(), status_reasons=("a\x1b[2Jb\x07\u202ec",))
+    run = cases.altered(cases.two_classes())
+    run.first.status_reasons = ("a\x1b[2Jb\x07\u202ec",)
     assert "a[2Jbc" in summary_text(run)
 
 
 def test_raw_rows_appear_only_when_asked_for(tmp_path):
     run, out = cases.two_classes(), tmp_path / "r.md"
-    write_report(run, "md", out, columns={"note": [f"private{n}" for n in range(150)]})
+    columns = {"main": {"note": [f"private{n}" for n in range(150)]}}
+    write_report(run, "md", out, EXPORTS, columns=columns)
     assert len(re.findall(r"private\d+", out.read_text(encoding="utf-8"))) == 8
     assert "raw rows" not in page()
 
@@ -216,10 +220,10 @@ def test_other_scripts_come_out_whole(format, tmp_path):
     lock, out = cases.worded(SCRIPTS).lock, tmp_path / f"page.{format}"
     if format == "tex":
         with pytest.warns(UserWarning, match="xelatex.*Noto Sans Arabic, Noto Sans CJK SC"):
-            write_page(lock, None, format, out)
+            write_page(lock, None, format, out, EXPORTS)
         text = pdf_text(compiled(out, "xelatex"))
     else:
-        text = READERS[format](write_page(lock, None, format, out)[0])
+        text = READERS[format](write_page(lock, None, format, out, EXPORTS)[0])
     assert cases.CHINESE in text
     assert all(word in text for word in cases.ACCENTED.split())
     if format in ("tex", "pdf"):  # A PDF holds joined shapes in the order that they are drawn.
@@ -232,4 +236,4 @@ def test_a_missing_font_is_named(tmp_path, monkeypatch):
     need_extra("pdf")
     monkeypatch.setattr(fonts, "installed_fonts", list)
     with pytest.warns(UserWarning, match="Install Noto Sans Arabic and Noto Sans CJK SC"):
-        write_page(cases.worded(SCRIPTS).lock, None, "pdf", tmp_path / "page.pdf")
+        write_page(cases.worded(SCRIPTS).lock, None, "pdf", tmp_path / "page.pdf", EXPORTS)

@@ -7,9 +7,9 @@ import pytest
 from planner.plan.schema import Plan
 from planner.record.lock import Lock, LockContent, LockedEvaluation
 from planner.report.render import page_text
+from tests.study.studies import Bench
+from tests.study.test_deviations import BASE, CHANGES
 from tests.support import plan_values
-from tests.workflow.studies import Bench
-from tests.workflow.test_deviations import BASE, CHANGES
 
 TUNED = {"candidate.tune": {"logistic_regression.C": [1, 2]}}
 # What a key needs beside it before it means anything.
@@ -41,9 +41,9 @@ def page(changes):
     for field, value in changes.items():
         draft.set(field, value)
     content = LockContent(rules=2, version=1, plan=Plan.model_validate(draft.held), evaluations={})
-    keys = Lock("sha256:" + "0" * 64, b"", 2, content).experiment.evaluations
+    keys = Lock("sha256:" + "0" * 64, content, b"", 2).experiment.evaluations
     content = content.model_copy(update={"evaluations": dict.fromkeys(keys, LockedEvaluation())})
-    return page_text(Lock("sha256:" + "0" * 64, b"", 2, content), None)
+    return page_text(Lock("sha256:" + "0" * 64, content, b"", 2), None)
 
 
 # A reason under `accept` stands beside its warning, and these plans have not been checked.

@@ -3,11 +3,12 @@ import pytest
 from planner.core.digests import short
 from planner.core.findings import Finding
 from planner.record.lock import Exposure
-from planner.record.lock_file import parse_lock, seal
+from planner.record.lock_file import make_lock, parse_lock
 from planner.report.render import FORMATS, page_html, page_text, write_page
 from tests.report import cases
+from tests.report.cases import EXPORTS
 from tests.report.readers import READERS, html_text, line, need_extra, squeezed
-from tests.workflow.studies import REMOVED
+from tests.study.studies import REMOVED
 
 
 def shown(lock):
@@ -46,7 +47,7 @@ def test_the_page_gives_the_whole_plan_in_words():
 def test_the_page_exports_as_one_file_and_one_sheet(format, tmp_path):
     need_extra(format)
     run = cases.two_classes()
-    (path,) = write_page(run.lock, run.approval, format, tmp_path / f"page.{format}")
+    (path,) = write_page(run.lock, run.approval, format, tmp_path / f"page.{format}", EXPORTS)
     text = squeezed(READERS[format](path))
     assert squeezed(short(run.lock.id)) in text
     assert squeezed(run.approval.description) in text
@@ -89,7 +90,7 @@ def test_exposure_and_warnings():
     seen = (Exposure("pilot", "scored", 1200), Exposure("old name", "explored", 9, own=True))
     content = cases.two_classes().lock.content
     assert_shown(
-        seal(content.model_copy(update={"warnings": findings, "exposure": seen})),
+        make_lock(content.model_copy(update={"warnings": findings, "exposure": seen})),
         'The study "pilot" had already scored 1,200 of the evaluation rows',
         "This study had already explored 9",
         "Open warnings",

@@ -7,13 +7,13 @@ import pytest
 from planner.core.deviations import Deviation
 from planner.core.digests import short
 from planner.core.predictions import FoldChoice, ModelLog
-from planner.record.runs import Attempt, HistoryEntry
+from planner.record.runs import Attempt
 from planner.report.document import Table
 from planner.report.render import render_html, summary_html, summary_text
 from planner.report.view import report_document
 from tests.report import cases
 from tests.report.readers import html_text, line
-from tests.workflow.studies import OWN_CODE
+from tests.study.studies import OWN_CODE
 
 
 def whole(run):
@@ -37,7 +37,7 @@ def test_the_first_screen(view):
     text = view(run)
     for expected in (
         run.lock.plan.question,
-        f"a gain of {run.verdict.comparison.gain:+.3f} (95% interval",
+        f"a gain of {run.first.verdict.comparison.gain:+.3f} (95% interval",
         "Status confirmatory",
         run.approval.description,
         short(run.lock.id) if view is not first_screen else run.lock.id,
@@ -53,7 +53,7 @@ def test_a_deviation_is_shown_in_full_beside_the_first_verdict():
     for expected in (
         "Not supported (deviated)",
         "First verdict: supported Run 1, under lock version 1, judged accuracy.",
-        *run.status_reasons,
+        *run.first.status_reasons,
         "after results existed (lock version 2)",
         "metric.primary accuracy mcc major",
         "success.min_gain 0.01 0.9 major",
@@ -84,10 +84,13 @@ def test_a_small_change_in_a_long_list_is_easy_to_see():
 
 
 def test_later_attempts_and_locks_come_before_the_verdict():
-    run = cases.two_classes()
-    later = (Attempt(2, 2, "failed", None, "Out of memory"), Attempt(3, 2, "interrupted"))
-    history = (*run.history, HistoryEntry("2030-01-01T00:00:00Z", "locked", "Amended."))
-    moved = replace(run, attempts=run.attempts + later, history=history)
+    made = cases.bench()
+    cases.first_run(made)
+    made.set("seed", 2)
+    made.study.amend("Another seed.")
+    run = made.study.result()._run
+    later = (Attempt(2, 2, "failed", {}, "Out of memory"), Attempt(3, 2, "interrupted"))
+    moved = replace(run, attempts=run.attempts + later)
     warning, rest = first_screen(moved).split("a gain of", 1)
     assert "Run 2 came later, under lock version 2: it failed." in warning
     assert "The newest lock is version 2. The results here belong to version 1." in warning
@@ -131,7 +134,7 @@ def test_sections_go_from_the_plan_to_the_weak_spots():
 
 def test_a_gain_prints_one_way():
     for run in (cases.two_classes(), cases.regression(), cases.three_classes()):
-        clauses, gains = run.verdict.clauses, table(run, "comparisons").rows
+        clauses, gains = run.first.verdict.clauses, table(run, "comparisons").rows
         for clause, (_, _, gain, interval, _) in zip(clauses, gains, strict=False):
             assert clause.detail.startswith(f"The gain is {gain} (95% interval {interval}).")
 
@@ -140,21 +143,23 @@ def test_a_simple_run_ends_in_about_fifteen_lines():
     run = cases.three_classes()
     text = summary_text(run)
     assert len(text.splitlines()) + 2 <= 16, text  # with an approval, and the report's path
-    assert not any(clause.rule[:40] in line(text) for clause in run.verdict.clauses)
+    assert not any(clause.rule[:40] in line(text) for clause in run.first.verdict.clauses)
 
 
 def test_the_terminal_tells_of_each_clause_that_was_not_met():
     run = cases.two_classes()
-    *others, slices = run.verdict.clauses
+    *others, slices = run.first.verdict.clauses
     failed = replace(slices, outcome="failed", detail="The north fell.")
-    text = summary_text(replace(run, verdict=replace(run.verdict, clauses=(*others, failed))))
+    text = summary_text(
+        cases.altered(run, verdict=replace(run.first.verdict, clauses=(*others, failed)))
+    )
     assert "Slices failed. The north fell." in line(text)
 
 
 def test_a_routine_caveat_is_said_once_and_where_it_applies():
     run = cases.two_classes()
-    assert len(run.verdict.notes) == 2
-    for note in run.verdict.notes:
+    assert len(run.first.verdict.notes) == 2
+    for note in run.first.verdict.notes:
         assert whole(run).count(note) == 1 and note not in first_screen(run)
 
 
@@ -195,7 +200,7 @@ def test_tuning_ablations_and_ranks_are_reported():
     ablations = [{"name": "No a", "drop_features": ["a"]}]
     made = cases.bench(candidate=tuned, selection={"threshold": "tuned"}, ablations=ablations)
     run = cases.first_run(made)
-    choices = run.logs["candidate"].choices
+    choices = run.first.single.logs["candidate"].choices
     for row, choice in zip(table(run, "settings-candidate").rows, choices, strict=True):
         assert row[1] == f"logistic_regression.C = {choice.setting['logistic_regression.C']}"
         assert float(row[2]) == pytest.approx(choice.threshold, rel=1e-3)
@@ -206,8 +211,8 @@ def test_tuning_ablations_and_ranks_are_reported():
 def test_many_folds_are_listed_by_the_setting_that_they_chose():
     run = cases.two_classes()
     choices = tuple(FoldChoice({"svm.C": 1 if fold in (2, 12) else 9}) for fold in range(1, 13))
-    logs = run.logs | {"candidate": ModelLog(choices)}
-    assert table(replace(run, logs=logs), "settings-candidate").rows == (
+    logs = run.first.single.logs | {"candidate": ModelLog(choices)}
+    assert table(cases.altered(run, logs=logs), "settings-candidate").rows == (
         ("svm.C = 9", "10", "1, 3, 4, 5, 6, 7, 8, 9, 10 and 11"),
         ("svm.C = 1", "2", "2 and 12"),
     )

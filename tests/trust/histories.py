@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from planner.core.descriptions import DataRecord
 from planner.core.deviations import Deviation
+from planner.plan.compare import compare_plans
 from planner.plan.schema import Plan
 from planner.record import events
 from planner.record.history import History
@@ -18,6 +19,10 @@ FURTHER = {"external": {"question": "And elsewhere?", "data": {"file": "other.cs
 SUPERVISED = {"people": {"supervisor": "The supervisor"}}
 
 
+def plan_with(**sections):
+    return Plan.model_validate(plan_values(**{"hypotheses": FURTHER} | sections))
+
+
 @dataclass(frozen=True)
 class Story(History):
     def then(self, event):
@@ -29,23 +34,30 @@ class Story(History):
     def about(self, kind, **values):
         return self.then(kind(version=self.lock.version, lock=self.lock.id, **values))
 
-    def locked(self, revision=None, exposure=(), keys=("main",), pending=(), **sections):
+    def locked(self, revision=None, exposure=(), keys=("main",), pending=(), rules=2, **sections):
         version = len(self.locks) + 1
         content = LockContent(
-            rules=2,
+            rules=self.lock.content.rules if self.locks else rules,
             version=version,
             revision=revision,
-            plan=Plan.model_validate(plan_values(hypotheses=FURTHER, **sections)),
+            plan=plan_with(**sections),
             exposure=exposure,
             ledger_head=self.events[-1].hash if self.events else None,
             evaluations=dict.fromkeys(keys, LockedEvaluation(*() if pending else (DATA, FOLDS))),
             pending=pending,
         )
-        lock = Lock(f"lock {version}", b"", 2, content)
+        lock = Lock(f"lock {version}", content, b"", 2)
         return replace(self, locks=(*self.locks, lock)).about(events.Locked)
 
     def amended(self, field="seed", severity="major", **sections):
         changes = (Deviation(field, 1, 2, severity),)
+        revision = Revision("amendment", self.lock.id, "Why.", results_exist(self), changes)
+        return self.locked(revision, **sections)
+
+    def amended_to(self, **sections):
+        """The new lock lists its true differences from the one before it."""
+        was, now = self.lock.plan.written_out(), plan_with(**sections).written_out()
+        changes = tuple(compare_plans(was, now, self.lock.rules))
         revision = Revision("amendment", self.lock.id, "Why.", results_exist(self), changes)
         return self.locked(revision, **sections)
 
@@ -79,9 +91,13 @@ class Story(History):
         stop = events.RunStopped(run=self.runs + 1, outcome="failed", stored_predictions=stored)
         return self.started().then(stop)
 
-    def ran(self, **scores):
+    def ran(self, verdicts=None, **scores):
         by_evaluation = {key: {"candidate": (s,)} for key, s in ({"main": 0.5} | scores).items()}
-        end = events.RunFinished(run=self.runs + 1, verdict="supported", scores=by_evaluation)
+        further = {"main": "supported"} | (verdicts or {})
+        verdict = further.pop("main")
+        end = events.RunFinished(
+            run=self.runs + 1, verdict=verdict, hypotheses=further, scores=by_evaluation
+        )
         return self.started().then(end)
 
 

@@ -1,16 +1,18 @@
 from dataclasses import replace
 from functools import reduce
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from planner.core.errors import RecordError
+from planner.record.layout import StudyLayout
 from planner.record.lock import Exposure, LockedEvaluation, Revision
 from planner.trust.approval import approval_of, check_trusted
 from planner.trust.changes import check_succession
 from planner.trust.looks import results_exist, with_earlier_exposure
-from planner.trust.status import standing_of
+from planner.trust.state import StudyState
 from tests.trust.histories import DATA, FOLDS, NEW, SUPERVISED, Story
 
 LOCKED, NEEDS_APPROVAL = NEW.locked(), NEW.locked(**SUPERVISED)
@@ -39,17 +41,22 @@ STATUSES = {
 }
 
 
+def state_of(history):
+    return StudyState(StudyLayout(Path("study.yaml"), "study.yaml"), history)
+
+
 @pytest.mark.parametrize("name", STATUSES)
 def test_status(name):
     history, status = STATUSES[name]
-    standing = standing_of(history)
-    assert standing.status == status
-    assert bool(standing.reasons) == (status != "confirmatory")
+    main = state_of(history).hypotheses["main"]
+    assert main.status == status
+    assert bool(main.status_reasons) == (status != "confirmatory")
 
 
 def test_seen_rows_cost_only_the_hypothesis_that_evaluates_them():
     history = LOCKED.amended(exposure=SEEN_OUTSIDE, keys=BOTH)
-    assert [standing_of(history, name).status for name in BOTH] == ["confirmatory", "exploratory"]
+    hypotheses = state_of(history).hypotheses
+    assert [hypotheses[name].status for name in BOTH] == ["confirmatory", "exploratory"]
 
 
 def test_an_approval_is_as_strong_as_its_key_and_ends_with_its_lock():
@@ -99,14 +106,14 @@ def after(history, moves):
 @given(STARTS, SEQUENCES, st.sampled_from(["ran", "started", "submitted", "explored"]), SEQUENCES)
 def test_nothing_makes_a_major_change_after_results_confirmatory(start, before, look, later):
     history = after(start, [*before, look, "amended", *later])
-    assert standing_of(history).status != "confirmatory"
+    assert state_of(history).hypotheses["main"].status != "confirmatory"
 
 
 @settings(max_examples=100)
 @given(STARTS, SEQUENCES, SEQUENCES)
 def test_deviations_and_results_only_grow(start, before, later):
     def facts(history):
-        return [(d.field, d.severity, d.after_results) for d in standing_of(history).deviations]
+        return [(d.field, d.severity, d.after_results) for d in state_of(history).deviations]
 
     earlier = after(start, before)
     longer = after(earlier, later)

@@ -1,1 +1,1 @@
-"""What makes a hypothesis unusable, found before any fold is made."""
+"""The rules find what makes a hypothesis unusable, before any fold is made."""

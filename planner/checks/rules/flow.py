@@ -1,4 +1,4 @@
-"""Follows the columns through a model's steps, to find input that a step cannot take."""
+"""This rule follows the columns through a model's steps, to find input that a step cannot take."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +9,8 @@ from planner.catalogue.settings import examples
 from planner.catalogue.steps import Problem, make_estimator
 from planner.catalogue.table import STEPS
 from planner.core.descriptions import ColumnKind
-from planner.core.findings import Finding, error, warning
-from planner.core.words import listed
+from planner.core.findings import Finding, blocking, error, warning
+from planner.core.words import quoted_list
 from planner.learners.learner import Learner
 from planner.plan.model_schema import Model
 
@@ -26,7 +26,7 @@ _COLUMN_KINDS = {
 
 @dataclass(frozen=True)
 class _Stream:
-    """What arrives at a step."""
+    """A stream describes the columns that arrive at a step."""
 
     unencoded: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()
@@ -39,7 +39,7 @@ def step_field(learner: Learner, position: int) -> str:
 
 
 def variants(model: Model, position: int, problem: Problem) -> list[Operation]:
-    """The step under each tuned value in turn, with its other tuned parameters at their first."""
+    """The step takes each tuned value in turn, with its other tuned parameters at their first."""
     step = (model.steps or ())[position]
     own = {k: examples(v) for k, v in model.tune.items() if k.partition(".")[0] == step.label}
     first = {key: values[0] for key, values in own.items()}
@@ -98,14 +98,17 @@ class Flow:
         kind, field = STEPS[step.name].kind, step_field(self.learner, lane.positions[0])
         takes = _COLUMN_KINDS.get(kind)
         if takes and (wrong := [c for c in lane.columns if self.kinds[c] not in takes]):
-            message = f'"{step.label}" takes {takes[0]} columns, but is given {_listed(wrong)}.'
+            message = f'"{step.label}" takes {takes[0]} columns, but is given {quoted_list(wrong)}.'
             yield error("model.column_kind", field, message, "Correct its columns.")
         unique = [name for name in lane.columns if self.kinds[name] == "text"]
         if unique and kind in ("tabular", "encoder") and self.learner.role != "ablation":
-            yield warning(
+            # With nothing else to learn from, the model is no better than a trivial one.
+            blind = not self.learner.is_secondary and len(unique) == len(self.features)
+            grade = blocking if blind and len(lanes) == 1 else warning
+            yield grade(
                 "model.text_as_categories",
                 field,
-                f'"{step.label}" treats each distinct text in {_listed(unique)} as a '
+                f'"{step.label}" treats each distinct text in {quoted_list(unique)} as a '
                 "category, which says nothing about a new one.",
                 "Add tfidf, or leave the column out.",
             )
@@ -115,8 +118,8 @@ class Flow:
             yield warning(
                 "model.column_twice",
                 field,
-                f'"{step.label}" works beside an earlier step on {_listed(twice)}, not after it, '
-                "so the model gets both versions.",
+                f'"{step.label}" works beside an earlier step on {quoted_list(twice)}, not after '
+                "it, so the model gets both versions.",
                 "Give both steps the same columns to chain them.",
             )
 
@@ -142,14 +145,14 @@ class Flow:
             return error(
                 "model.dates_as_categories",
                 field,
-                f"{where} would make each date in {_listed(dates)} a category, which says "
+                f"{where} would make each date in {quoted_list(dates)} a category, which says "
                 "nothing about a new one.",
                 "Give the column to date_parts, or leave it out (data.exclude). If each date is a "
                 "category, list the column under data.categorical.",
             )
         files = [name for name in stream.unencoded if self.kinds[name] == "file"]
         if files and entry.kind not in _COLUMN_KINDS:
-            message = f"{where} cannot take the files in {_listed(files)}."
+            message = f"{where} cannot take the files in {quoted_list(files)}."
             fix = "Start the steps with embed or pixels, or leave the column out."
             return error("model.needs_numbers", field, message, fix)
         if entry.kind in ("tabular", "encoder", *_COLUMN_KINDS):
@@ -160,7 +163,7 @@ class Flow:
             return error(
                 "model.needs_numbers",
                 field,
-                f"{where} takes only numbers, but is given {_listed(stream.unencoded)}.",
+                f"{where} takes only numbers, but is given {quoted_list(stream.unencoded)}.",
                 "Start the steps with tabular for categories, tfidf for text or date_parts for "
                 "dates, or leave the column out.",
             )
@@ -171,7 +174,7 @@ class Flow:
                 return error(
                     "model.missing_values",
                     field,
-                    f"{where} cannot take the missing values in {_listed(stream.gaps)}.",
+                    f"{where} cannot take the missing values in {quoted_list(stream.gaps)}.",
                     "Put impute before it." if dated else "Put tabular or impute before it.",
                 )
         if stream.centred_by and (entry.counts_only or step.parameters.get("score_func") == "chi2"):
@@ -196,7 +199,3 @@ def _after(each: Sequence[Operation], stream: _Stream) -> _Stream:
         centred_by = step.label
     gaps = () if entry.kind in ("tabular", "text", "encoder", "embed") else stream.gaps
     return _Stream(gaps=gaps, centred_by=centred_by)
-
-
-def _listed(names: Sequence[str]) -> str:
-    return listed([f'"{name}"' for name in names])

@@ -1,8 +1,11 @@
-"""Whether a metric fits the task, the classes, the trivial baseline and the success criterion."""
+"""These rules ask whether a metric and its threshold policy fit the rest of the plan.
+
+They must suit the task, the classes, the trivial baseline and the success criterion.
+"""
 
 from collections.abc import Iterator, Sequence
 
-from planner.core.findings import Finding, error, note, suggest, warning
+from planner.core.findings import Finding, blocking, error, note, suggest
 from planner.core.numbers import typed
 from planner.core.words import listed
 from planner.data.reading import numbers
@@ -19,15 +22,12 @@ _EXAMPLES = {
     "costs": "costs: {false_positive: 1, false_negative: 10}",
 }
 _STATED = {"code": "metrics.py:score", "name": "ROUGE-L", "higher_is_better": "true"}
-_USUAL = {
-    "classification": "one such as f1, balanced_accuracy or roc_auc",
-    "regression": "one such as mae, rmse or r2",
-    "scores": "mean_score",
-}
 _FRACTIONS = ("brier", "r2", "mape", "nrmse")
 _FIXED_ANSWERS = {"always_negative": 0, "always_positive": 1}
 _ONE_CLASS_BASELINES = ("most_frequent", "prior", *_FIXED_ANSWERS)
 _CERTAIN_BASELINES = ("most_frequent", "stratified", *_FIXED_ANSWERS)
+
+_THRESHOLD = "selection.threshold"
 
 
 def has_many_classes(classes: Classes) -> bool:
@@ -38,13 +38,11 @@ def of_name(hypothesis: Hypothesis, name: str, classes: Classes, field: str) -> 
     if problem := unknown_name(name, classes, field):
         yield problem
         return
-    family, average, target = parse(name)
-    kind, regression = METRICS[family], not hypothesis.task.has_classes
-    task = hypothesis.task.data.task
-    fits_target = (kind.needs == "value") == regression or family == "own"
-    if not fits_target or (family == "mean_score") != (task == "scores"):
-        message = f"{name} is no metric for {task}."
-        yield error("metric.wrong_task", field, message, f"Use {_USUAL[task]}.")
+    base_name, average, target = parse(name)
+    kind, of_target = METRICS[base_name], hypothesis.task.kind
+    if not of_target.takes_metric(base_name, kind.needs):
+        message = f"{name} is no metric for {of_target.task}."
+        yield error("metric.wrong_task", field, message, f"Use {of_target.usual_metrics}.")
     elif kind.scaled and not hypothesis.resampling.time_column:
         message = f"{name} scales errors by a naive forecast, so it needs rows in time order."
         yield error("metric.needs_series", field, message, "Use splits.scheme time, or mae.")
@@ -58,26 +56,26 @@ def of_name(hypothesis: Hypothesis, name: str, classes: Classes, field: str) -> 
     if kind.parameter and getattr(hypothesis.metric, kind.parameter) is None:
         yield missing_parameter(kind.parameter)
     elif classes:
-        yield from _of_classes(hypothesis, family, classes, field)
+        yield from _of_classes(hypothesis, base_name, classes, field)
 
 
 def _of_classes(
-    hypothesis: Hypothesis, family: str, classes: tuple[str, ...], field: str
+    hypothesis: Hypothesis, base_name: str, classes: tuple[str, ...], field: str
 ) -> Iterator[Finding]:
     k, many = hypothesis.metric.k or 0, has_many_classes(classes)
-    if family == "top_k_accuracy" and (k >= len(classes) or not many):
+    if base_name == "top_k_accuracy" and (k >= len(classes) or not many):
         message = f"top_k_accuracy with metric.k at {k} says nothing of {len(classes)} classes."
         fix = f"Set metric.k to at most {len(classes) - 1}." if many else "Use accuracy."
         yield error("plan.invalid_value", field, message, fix)
     numbered = all(numbers.parse(label, ".") is not None for label in classes)
-    if family == "quadratic_kappa" and many and not (numbered or hypothesis.task.data.order):
+    if base_name == "quadratic_kappa" and many and not (numbered or hypothesis.task.data.order):
         message = "quadratic_kappa weighs an error by its distance, but the classes have no order."
         fix = f"List them from lowest to highest under data.order: {listed(classes, 10)}."
         yield error("plan.missing_key", field, message, fix)
 
 
 def of_stated_keys(hypothesis: Hypothesis) -> Iterator[Finding]:
-    """The keys that tell what only the author knows of a metric."""
+    """Some keys tell what only the author knows of a metric, and only that metric takes them."""
     metric = hypothesis.metric
     stated = [n for n in (metric.primary, *metric.secondary) if n in METRICS and METRICS[n].stated]
     for key, example in _STATED.items():
@@ -94,7 +92,8 @@ def of_stated_keys(hypothesis: Hypothesis) -> Iterator[Finding]:
 
 def missing_parameter(key: str) -> Finding:
     users = [name for name, kind in METRICS.items() if kind.parameter == key]
-    users += ["threshold: cost"] * (key == "costs")
+    if key == "costs":
+        users.append("threshold: cost")
     message = f"metric.{key} is missing. It is needed for {listed(users)}."
     fix = f"Add it under metric, such as {_EXAMPLES[key]}."
     return error("metric.missing_parameter", f"metric.{key}", message, fix)
@@ -195,9 +194,47 @@ def _of_amounts(hypothesis: Hypothesis, metric: Measure) -> Iterator[Finding]:
             message = (
                 f"{given}, but {metric.label} only runs from {metric.low:g} to {metric.high:g}."
             )
-            in_points = metric.family != "expected_cost" and amount / 100 < span
+            in_points = metric.base_name != "expected_cost" and amount / 100 < span
             fix = as_points if in_points else f"Give it in units of {metric.label}, for one row."
             yield error("success.beyond_range", field, message, fix)
-        elif amount >= 1 and (metric.low == -1 or metric.family in _FRACTIONS):
+        elif amount >= 1 and (metric.low == -1 or metric.base_name in _FRACTIONS):
             message = f"{given}, but {metric.label} is a fraction and not a percentage."
-            yield warning("success.large_amount", field, message, as_points)
+            yield blocking("success.large_amount", field, message, as_points)
+
+
+def of_threshold(
+    hypothesis: Hypothesis, primary: Measure | None, classes: Classes
+) -> Iterator[Finding]:
+    policy = hypothesis.selection.threshold
+    if not hypothesis.task.kind.has_classes or has_many_classes(classes):
+        found = f"the target has {len(classes)}" if classes else "the task is regression"
+        message = f"A threshold needs two classes, but {found}."
+        own = [m.threshold_field for m in hypothesis.stated if m.model.threshold is not None]
+        for field in own if policy == "default" else [_THRESHOLD, *own]:
+            yield error("threshold.needs_two_classes", field, message, f"Remove {field}.")
+    elif policy == "cost" and hypothesis.metric.costs is None:
+        yield missing_parameter("costs")
+    elif policy == "tuned" and primary is not None:
+        yield from _of_tuning(primary)
+
+
+def _of_tuning(primary: Measure) -> Iterator[Finding]:
+    divisor = primary.definition.divides_by
+    if primary.base_name == "own":
+        message = "A threshold cannot be tuned for a metric of your own."
+        fix = "Use youden, cost, a number, or a floor such as {min_precision: 0.9}."
+        yield error("threshold.no_effect", _THRESHOLD, message, fix)
+    elif primary.needs != "label":
+        message = f"No threshold changes {primary.label}, so none can be tuned for it."
+        fix = "Use default, youden, cost, a number, or a floor such as {min_precision: 0.9}."
+        yield error("threshold.no_effect", _THRESHOLD, message, fix)
+    elif divisor is not None and parse(primary.name)[1] is None:
+        winner = {
+            "positives": "flagging every row",
+            "negatives": "flagging no row",
+            "flagged": "flagging only the surest row",
+            "unflagged": "flagging all but the surest row",
+        }[divisor]
+        message = f"A threshold cannot be tuned for {primary.label} alone: {winner} wins."
+        fix = "Use a floor such as {min_precision: 0.9}, or youden, or make f1 or fbeta primary."
+        yield error("threshold.degenerate", _THRESHOLD, message, fix)

@@ -1,4 +1,4 @@
-"""All that can be said against a plan's models without fitting one."""
+"""These rules find all that can be said against a plan's models without fitting one."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -6,10 +6,15 @@ from planner.catalogue.layout import works_on_columns
 from planner.catalogue.recipe import Operation
 from planner.catalogue.settings import MOST_DRAWS, budget, examples
 from planner.catalogue.steps import Problem, make_estimator
-from planner.catalogue.table import STEPS, TRIVIAL
-from planner.checks.rules.encoders import of_encoders
+from planner.catalogue.table import STEPS
 from planner.checks.rules.flow import Flow, step_field, variants
-from planner.checks.rules.parameters import name_findings, step_findings, value_findings
+from planner.checks.rules.parameters import (
+    name_findings,
+    of_class_lists,
+    of_encoders,
+    step_findings,
+    value_findings,
+)
 from planner.core.descriptions import ColumnKind
 from planner.core.findings import Finding, FindingSeverity, error, suggest, warning
 from planner.core.patterns import expand
@@ -18,6 +23,7 @@ from planner.experiment.thresholds import fixed_threshold
 from planner.learners.learner import Learner
 from planner.measures.table import METRICS
 from planner.plan.model_schema import Model
+from planner.targets import target_of
 
 PROBABILITY_METRICS = [name for name, kind in METRICS.items() if kind.needs == "probability"]
 RANKING_METRICS = tuple(name for name, kind in METRICS.items() if kind.needs == "score")
@@ -59,6 +65,8 @@ def _findings(
         if learner.role == "trivial" or (learner.role == "ablation" and not candidate_is_sound):
             continue
         own = [*_search(learner, model), *_as_written(learner, model, problem)]
+        if learner.is_stated and not own and hypothesis.rules.weighs_classes_by_label:
+            own += of_class_lists(learner, problem.classes)
         if model.steps and not own:
             own += [
                 *_scores(hypothesis, learner, problem),
@@ -94,9 +102,8 @@ def _repeated_names(learners: Sequence[Learner]) -> Iterator[Finding]:
 
 
 def _trivial(hypothesis: Hypothesis, problem: Problem) -> Iterator[Finding]:
-    name, known = hypothesis.trivial_strategy, list(TRIVIAL[problem.task])
-    if len(problem.classes) > 2:
-        known = [each for each in known if not each.startswith("always_")]
+    kind = target_of(hypothesis.task.data.task, problem.classes)
+    name, known = hypothesis.trivial_strategy, list(kind.trivial_baselines)
     if name and name not in known:
         message = f'There is no trivial baseline "{name}" for this target.'
         yield error("name.trivial", "baselines.trivial", message, suggest(name, known))
@@ -181,7 +188,8 @@ def _scores(hypothesis: Hypothesis, learner: Learner, problem: Problem) -> Itera
     """Every classifier of the catalogue can rank rows, but not all give probabilities."""
     metric = hypothesis.metric
     secondary = [name for name in metric.secondary if name in PROBABILITY_METRICS]
-    if problem.task == "regression" or not (secondary or metric.primary in PROBABILITY_METRICS):
+    needs_probabilities = secondary or metric.primary in PROBABILITY_METRICS
+    if not (hypothesis.task.kind.has_classes and needs_probabilities):
         return
     field, each = _predictor(learner, problem)
     if all(_gives_probabilities(variant, problem) for variant in each):
@@ -199,7 +207,7 @@ def _scores(hypothesis: Hypothesis, learner: Learner, problem: Problem) -> Itera
 def _clipping(hypothesis: Hypothesis, learner: Learner, problem: Problem) -> Iterator[Finding]:
     named = (hypothesis.metric.primary, *hypothesis.metric.secondary)
     ranking = [name for name in named if name.startswith(RANKING_METRICS)]
-    if not ranking or problem.task == "regression" or learner.role == "ablation":
+    if not ranking or not hypothesis.task.kind.has_classes or learner.role == "ablation":
         return
     field, each = _predictor(learner, problem)
     if any(s.name == "sgd" and s.parameters.get("loss") == "modified_huber" for s in each):
@@ -214,7 +222,7 @@ def _clipping(hypothesis: Hypothesis, learner: Learner, problem: Problem) -> Ite
 def _threshold_units(
     hypothesis: Hypothesis, sound: Sequence[Learner], problem: Problem
 ) -> Iterator[Finding]:
-    if problem.task == "regression" or len(problem.classes) > 2:
+    if not hypothesis.task.kind.has_classes or len(problem.classes) > 2:
         return
     faulty: set[str] = set()
     for learner in sound:
@@ -226,7 +234,8 @@ def _threshold_units(
             if not (misfit := fixed.misfit(probabilistic)):
                 continue
             # What format 1 could lock can still be amended.
-            was_allowed = hypothesis.rules == 1 and (fixed.value == 0 or not probabilistic)
+            lenient = not hypothesis.rules.refuses_misfit_thresholds
+            was_allowed = lenient and (fixed.value == 0 or not probabilistic)
             severity: FindingSeverity = "warning" if was_allowed else "error"
             if not probabilistic:
                 yield Finding("model.threshold_on_margin", severity, *misfit, field)
@@ -236,7 +245,7 @@ def _threshold_units(
 
 
 def _predictor(learner: Learner, problem: Problem) -> tuple[str, list[Operation]]:
-    """The last step's field, and that step under each tuned value."""
+    """The result is the last step's field, and that step under each tuned value."""
     last = len(learner.steps) - 1
     return step_field(learner, last), variants(learner.model, last, problem)
 

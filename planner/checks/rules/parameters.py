@@ -1,26 +1,35 @@
-"""Is this a step of the catalogue, and would it accept these parameters?"""
+"""These rules ask whether a step is in the catalogue, and would accept its parameters."""
 
+import json
 import re
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 from pydantic import ValidationError
 
+from planner.catalogue.settings import examples
 from planner.catalogue.steps import (
     BY_CLASS,
+    LISTED_BY_CLASS,
+    PRIORS,
     Problem,
     argument,
     beyond_defaults,
     by_class_code,
     constraints,
     defaults,
+    inner_step,
 )
 from planner.catalogue.table import SCORE_FUNCTIONS, STEPS
 from planner.core.deviations import spell
 from planner.core.errors import MissingExtraError
 from planner.core.findings import Finding, error, suggest
-from planner.core.routes import STEP_ROUTES
+from planner.core.spelling import STEP_ROUTES
+from planner.learners.learner import Learner
+from planner.learners.steps import NamedEncoder, named_encoders
 from planner.plan.model_schema import Step
+from planner.plan.rules import code_reference, relative
 
 _REFUSED = {
     "input": "a plan never reads files but its data",
@@ -28,10 +37,13 @@ _REFUSED = {
     "decision_function_shape": "each class needs one score",
     "prefit": "every step is fitted inside each training part",
 }
+_OF_CLASSES = (*BY_CLASS, *LISTED_BY_CLASS)
 _PER_COLUMN_OR_CLASS = re.compile(
     r"constraints|weights|penalties|features?_q|ctr|metric|ignored|loss"
 )
 _PYTHON_WORDS = {"none": "null", "true": "true", "yes": "true", "false": "false", "no": "false"}
+
+_DEVICE = re.compile(r"(cpu|cuda|mps|xpu)(:\d+)?")
 
 
 def step_findings(step: Step, field: str, problem: Problem) -> list[Finding]:
@@ -57,7 +69,7 @@ def name_findings(name: str, field: str, problem: Problem) -> Iterator[Finding]:
         try:
             STEPS[name].load(problem.task)
         except MissingExtraError as missing:
-            yield error("model.missing_extra", field, *str(missing).split("\n"))
+            yield error("model.missing_extra", field, missing.problem, missing.fix)
 
 
 def value_findings(
@@ -81,7 +93,7 @@ def value_findings(
         yield error("model.refused_parameter", field, message, "Remove it.")
     elif key == "estimator":
         yield from _inner_estimator(value, field, problem)
-    elif key in BY_CLASS and (unknown := _unknown_class(value, problem)) is not None:
+    elif key in _OF_CLASSES and (unknown := _unknown_class(value, problem)) is not None:
         message = f'{name}.{key} names "{unknown}", which is no class of the target.'
         yield error("name.label", field, message, suggest(unknown, problem.classes))
     elif expected := _unmet(name, key, value, problem):
@@ -115,7 +127,7 @@ def _unknown_class(value: Any, problem: Problem) -> str | None:
 
 
 def _unmet(name: str, key: str, value: Any, problem: Problem) -> str:
-    """What the value must be, where it is not."""
+    """The result says what the value must be, and is empty where the value is valid."""
     from sklearn.utils._param_validation import make_constraint
 
     if key == "score_func":
@@ -124,6 +136,8 @@ def _unmet(name: str, key: str, value: Any, problem: Problem) -> str:
     entry = STEPS[name]
     if entry.booster and isinstance(value, list) and not _PER_COLUMN_OR_CLASS.search(key):
         return "one value"
+    if key in PRIORS and isinstance(value, dict) and (unmet := _unmet_priors(value, problem)):
+        return unmet
     given = argument(entry, key, value, problem)
     rules = [make_constraint(rule) for rule in constraints(entry, problem.task).get(key, ())]
     if rules and not any(rule.is_satisfied_by(given) for rule in rules):
@@ -131,9 +145,21 @@ def _unmet(name: str, key: str, value: Any, problem: Problem) -> str:
     return _unmet_within(key, value)
 
 
+def _unmet_priors(priors: dict[Any, Any], problem: Problem) -> str:
+    shares = list(priors.values())
+    whole = not problem.classes or len(shares) == len(problem.classes)
+    if (
+        whole
+        and all(type(share) in (int, float) for share in shares)
+        and abs(sum(shares) - 1) < 1e-6
+    ):
+        return ""
+    return "a share for every class, and they must add up to 1"
+
+
 def _unmet_within(key: str, value: Any) -> str:
     """scikit-learn's constraints look at the type of these values and not inside them."""
-    if key in BY_CLASS and isinstance(value, dict):
+    if key in _OF_CLASSES and isinstance(value, dict):
         numbers = all(type(item) in (int, float) and item >= 0 for item in value.values())
         return "" if numbers else "a number of 0 or more for each class"
     if key in ("ngram_range", "feature_range", "quantile_range"):
@@ -185,3 +211,79 @@ def _hint(value: Any, default: Any) -> str:
     if isinstance(value, list) and not isinstance(default, list):
         return "To try several values, list them under tune."
     return f"Correct it, or leave it out for the default, {_typed(default)}."
+
+
+def class_lists(learner: Learner) -> Iterator[tuple[str, str, list[Any]]]:
+    """This yields the field, parameter and value of each list that has an entry for each class.
+
+    Such a list does not say which entry is whose. The steps must be valid.
+    """
+    for position, step in enumerate(learner.steps):
+        for key, value in step.parameters.items():
+            field = f"{learner.field}.steps.{position}.{step.name}.{key}"
+            yield from ((field, *found) for found in _lists(key, value))
+    for key, values in learner.model.tune.items() if learner.steps else ():
+        for value in examples(values):
+            field = f"{learner.field}.tune.{key}"
+            yield from ((field, *found) for found in _lists(key.partition(".")[2], value))
+
+
+def of_class_lists(learner: Learner, classes: tuple[str, ...]) -> Iterator[Finding]:
+    said = set()
+    for field, key, given in class_lists(learner):
+        if field in said:
+            continue
+        said.add(field)
+        message = f"{key} is a list, which does not say which entry is for which class."
+        fix = "Write a mapping from each label to its number."
+        if key == "sampling_strategy":
+            fix = "Write majority, not minority or all."
+        elif len(given) == len(classes):
+            pairs = zip(sorted(classes), given, strict=True)
+            example = json.dumps(dict(pairs), ensure_ascii=False)
+            fix = f"Name the labels, and check which is which: {key}: {example}"
+        yield error("model.class_order", field, message, fix)
+
+
+def _lists(key: str, value: Any) -> Iterator[tuple[str, list[Any]]]:
+    if key == "estimator" and value is not None:
+        for inner_key, inner_value in inner_step(value)[1].items():
+            yield from _lists(inner_key, inner_value)
+    elif isinstance(value, list):
+        all_alike = len(set(map(repr, value))) == 1
+        if key in BY_CLASS or (key in LISTED_BY_CLASS and not all_alike):
+            yield key, value
+
+
+def of_encoders(learner: Learner) -> Iterator[Finding]:
+    if learner.is_stated:
+        yield from dict.fromkeys(f for each in named_encoders(learner) for f in _of_encoder(each))
+        yield from _of_encoder_options(learner)
+
+
+def _of_encoder(encoder: NamedEncoder) -> Iterator[Finding]:
+    field = encoder.field
+    if bool(encoder.model) == bool(encoder.code):
+        has = "both model and code" if encoder.model else "neither model nor code"
+        fix = "Give one, as in embed: {model: sentence-transformers/all-MiniLM-L6-v2}."
+        yield error("plan.conflict", field, f"embed has {has}.", fix)
+    elif encoder.code:
+        yield from code_reference(f"{field}.code", encoder.code, "encoder.py:encode")
+    elif encoder.model:
+        yield from relative(f"{field}.model", encoder.model)
+        if not find_spec("sentence_transformers"):
+            missing = MissingExtraError(f"The encoder {encoder.model}", "pretrained")
+            yield error("model.missing_extra", f"{field}.model", missing.problem, missing.fix)
+
+
+def _of_encoder_options(learner: Learner) -> Iterator[Finding]:
+    for position, step in enumerate(learner.steps):
+        given = step.parameters if step.name == "embed" else {}
+        field = f"{learner.field}.steps.{position}.embed"
+        for key in ("revision", "device") if given.get("code") else ():
+            if given.get(key):
+                message = f"embed.{key} is for a model, and has no effect on your own code."
+                yield error("plan.conflict", f"{field}.{key}", message, "Remove it.")
+        if isinstance(device := given.get("device"), str) and not _DEVICE.fullmatch(device):
+            fix = "Write cpu, cuda, cuda:1 for a second card, or mps on a Mac."
+            yield error("model.invalid_value", f"{field}.device", f'"{device}" is no device.', fix)

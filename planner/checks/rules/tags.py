@@ -1,10 +1,10 @@
-"""A target whose cells hold several tags, which would be scored as unrelated classes."""
+"""This rule finds a multi-label target, whose sets of tags would count as unrelated classes."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from planner.core.findings import Finding, warning
+from planner.core.findings import Finding, blocking
 
 _SURE = r"[|;]"
 _ALSO_PROSE = r"[,+/&]"
@@ -23,11 +23,11 @@ def of_tags(target: str, classes: Sequence[str]) -> Iterator[Finding]:
             f'elsewhere. Make it data.target, with positive: yes, and keep "{target}" out of the '
             "features."
         )
-        yield warning("target.multi_label", "data.target", message, fix)
+        yield blocking("target.multi_label", "data.target", message, fix)
 
 
 def _combination(classes: Sequence[str]) -> tuple[str, str] | None:
-    """A class that joins tags which other classes have too, and one of those tags."""
+    """This finds a class that joins tags which other classes have too, and one of those tags."""
     for separator in (_SURE, _ALSO_PROSE, r"\s"):
         tags = {label: _tags(label, separator) for label in classes}
         uses = Counter(tag for each in tags.values() for tag in each)
@@ -46,6 +46,6 @@ def _combination(classes: Sequence[str]) -> tuple[str, str] | None:
 
 
 def _tags(label: str, separator: str) -> list[str]:
-    """Also of a list as Python or JSON writes it."""
+    """The label may also be a list as Python or JSON writes it."""
     parts = (part.strip(" []{}()'\"") for part in re.split(separator, label))
     return list(dict.fromkeys(filter(None, parts)))

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from planner.core.descriptions import DataRecord
 from planner.core.errors import PlanError
 from planner.core.findings import error, suggest
+from planner.data.hashing import codes_digest, number_codes
 from planner.data.reading import limits
-from planner.data.reading.diabetes import diabetes_features
 from planner.data.reading.grid import Grid, RawColumn, Request, refusal, stored_grid
 
 BUILTIN = ("breast_cancer", "diabetes", "digits", "iris", "wine")
@@ -30,6 +30,15 @@ GENERATORS = (
 # These change what a generator returns from one table with one target.
 _NOT_OFFERED = ("coef", "n_targets", "return_centers", "return_X_y")
 _MOST_CLUSTERS = 10_000
+
+_S5 = 8
+_OLDER_SPELLINGS = {
+    4.804: 4.803999999999999,
+    5.247: 5.247000000000001,
+    5.366: 5.3660000000000005,
+    5.451: 5.4510000000000005,
+}
+"""scikit-learn 1.6 ships these values of the column s5 with other last digits."""
 
 
 def builtin_grid(name: str, locked: DataRecord | None = None) -> Grid:
@@ -94,3 +103,20 @@ def _grid(names: list[str], features: NDArray[Any], target: RawColumn, source: s
     pairs = zip(names, features.T, strict=True)
     columns = [RawColumn(name, numbers=np.array(values, np.float64)) for name, values in pairs]
     return stored_grid([*columns, target], len(features), Request(), format=source)
+
+
+def diabetes_features(locked: DataRecord | None) -> NDArray[np.float64]:
+    """These are the features of scikit-learn 1.9, unless `locked` was made from older spellings."""
+    from sklearn.datasets import load_diabetes
+
+    raw = np.ascontiguousarray(load_diabetes(scaled=False).data).round(4)
+    older = raw.copy()
+    older[:, _S5] = [_OLDER_SPELLINGS.get(value, value) for value in raw[:, _S5].tolist()]
+    then = _scaled(older)
+    digests = {column.digest for column in locked.columns} if locked else set()
+    return then if codes_digest(number_codes(then[:, _S5])) in digests else _scaled(raw)
+
+
+def _scaled(raw: NDArray[np.float64]) -> NDArray[np.float64]:
+    scaled: NDArray[np.float64] = (raw - raw.mean(axis=0)) / raw.std(axis=0) / len(raw) ** 0.5
+    return scaled

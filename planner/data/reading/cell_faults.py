@@ -1,7 +1,6 @@
 """What to tell the user about cells that cannot be typed without a decision."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,13 +11,17 @@ from planner.core.findings import Finding, error, note, warning
 from planner.data.reading import dates, numbers
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.grid import Places, RawColumn, as_yaml, quoted
+from planner.data.reading.spellings import plain_label
 
 SPREADSHEET_ERROR = re.compile(
     r"#[A-Z][A-Z/0_]*[!?]|#[A-Z]/[A-Z]|#(?:N[ADV]|DIV/0|BRAK|YOK|ERROR|GETTING_DATA)|Err:\d+"
 )
-"""What a failed formula shows, in several languages. A hashtag or a colour does not match."""
+"""This is what a failed formula shows, in several languages.
+
+A hashtag or a colour does not match.
+"""
 UNCALCULATED = "=FORMULA"
-"""Stands for a formula that was saved without its result. It is no sign of a missing value."""
+"""This stands for a formula that was saved without its result. It is no sign of a missing value."""
 
 _MARKER = re.compile(
     r"n\.?/?a\.?|nan|nat|null|none|nil|missing|unknown|<na>|\\n|n\.?d\.?|[-–—?.*]{1,3}"
@@ -151,10 +154,12 @@ def unusable(column: RawColumn) -> Finding:
 
 
 def lookalikes(cells: Iterable[str]) -> tuple[str, str] | None:
-    """Two values that differ only in letter case, letter width, spacing or a final full stop."""
+    """This returns two values that differ only in letter case, letter width, spacing or a final
+    full stop.
+    """
     seen: dict[str, str] = {}
     for cell in cells:
-        key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
+        key = plain_label(cell)
         if key and seen.setdefault(key, cell) != cell:
             return seen[key], cell
     return None

@@ -24,7 +24,9 @@ _PHONE = re.compile(r"phone|\b(tel|telefon[eo]?|mobile|cell|fax|msisdn|whatsapp)
 
 
 def are_categories(cells: Distinct, words: Sequence[str]) -> bool:
-    """Whether `words` make the numbers beside them categories, as `3+` does to 0, 1 and 2."""
+    """This tells whether `words` make the numbers beside them categories, as `3+` does to 0, 1 and
+    2.
+    """
     if not words or any(map(numbers.looks_numeric, words)):
         return False
     if len(words) > 1 and all(len(word) == 1 and word.isalpha() for word in words):
@@ -41,14 +43,16 @@ def are_categories(cells: Distinct, words: Sequence[str]) -> bool:
 
 
 def _share_a_unit(words: Sequence[str]) -> bool:
-    """As `5kg` and `7kg` do. The single letter of `3a` is taken for none."""
+    """This is true of `5kg` and `7kg`. The single letter of `3a` is taken for no unit."""
     return any(len(numbers.unit_of(word) or "") > 1 for word in words) or (
         len(words) >= 3 and len(units := set(map(numbers.unit_of, words))) == 1 and all(units)
     )
 
 
 def list_of_choices(column: RawColumn, blanks: Sequence[str]) -> str | None:
-    """A cell such as `2,4`, where the column reads as the answers to "tick all that apply"."""
+    """This returns a cell such as `2,4`, where the column reads as the answers to "tick all that
+    apply".
+    """
     text = column.packed or ""
     if "," not in text or text.count(END) < _FEWEST_ROWS:
         return None
@@ -73,7 +77,9 @@ def list_of_choices(column: RawColumn, blanks: Sequence[str]) -> str | None:
 
 
 def contact_detail(column: RawColumn, values: NDArray[np.float64]) -> str | None:
-    """What whole numbers seem to be, by the column's name and their number of digits."""
+    """This returns what whole numbers seem to be, by the column's name and their number
+    of digits.
+    """
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", column.name).lower()
     dialled = bool(column.packed and re.match(r"\s*\+\d{9,15}\r", column.packed))
     if not (dialled or _PHONE.search(name) or _POSTCODE.search(name)):

@@ -27,12 +27,12 @@ class Typed:
     kind: ColumnKind
     values: NDArray[Any]
     fault: Finding | None = None
-    """Why it is text although it seems meant as numbers or dates."""
+    """This is why it is text although it seems meant as numbers or dates."""
     advice: Finding | None = None
     likely_missing: tuple[str, ...] = ()
-    """Markers that would make it numbers or dates if `data.missing` listed them."""
+    """These are markers that would make it numbers or dates if `data.missing` listed them."""
     lost_value: Finding | None = None
-    """A marker that seems to be one of its values."""
+    """This is a marker that seems to be one of its values."""
 
     def as_category(self) -> "Typed":
         if self.values.dtype == object:
@@ -42,11 +42,11 @@ class Typed:
 
 @dataclass
 class Typist:
-    """Holds what the columns of one file share."""
+    """This holds what the columns of one file share."""
 
     places: Places
     missing: Callable[[str], tuple[str, ...]]
-    """The markers of a column."""
+    """These are the markers of a column."""
     decimal: numbers.DecimalMark | None
     date_order: dates.DateOrder | None
     separator: str | None = None
@@ -191,7 +191,7 @@ def _fill_most_rows(cells: Distinct, words: list[str]) -> bool:
 
 
 def _is_prose(cells: Distinct, sample: list[str]) -> bool:
-    """Varied cells of several words, or long ones in a script that has no spaces."""
+    """Prose has varied cells of several words, or long ones in a script that has no spaces."""
     wordy = sum(len(c.split()) > 2 or (len(c) > 12 and max(c) > "\u2e80") for c in sample)
     if 2 * wordy <= len(sample):
         return False
@@ -201,18 +201,18 @@ def _is_prose(cells: Distinct, sample: list[str]) -> bool:
 
 
 def _in_full(values: NDArray[np.float64]) -> Distinct:
-    """Stored numbers as text, with every digit of the whole ones."""
+    """This returns stored numbers as text, with every digit of the whole ones."""
     return Distinct.of(f"{v:.0f}" if abs(v) >= 1e15 else spell_number(v) for v in values.tolist())
 
 
 def _fractions_merge(cells: Distinct, values: NDArray[np.float64]) -> bool:
-    """Whether codes such as 2.1 and 2.10 would become one number. 2 and 2.0 may."""
+    """This tells whether codes such as 2.1 and 2.10 would become one number. 2 and 2.0 may."""
     fractions = values > np.floor(values)
     return len(np.unique(cells.codes[fractions])) > len(np.unique(values[fractions]))
 
 
 def _merged_pair(cells: Distinct) -> tuple[str, str] | None:
-    """Two whole numbers, written differently, that would become one value."""
+    """This returns two whole numbers, written differently, that would become one value."""
     seen: dict[str, str] = {}
     for cell in cells.cells:
         if cell.removeprefix("-").isdecimal():

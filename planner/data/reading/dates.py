@@ -64,7 +64,9 @@ def _build(parts: dict[str, str | None]) -> datetime:
     if len(part["year"]) == 2:
         year += 2000 if year < 69 else 1900
     if "half" in part:
-        hour = hour % 12 + 12 * (part["half"] == "pm")
+        hour %= 12
+        if part["half"] == "pm":
+            hour += 12
     month = int(part["month"]) if part["month"].isdigit() else _MONTHS[part["month"]]
     zone = part.get("zone", "")
     moment = datetime.fromisoformat(
@@ -80,7 +82,7 @@ def looks_like_date(cell: str) -> bool:
 
 
 def proven_order(cells: Iterable[str]) -> DateOrder | None:
-    """By the first date that reads only one way, such as 31/01/2024."""
+    """The first date that reads only one way, such as 31/01/2024, proves the order."""
     for cell in cells:
         if found := _EITHER_ORDER.fullmatch(cell):
             first, second = int(found["a"]), int(found["b"])
@@ -97,7 +99,9 @@ def reads_two_ways(cell: str) -> bool:
 def doubtful_year(
     cells: Sequence[str], moments: Sequence[datetime | None], *, ordered: bool
 ) -> str | None:
-    """A date whose two-digit year may be of another century or, unless `ordered`, come first."""
+    """This returns a date whose two-digit year may be of another century or, unless `ordered`, come
+    first.
+    """
     pairs = zip(cells, moments, strict=True)
     short = {cell: moment for cell, moment in pairs if moment and not _LONG_YEAR.search(cell)}
     if not short:
@@ -114,6 +118,6 @@ def doubtful_year(
 
 
 def spell_dates(moments: NDArray[np.datetime64]) -> list[str]:
-    """ISO 8601, with no more of the time than each one needs."""
+    """This writes ISO 8601, with no more of the time than each moment needs."""
     written: list[str] = np.datetime_as_string(moments.astype("datetime64[us]")).tolist()
     return [text.removesuffix(".000000").removesuffix("T00:00:00") for text in written]

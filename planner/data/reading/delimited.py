@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from planner.core.errors import PlanError
+from planner.core.words import inflected
 from planner.data.reading import limits, quoting
 from planner.data.reading.dialect import Dialect, QuotingError, TextLayout, settle_layout
 from planner.data.reading.grid import Grid, Places, RawColumn, Request, pack, refusal
@@ -17,7 +18,7 @@ from planner.data.reading.header import HEAD_ROWS, Header, Row, confirm_header, 
 from planner.data.reading.text_file import open_text, wrong_encoding
 
 _BLOCK_CELLS = 20_000
-"""Small enough that a block stays in the processor's cache while it is turned into columns."""
+"""A block this small stays in the processor's cache while it is turned into columns."""
 
 
 def read_delimited(path: Path, request: Request) -> Grid:
@@ -62,7 +63,7 @@ def _has_row_names(layout: TextLayout, header: Header, lines: Sequence[str]) -> 
 def _read_body(
     path: Path, request: Request, dialect: Dialect, header: Header, *, strict: bool
 ) -> tuple[Grid, Row | None]:
-    """Also gives the first row that is not as wide as the header."""
+    """This also gives the first row that is not as wide as the header."""
     width = len(header.names)
     named = max((n for n, name in enumerate(header.names, 1) if name), default=width)
     pieces: list[list[str]] = [[] for _ in range(width)]
@@ -105,11 +106,11 @@ def _read_body(
 def _below_header(
     file: Iterable[str], dialect: Dialect, header: Header, *, strict: bool
 ) -> tuple[Iterator[str], int]:
-    """The remaining lines, and the number of the first."""
+    """This returns the remaining lines, and the number of the first."""
     # A title may hold any quotation marks, so it is skipped by lines.
-    rest = itertools.islice(file, max(header.line - 1, 0), None)
+    rest = itertools.islice(file, (header.line or header.first_row) - 1, None)
     if not header.line:
-        return rest, 1
+        return rest, header.first_row
     line, cells = next(dialect.rows(rest, start=header.line, strict=strict), (header.line, [""]))
     return rest, line + 1 + "".join(cells).count("\n")
 
@@ -139,7 +140,7 @@ def _reading(request: Request, dialect: Dialect, header: Header) -> dict[str, An
 def _wrong_width(misfit: Row, header: Header, grid: Grid, request: Request) -> PlanError:
     line, cells = misfit
     source = "data.columns" if request.columns else f"the header on line {header.line}"
-    found = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
+    found = f"{len(cells)} {inflected(len(cells), 'cell')}"
     message = f"Line {line} of the data has {found}, but {source} names {len(header.names)}."
     from_end = int((grid.places.numbers >= line).sum())
     if from_end <= 10 < len(grid.places) and len(cells) < len(header.names):

@@ -20,7 +20,7 @@ class QuotingError(Exception):
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    """As `data.read.separator` spells it."""
+    """It is as `data.read.separator` spells it."""
     quoting: str
     space_after_separator: bool = False
 
@@ -29,7 +29,7 @@ class Dialect:
         return _CHARACTERS.get(self.separator, self.separator)
 
     def rows(self, lines: Iterable[str], *, start: int = 1, strict: bool = False) -> Iterator[Row]:
-        """The rows that are not empty. `start` is the number of the first line."""
+        """This yields the rows that are not empty. `start` is the number of the first line."""
         runs = self.separator == "whitespace"
         if runs:
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
@@ -51,7 +51,9 @@ class Dialect:
             raise QuotingError(line) from None
 
     def plain_columns(self, lines: Sequence[str], width: int) -> list[list[str]] | None:
-        """Twice as fast as `rows`, for lines that are each one full row with nothing quoted."""
+        """This is twice as fast as `rows`, for lines that are each one full row with nothing
+        quoted.
+        """
         text, mark = "".join(lines), self.character
         if self.separator == "whitespace" or self.space_after_separator:
             return None
@@ -114,6 +116,9 @@ def _layout(lines: Sequence[str], separator: str, request: Request) -> TextLayou
 
 
 def _space_follows(lines: Sequence[str], dialect: Dialect) -> bool:
-    """Whether the file is written as `a, b`. Elsewhere a leading space belongs to the text."""
+    """This tells whether the file is written as `a, b`.
+
+    Elsewhere a leading space belongs to the text.
+    """
     later = [cell for _, cells in dialect.rows(lines) for cell in cells[1:] if cell]
     return dialect.character != " " and 2 * sum(cell[0] == " " for cell in later) > len(later)

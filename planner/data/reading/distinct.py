@@ -16,7 +16,7 @@ from planner.data.reading.grid import spell_number
 @dataclass(frozen=True)
 class Distinct:
     cells: list[str]
-    """In order of first appearance. The empty string stands for a missing value."""
+    """These are in order of first appearance. The empty string stands for a missing value."""
     codes: NDArray[np.intp]
 
     @classmethod
@@ -67,7 +67,7 @@ class Distinct:
         return self.cells[int(self.codes[row])]
 
     def cells_at(self, rows: NDArray[np.intp]) -> list[str]:
-        """Each once, in order of first appearance."""
+        """This returns the cells of these rows, each once, in order of first appearance."""
         return [self.cells[code] for code in dict.fromkeys(self.codes[rows].tolist())]
 
     def as_objects(self) -> NDArray[np.object_]:

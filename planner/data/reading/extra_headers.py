@@ -43,7 +43,7 @@ def _survey_rows(heads: list[list[str]]) -> int:
 
 
 def _refuse_words_above_numbers(grid: Grid, heads: list[list[str]]) -> None:
-    """Two columns of numbers that open with words, and none that opens with a number."""
+    """This refuses a table where two columns of numbers open with words, and none with a number."""
     opening = [cells[0].strip() for cells in heads if cells]
     if any(map(looks_numeric, opening)):
         return
@@ -59,7 +59,7 @@ def _refuse_words_above_numbers(grid: Grid, heads: list[list[str]]) -> None:
 
 
 def _opening_words(cells: list[str]) -> int:
-    """How many rows stand above a column of nothing but numbers."""
+    """This returns how many rows stand above a column of nothing but numbers."""
     filled = [(n, c) for n, c in enumerate(map(str.strip, cells)) if c and not looks_missing(c)]
     words = [n for n, cell in filled if not looks_numeric(cell)]
     if not words or words[0] or words[-1] >= _MOST or len(filled) - len(words) < _FEWEST_NUMBERS:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from planner.core.findings import closest
+from planner.core.message import say
 from planner.core.shortages import shortage
 from planner.data.reading import limits
 from planner.data.reading.arff_file import read_arff
@@ -48,24 +49,24 @@ def check_file(path: Path, shown: str) -> None:
         beside = sorted(p.name for p in path.parent.iterdir()) if path.parent.is_dir() else []
     except (OSError, ValueError) as problem:
         reason = getattr(problem, "strerror", None) or problem
-        raise unreadable(f'The data file "{shown}" cannot be opened: {reason}.') from None
-    message = f'There is no data file "{shown}".'
+        raise unreadable(say("file.cannot_open", file=shown, reason=str(reason))) from None
+    message = say("file.missing", file=shown)
     fix = "In a plan, the path is relative to the plan's folder."
     if path.is_dir():
-        message = f'"{shown}" is a folder, not a data file.'
+        message = say("file.is_folder", file=shown)
     elif near := _meant(path.name, [n for n in beside if not n.endswith((".yaml", ".yml"))]):
         fix = f'Did you mean "{near}"? {fix}'
     raise refusal("data.file_missing", "data.file", message, fix)
 
 
 def _meant(name: str, beside: list[str]) -> str | None:
-    """A slip for it, or else the same name with another ending."""
+    """This finds a file whose name is a slip for `name`, or else has another ending."""
     stems = {other.partition(".")[0]: other for other in beside if not other.startswith(".")}
     return closest(name, beside) or stems.get(closest(name.partition(".")[0], stems) or "")
 
 
 def read_grid(path: Path, request: Request) -> Grid:
-    """Needs no plan: `Request()` settles everything from the file."""
+    """This needs no plan: `Request()` settles everything from the file."""
     try:
         if is_archive(path):
             with unpacked(path, request.read.member) as (table, member):

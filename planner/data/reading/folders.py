@@ -61,7 +61,7 @@ def of_the_usual_kind(names: list[str]) -> list[str]:
 
 
 def files_under(folder: Path, shown: str) -> list[str]:
-    """Sorted relative paths with `/`, the same on every system."""
+    """This returns sorted relative paths with `/`, the same on every system."""
     if not folder.is_dir():
         message = f'There is no data folder "{shown}".'
         fix = "In a plan, the path is relative to the plan's folder."
@@ -83,7 +83,7 @@ def files_under(folder: Path, shown: str) -> list[str]:
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[str]:
-    """Follows links, but not one that leads back up."""
+    """This follows links, but not one that leads back up."""
     if (real := folder.resolve()) in above:
         return
     with os.scandir(folder) as entries:

@@ -54,14 +54,14 @@ def _sums(grid: Grid, last: list[str]) -> str | None:
 
 
 def _prominence(column: RawColumn, rows: int) -> float:
-    """The size of the last number against the largest of the first few."""
+    """This returns the size of the last number against the largest of the first few."""
     opening = [*column.first(min(_OPENING, rows - 2)).cells(), column.last_cell()]
     sizes = np.abs(np.nan_to_num(_values(RawColumn("", pack(opening)))))
     return float(sizes[-1]) / (float(sizes[:-1].max()) or 1e-300)
 
 
 def _values(column: RawColumn) -> NDArray[np.float64]:
-    """NaN for whatever is no number."""
+    """This returns NaN for whatever is no number."""
     if column.packed is None:
         assert column.numbers is not None
         return column.numbers

@@ -16,39 +16,45 @@ from planner.core.findings import Finding, error
 from planner.plan.data_schema import Read
 
 END = "\r"
-"""Closes each cell of a packed column. No cell holds it, since line ends are normalised."""
+"""This closes each cell of a packed column. No cell holds it, since line ends are normalised."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """What is known of a file before it is opened."""
+    """This is what is known of a file before it is opened."""
 
     read: Read = field(default_factory=Read)
     names: tuple[str, ...] = ()
-    """Columns that it should have. They tell the header from a title."""
+    """These are columns that it should have. They tell the header from a title."""
     columns: tuple[str, ...] | None = None
-    """Names for a file that has none."""
+    """These are names for a file that has none."""
     space_after_separator: bool | None = None
 
 
 @dataclass(frozen=True)
 class RawColumn:
     name: str
-    """Empty where the header gives none."""
+    """It is empty where the header gives none."""
     packed: str | None = None
-    """All cells as one string, which takes a sixth of the memory of one string for each."""
+    """This holds all cells as one string, which takes a sixth of the memory of one string for each.
+    """
     numbers: NDArray[np.float64] | None = None
-    """The cells that the format stores as numbers, NaN elsewhere."""
+    """These are the cells that the format stores as numbers, NaN elsewhere."""
     nominal: bool = False
     """The format declares it a category."""
     unusable: str = ""
-    """The type of its cells, where no model could take them."""
+    """This is the type of its cells, where no model could take them."""
     absent_from: str = ""
-    """A file that lacks it, where the table is made of several."""
+    """This is a file that lacks it, where the table is made of several."""
+    blanked: bool = False
+    """A bundle emptied it, because its study did not use it."""
 
     @classmethod
     def of(cls, name: str, cells: Sequence[Any], *, nominal: bool = False) -> Self:
-        """From Python values of any type. None, NaN and the empty string are missing."""
+        """The cells may be Python values of any type.
+
+        None, NaN and the empty string are missing.
+        """
         stored = np.array([cell if type(cell) in (int, float) else np.nan for cell in cells], float)
         count = np.count_nonzero(~np.isnan(stored))
         if count and not any(map(spell, itertools.compress(cells, np.isnan(stored).tolist()))):
@@ -82,8 +88,14 @@ class RawColumn:
         numbers = None if self.numbers is None else self.numbers[rows:]
         return replace(self, packed=packed, numbers=numbers)
 
+    def among(self, kept: NDArray[np.bool_]) -> "RawColumn":
+        """This returns the column without the other rows."""
+        packed = self.packed and pack(list(itertools.compress(self.cells(), kept.tolist())))
+        numbers = None if self.numbers is None else self.numbers[kept]
+        return replace(self, packed=packed, numbers=numbers)
+
     def only(self, kept: NDArray[np.bool_]) -> "RawColumn":
-        """With the other rows' cells emptied."""
+        """This returns the column with the other rows' cells emptied."""
         pairs = zip(self.cells(), kept.tolist(), strict=True)
         packed = self.packed and pack([cell if keep else "" for cell, keep in pairs])
         numbers = None if self.numbers is None else np.where(kept, self.numbers, np.nan)
@@ -92,7 +104,7 @@ class RawColumn:
 
 @dataclass(frozen=True)
 class Places:
-    """Where each data row stands in its file, as the user's editor counts."""
+    """This tells where each data row stands in its file, as the user's editor counts."""
 
     numbers: NDArray[np.int64]
     unit: str = "row"
@@ -113,19 +125,21 @@ class Grid:
     columns: list[RawColumn]
     places: Places
     reading: dict[str, Any]
-    """What was settled."""
+    """This holds what was settled."""
     findings: list[Finding] = field(default_factory=list)
     parts: NDArray[np.intp] | None = None
-    """Indices into `PARTS`, where each part is a file."""
+    """These are indices into `PARTS`, where each part is a file."""
+    only: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """A bundle has applied these conditions of `data.only` to the rows already."""
 
 
 def pack(cells: Sequence[str]) -> str:
-    """For cells whose line ends are normalised already."""
+    """The line ends of the cells must be normalised already."""
     return unicodedata.normalize("NFC", END.join(cells) + END) if cells else ""
 
 
 def pieces(packed: str, size: int = 30_000) -> Iterator[list[str]]:
-    """Runs of cells, few enough to stay in the processor's cache."""
+    """This yields runs of cells, few enough to stay in the processor's cache."""
     start = 0
     while start < len(packed):
         end = packed.find(END, start + size) + 1 or len(packed)
@@ -138,7 +152,7 @@ def pack_any(cells: Iterable[str]) -> str:
 
 
 def spell(cell: Any) -> str:
-    """A stored value as a CSV would hold it."""
+    """This returns a stored value as a CSV would hold it."""
     if cell is None or isinstance(cell, str):
         return cell or ""
     if isinstance(cell, bool):
@@ -149,18 +163,18 @@ def spell(cell: Any) -> str:
 
 
 def spell_number(number: float) -> str:
-    """One spelling for 3, 3.0 and 3e0, at the precision that spreadsheets keep."""
+    """This returns one spelling for 3, 3.0 and 3e0, at the precision that spreadsheets keep."""
     return "" if number != number else f"{number + 0.0:.15g}"
 
 
 def quoted(cell: str) -> str:
-    """A cell, short and on one line, for a message."""
+    """This returns a cell, short and on one line, for a message."""
     shown = "".join(letter if letter.isprintable() else " " for letter in cell[:40])
     return f'"{shown}..."' if len(cell) > 40 else f'"{shown}"'
 
 
 def as_yaml(value: Any) -> str:
-    """Whole, and as a plan would hold it, for advice that is meant to be copied."""
+    """This spells a whole value as a plan would hold it, for advice that is meant to be copied."""
     text = json.dumps(value, ensure_ascii=False)
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
 
@@ -175,7 +189,7 @@ def unreadable(message: str, fix: str = "") -> PlanError:
 
 
 def stored_grid(columns: list[RawColumn], rows: int, request: Request, **reading: str) -> Grid:
-    """For a format that names its own columns."""
+    """This makes the grid of a format that names its own columns."""
     if request.columns:
         message = "data.columns is for a file with no header, but this one names its columns."
         raise refusal("data.header", "data.columns", message, "Remove data.columns.")

@@ -1,11 +1,13 @@
 """The files of a given split as one table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from planner.core.findings import Finding
+from planner.core.folds import Codes
 from planner.data.reading import numbers
 from planner.data.reading.grid import Grid, Places, RawColumn, Request, pack, refusal
 from planner.data.reading.naming import name_columns
@@ -19,7 +21,7 @@ class JoinedPlaces(Places):
     """A number holds the file as well as the line, so that it survives any choice of rows."""
 
     files: tuple[tuple[str, str], ...] = ()
-    """Each one's unit and name."""
+    """This holds each one's unit and name."""
 
     def __call__(self, row: int | np.integer[Any]) -> str:
         file, number = divmod(int(self.numbers[row]), ROWS_APART)
@@ -28,7 +30,7 @@ class JoinedPlaces(Places):
 
 
 def join(grids: Mapping[str, Grid], names: Mapping[str, str], request: Request) -> Grid:
-    """Both are by part. Columns are matched by name, and keep the order of the first file."""
+    """`grids` and `names` go by part. Columns are matched by name, in the first file's order."""
     if request.read.decimal is None:
         _refuse_two_decimal_marks(grids, names)
     by_name: dict[str, dict[str, RawColumn]] = {}
@@ -52,9 +54,27 @@ def join(grids: Mapping[str, Grid], names: Mapping[str, str], request: Request) 
         files=tuple((grid.places.unit, names[part]) for part, grid in grids.items()),
     )
     reading = grids["train"].reading | {"files": {p: grid.reading for p, grid in grids.items()}}
-    findings = list(dict.fromkeys(finding for g in grids.values() for finding in g.findings))
     parts = np.repeat([PARTS.index(part) for part in grids], sizes)
-    return Grid(columns, places, reading, findings, parts)
+    only = grids["train"].only
+    if any(grid.only != only for grid in grids.values()):
+        only = {}
+    return Grid(columns, places, reading, _findings(grids, names), parts, only)
+
+
+def part_of_each_row(places: Places, parts: Iterable[str]) -> Codes:
+    """The result holds indices into `PARTS`. `parts` are those that were joined, in order."""
+    return np.array([PARTS.index(part) for part in parts])[places.numbers // ROWS_APART]
+
+
+def _findings(grids: Mapping[str, Grid], names: Mapping[str, str]) -> list[Finding]:
+    """A finding that holds of some files only names them."""
+    found = []
+    for part, grid in grids.items():
+        for finding in grid.findings:
+            if not all(finding in other.findings for other in grids.values()):
+                finding = replace(finding, message=f"{names[part]}: {finding.message}")
+            found.append(finding)
+    return list(dict.fromkeys(found))
 
 
 def _stacked(pieces: Sequence[RawColumn], sizes: Sequence[int]) -> RawColumn:
@@ -69,7 +89,9 @@ def _stacked(pieces: Sequence[RawColumn], sizes: Sequence[int]) -> RawColumn:
             ]
         )
     unusable = next((piece.unusable for piece in pieces if piece.unusable), "")
-    return RawColumn("", packed, stored, any(piece.nominal for piece in pieces), unusable)
+    nominal = any(piece.nominal for piece in pieces)
+    blanked = any(piece.blanked for piece in pieces)
+    return RawColumn("", packed, stored, nominal, unusable, blanked=blanked)
 
 
 def _refuse_two_decimal_marks(grids: Mapping[str, Grid], names: Mapping[str, str]) -> None:

@@ -16,7 +16,7 @@ _FIX = 'Write one record on each line, as in {"age": 51, "outcome": "yes"}.'
 
 
 class _Pairs(list[tuple[str, Any]]):
-    """An object as it was written, since a dict would hide a repeated key."""
+    """This is an object as it was written, since a dict would hide a repeated key."""
 
 
 def _whole(digits: str) -> int | str:
@@ -52,7 +52,7 @@ def read_json(path: Path, request: Request) -> Grid:
 
 
 def _records(file: TextIO) -> tuple[str, Iterable[tuple[int, Any]]]:
-    """With what their numbers count."""
+    """This returns what the numbers count, lines or records, and the numbered records."""
     lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
     opening = list(itertools.islice(lines, 1))
     if opening and opening[0][1].lstrip().startswith("["):

@@ -5,7 +5,7 @@ from planner.data.reading.grid import refusal
 MOST_BYTES = 2_000_000_000
 MOST_CELLS = 200_000_000
 MOST_SHEET_CELLS = 50_000_000
-"""Lower, because a worksheet is held in memory whole, with its empty cells."""
+"""This limit is lower, because a worksheet is held in memory whole, with its empty cells."""
 
 
 def check_size(found: int, limit: int, unit: str, field: str = "data.file") -> None:

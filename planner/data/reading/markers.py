@@ -14,7 +14,9 @@ _WORD = re.compile(r"na|nd|none|nil|null", re.I)
 
 
 def _real_value(column: RawColumn, markers: Sequence[str]) -> tuple[str, int] | None:
-    """A marker, with its count, that is about as common as the other values or spelled alike."""
+    """This returns a marker, with its count, that is about as common as the other values or spelled
+    alike.
+    """
     words = [m for m in markers if _WORD.fullmatch(m) and m in (column.packed or "")]
     if not words:
         return None
@@ -39,7 +41,7 @@ def _real_values(
 def narrowed(
     columns: Mapping[str, RawColumn], typed: Mapping[str, Typed], markers: tuple[str, ...]
 ) -> Markers:
-    """The markers by column, where counting them everywhere would swallow a value."""
+    """This returns the markers by column, where counting them everywhere would swallow a value."""
     if not (real := _real_values(columns, typed, markers)):
         return markers
     # A number stands for every spelling of itself, so it is kept for each column of numbers.
@@ -47,8 +49,10 @@ def narrowed(
     found = {}
     for name, column in columns.items():
         cells = {cell.strip() for cell in set(column.cells())} if column.packed else set()
-        cells -= {real[name][0]} if name in real else set()
-        cells |= set(coded) if typed[name].kind == "number" else set()
+        if name in real:
+            cells.discard(real[name][0])
+        if typed[name].kind == "number":
+            cells.update(coded)
         if held := tuple(marker for marker in markers if marker in cells):
             found[name] = held
     return found
@@ -57,7 +61,7 @@ def narrowed(
 def lost_values(
     columns: Mapping[str, RawColumn], typed: Mapping[str, Typed], markers: tuple[str, ...]
 ) -> dict[str, Finding]:
-    """By column, where markers that count everywhere seem to swallow one of its values."""
+    """This warns of each column in which a marker that counts everywhere seems to be a value."""
     if not (real := _real_values(columns, typed, markers)):
         return {}
     elsewhere = narrowed(columns, typed, markers)

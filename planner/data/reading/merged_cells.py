@@ -10,13 +10,13 @@ from planner.core.words import counted
 from planner.data.reading.grid import Places
 
 Merge = tuple[tuple[int, int], tuple[int, int]]
-"""The first and the last cell, each by row and column from 0."""
+"""These are the first and the last cell, each by row and column from 0."""
 
 
 def fill_merged(
     body: Sequence[tuple[int, list[Any]]], merges: Iterable[Merge], names: Sequence[str]
 ) -> list[Finding]:
-    """Writes each value into the rows that it covers. `body` has row numbers from 1."""
+    """This writes each value into the rows that it covers. `body` has row numbers from 1."""
     rows = {number - 1: row for number, row in body}
     filled, sideways = 0, []
     for (top, left), (bottom, right) in sorted(merges):

@@ -13,13 +13,15 @@ from planner.data.reading.numbers import looks_numeric
 class Named:
     columns: dict[str, RawColumn]
     unnamed: tuple[str, ...]
-    """Columns that the header gives no name, called `column_N`."""
+    """These are columns that the header gives no name, called `column_N`."""
     repeats: dict[str, str]
-    """Later columns of a repeated name, called `name_2` and so on, with the name repeated."""
+    """These are later columns of a repeated name, called `name_2` and so on, with the name
+    repeated.
+    """
 
 
 def name_columns(columns: Sequence[RawColumn], wanted: Iterable[str]) -> Named:
-    """Gives every column one name of its own, spelled as in `wanted` where that has it."""
+    """This gives every column one name of its own, spelled as in `wanted` where that has it."""
     written = [tidy(column.name) for column in columns]
     alike: dict[str, set[str]] = {}
     for name in written:

@@ -44,7 +44,7 @@ _SAMPLE = 4_000
 
 
 def parse(cell: str, mark: DecimalMark) -> float | None:
-    """Exactly as Python's `float` reads the same digits."""
+    """The result is exactly what Python's `float` makes of the same digits."""
     if not cell.isascii():
         cell = "".join(unicodedata.normalize("NFKC", c) if c > "\uff00" else c for c in cell)
     if not _NUMBER[mark].fullmatch(cell):
@@ -60,7 +60,7 @@ def looks_numeric(cell: str) -> bool:
 
 
 def parse_plain(packed: str, mark: DecimalMark, blanks: set[str]) -> NDArray[np.float64] | None:
-    """The quick way, for a column of nothing but plain finite numbers and blanks."""
+    """This is the quick way, for a column of nothing but plain finite numbers and blanks."""
     if "_" in packed or (mark == "," and "." in packed):
         return None
     if mark == ",":
@@ -80,7 +80,10 @@ def parse_plain(packed: str, mark: DecimalMark, blanks: set[str]) -> NDArray[np.
 
 
 def parse_each(column: RawColumn, cells: Distinct, mark: DecimalMark) -> NDArray[np.float64]:
-    """NaN for whatever is no number. Where the format stores a number, that one counts."""
+    """This returns NaN for whatever is no number.
+
+    Where the format stores a number, that one counts.
+    """
     values = cells.by_row([parse(cell, mark) for cell in cells.cells], float)
     if column.numbers is None:
         return values
@@ -88,7 +91,7 @@ def parse_each(column: RawColumn, cells: Distinct, mark: DecimalMark) -> NDArray
 
 
 def proven_mark(columns: Iterable[RawColumn]) -> DecimalMark | None:
-    """The mark that most numeric columns prove, by a cell that reads only one way."""
+    """This returns the mark that most numeric columns prove, by a cell that reads only one way."""
     votes: Counter[str] = Counter()
     for column in columns:
         text = _written_cells(column)
@@ -121,7 +124,9 @@ def _written_cells(column: RawColumn) -> str:
 
 
 def two_way_cell(column: RawColumn, separator: str | None) -> str | None:
-    """A cell such as 1,234 in a numeric column of a file that proves no decimal mark."""
+    """This returns a cell such as 1,234 in a numeric column of a file that proves no
+    decimal mark.
+    """
     text = END + _written_cells(column)
     # A point is the decimal mark by custom, unless semicolons or whole numbers cast doubt on it.
     doubtful = "." in text and (separator == ";" or re.search(r"\r-?\d{1,3}\r", text))
@@ -133,6 +138,8 @@ def two_way_cell(column: RawColumn, separator: str | None) -> str | None:
 
 
 def unit_of(cell: str) -> str | None:
-    """The `kg` of `12.5 kg`, or the `$` of `$1,200`."""
+    """This returns the `kg` of `12.5 kg`, or the `$` of `$1,200`."""
     found = _WITH_UNIT.fullmatch(cell)
-    return ((found["before"] or "") + (found["after"] or "")).strip() or None if found else None
+    if not found:
+        return None
+    return ((found["before"] or "") + (found["after"] or "")).strip() or None

@@ -44,7 +44,7 @@ def group_indices(
 
 
 def group_names(group: Group, cells: NDArray[Any], indices: NDArray[np.intp]) -> tuple[str, ...]:
-    """The id that each index of `group_indices` stands for."""
+    """This returns the id that each index of `group_indices` stands for."""
     first = np.unique(indices, return_index=True)[1]
     ids = Distinct.of_values(cells[first]).stripped()
     if group.pattern is not None:

@@ -12,7 +12,7 @@ from planner.data.reading.numbers import looks_numeric
 _FIELD = "data.read.quoting"
 _FIX = f"If quotation marks are ordinary characters in this file, set {_FIELD}: none."
 _OWN = "\r"
-"""Stands for a row's own cells, before and after the one that spans lines."""
+"""This stands for a row's own cells, before and after the one that spans lines."""
 
 
 def undecided(problem: str) -> PlanError:
@@ -58,10 +58,14 @@ def refuse_swallowed_rows(grid: Grid, dialect: Dialect) -> None:
 
 
 def _rows_inside_cells(grid: Grid, dialect: Dialect) -> list[tuple[int, int, list[list[str]]]]:
-    """Cells whose every line would be a full row: the row, the column and those rows' cells."""
+    """This returns cells whose every line would be a full row: the row, the column and those rows'
+    cells.
+    """
     width, mark, found = len(grid.columns), dialect.character, []
     for position, column in enumerate(grid.columns):
-        for row, cell in enumerate(column.cells() if "\n" in (column.packed or "") else ()):
+        if "\n" not in (column.packed or ""):
+            continue
+        for row, cell in enumerate(column.cells()):
             if "\n" not in cell or mark not in cell:
                 continue
             whole = (_OWN + mark) * position + cell + (mark + _OWN) * (width - position - 1)

@@ -1,19 +1,23 @@
 """Typing all columns of a table under one decimal mark and one order of dates."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from planner.core.findings import note
-from planner.core.words import listed
+from planner.core.words import quoted_list
 from planner.data.reading import numbers
-from planner.data.reading.brackets import with_minus_signs
+from planner.data.reading.cell_faults import looks_missing
 from planner.data.reading.codes import list_of_choices
 from planner.data.reading.columns import Typed, Typist
 from planner.data.reading.distinct import Distinct
-from planner.data.reading.grid import Grid, RawColumn
+from planner.data.reading.grid import END, Grid, RawColumn
 from planner.data.reading.markers import lost_values
 from planner.plan.data_schema import Markers, Read, markers_of
+
+_BRACKETED = re.compile(r"(?<![^\r]) *\( *([\d.,][^\r()]{0,30}?) *\) *(?=\r)")
+_FEW_LEVELS = 12
 
 
 def type_columns(
@@ -25,7 +29,7 @@ def type_columns(
     measured: Sequence[str],
     target: str | None = None,
 ) -> dict[str, Typed]:
-    """Types every column, and adds what that settles to the grid's `reading` and `findings`.
+    """This types every column, and adds what that settles to the grid's `reading` and `findings`.
 
     The `measured` columns come first, so that no other decides their decimal mark or date order.
     A cell in a row that has no `target` keeps no such column from being typed.
@@ -59,8 +63,9 @@ def type_columns(
     faulty = [name for name in measured if typed[name].fault and name not in (target, *choices)]
     if faulty and target in typed:
         kept = Distinct.of_values(typed[target].values).stripped().present()
-        for name in faulty if kept.any() and not kept.all() else ():
-            if not columns[name].unusable:
+        drops_some_rows = kept.any() and not kept.all()
+        for name in faulty:
+            if drops_some_rows and not columns[name].unusable:
                 columns[name] = columns[name].only(kept)
                 typed[name] = typist.type(columns[name])
     for name, column in typed.items():
@@ -88,17 +93,39 @@ def _signed(
     read: Read,
     missing: Markers,
 ) -> dict[str, RawColumn]:
-    """Those whose brackets stand for minus signs."""
+    """This returns the columns whose brackets stand for minus signs."""
+    if read.bracket_negatives is False:
+        return {}
     signed = {
         name: column
-        for name in (measured if read.bracket_negatives is not False else ())
+        for name in measured
         if (column := with_minus_signs(columns[name], markers_of(missing, name), read))
     }
     if signed:
-        field, names = "data.read.bracket_negatives", listed([f'"{name}"' for name in signed])
+        field, names = "data.read.bracket_negatives", quoted_list(signed)
         message = f"In {names}, a number in brackets is read as negative, so (1.25) is -1.25."
         grid.findings.append(
             note("data.bracket_negatives", field, message, f"{field} decides this.")
         )
         grid.reading["bracket_negatives"] = True
     return signed
+
+
+def with_minus_signs(column: RawColumn, blanks: tuple[str, ...], read: Read) -> RawColumn | None:
+    """This returns the column with signs for its brackets, where it then holds numbers."""
+    if not column.packed or "(" not in column.packed or not _BRACKETED.search(column.packed):
+        return None
+    written = {cell.strip() for cell in column.cells()} - {"", *blanks}
+    cells = [cell for cell in written if not looks_missing(cell)]
+    inner = [found[1] for cell in cells if (found := _BRACKETED.match(cell + END))]
+    plain = [cell for cell in cells if not cell.startswith("(")]
+    numeric = sum(map(numbers.looks_numeric, inner + plain))
+    # A few other words are then named as such.
+    if not inner or 2 * numeric <= len(cells):
+        return None
+    # Beside minus signs brackets mean something else, and (1), (2), (3) are labels.
+    labels = not plain and len(inner) <= _FEW_LEVELS and all(map(str.isdigit, inner))
+    if not read.bracket_negatives and (labels or any(cell[0] in "-−–" for cell in plain)):
+        return None
+    signed = _BRACKETED.sub(lambda m: m[0] if m[0].strip() in blanks else f"-{m[1]}", column.packed)
+    return replace(column, packed=signed)

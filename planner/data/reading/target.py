@@ -1,14 +1,14 @@
 """The target column: its labels, their order, and the rows that have none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, error, suggest, warning
+from planner.core.target import Labels, Target
 from planner.core.words import counted
 from planner.data.reading import numbers
 from planner.data.reading.cell_faults import (
@@ -21,41 +21,79 @@ from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.grid import Places, as_yaml, quoted, refusal
 from planner.data.reading.header import fold
+from planner.data.reading.spellings import alike, plain_label
 from planner.plan.data_schema import Data
+from planner.targets import target_of
 
 _MOST_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetValues:
+    kind: Target
     column: Typed
-    values: NDArray[Any]
-    """For every row. Those with no target hold anything."""
-    classes: tuple[str, ...]
-    present: NDArray[np.bool_]
-    findings: tuple[Finding, ...]
+    labels: Labels
+    """Every row has one. It is `kind.unknown` where the target is empty."""
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def present(self) -> NDArray[np.bool_]:
+        return self.kind.known(self.labels)
 
 
-def read_target(data: Data, column: Typed, places: Places) -> Target:
-    if data.task == "regression":
-        if data.order is not None:
-            raise refusal("plan.conflict", "data.order", "Regression has no classes.", "Remove it.")
-        _refuse_other_than_numbers(data, column, places)
-        present = ~np.isnan(column.values)
-        return Target(column, column.values, (), present, _missing_rows(data, present, places))
-    labels = _labels(data, column, places)
-    present = labels.present()
-    findings = _missing_rows(data, present, places)
-    classes = _classes(data, labels, column)
-    index = {label: position for position, label in enumerate(classes)}
-    values = labels.by_row([index.get(label, 0) for label in labels.cells], np.intp)
-    return Target(Typed("category", labels.as_objects()), values, classes, present, findings)
+@dataclass(frozen=True)
+class _Column:
+    """This is the `TargetColumn` that a kind of target reads."""
+
+    data: Data
+    typed: Typed
+    places: Places
+    answers: Sequence[Typed]
+
+    def numbers(self) -> Labels:
+        if self.data.order is not None:
+            message = f"{self.data.task.capitalize()} has no classes."
+            raise refusal("plan.conflict", "data.order", message, "Remove it.")
+        if self.typed.fault:
+            raise PlanError([self.typed.fault])
+        if self.typed.kind != "number":
+            row = int(Distinct.of_values(self.typed.values).present().argmax())
+            fix = "Name another column, or set data.task: classification."
+            raise self.refusal(row, "numbers", fix)
+        return self.typed.values
+
+    def classes(self) -> tuple[Labels, tuple[str, ...]]:
+        labels = _labels(self.data, self.typed, self.places, self.answers)
+        # Empty cells are refused first, since they may be why a class is lacking.
+        _missing_rows(self.data, labels.present(), self.places)
+        classes = _classes(self.data, labels, self.typed)
+        index = {label: position for position, label in enumerate(classes)}
+        return labels.by_row([index.get(label, -1) for label in labels.cells], np.intp), classes
+
+    def refusal(self, row: int, must_hold: str, fix: str) -> PlanError:
+        cell = Distinct.of_values(self.typed.values).cell_at(row)
+        message = (
+            f'A {self.data.task} target must hold {must_hold}, but column "{self.data.target}" '
+            f"has {quoted(cell)} on {self.places(row)}."
+        )
+        return refusal("data.target_type", "data.target", message, fix)
 
 
-def no_target(rows: int) -> Target:
-    """Stands in where the rows hold scores, which no metric sets against a truth."""
+def read_target(
+    data: Data, column: Typed, places: Places, answers: Sequence[Typed] = ()
+) -> TargetValues:
+    """`answers` are the columns of models, whose spellings `data.relabel` may name too."""
+    labels, classes = data.kind.read(_Column(data, column, places, answers))
+    kind = target_of(data.task, classes)
+    if classes:
+        column = Typed("category", kind.spelled(labels))
+    return TargetValues(kind, column, labels, _missing_rows(data, kind.known(labels), places))
+
+
+def no_target(kind: Target, rows: int) -> TargetValues:
+    """Zeros stand in where no metric sets the rows against a truth."""
     zeros = np.zeros(rows)
-    return Target(Typed("number", zeros), zeros, (), np.ones(rows, dtype=bool), ())
+    return TargetValues(kind, Typed("number", zeros), zeros)
 
 
 def find_label(wanted: str, labels: Sequence[str]) -> str | None:
@@ -63,13 +101,25 @@ def find_label(wanted: str, labels: Sequence[str]) -> str | None:
     if wanted in labels:
         return wanted
     number = numbers.parse(wanted, ".")
-    alike = [
+    equal = [
         label
         for label in labels
         if fold(label) == fold(wanted)
         or (number is not None and numbers.parse(label, ".") == number)
     ]
-    return alike[0] if len(alike) == 1 else None
+    return equal[0] if len(equal) == 1 else None
+
+
+def merged_spellings(counts: Mapping[str, int], kept: Sequence[str] = ()) -> dict[str, str]:
+    """The result is a `data.relabel` that leaves one spelling of each class.
+
+    That is one among `kept`, or else the commonest that does not end in a full stop.
+    """
+    relabel: dict[str, str] = {}
+    for spellings in alike(counts, plain_label):
+        best = max(spellings, key=lambda s: (s in kept, not s.endswith("."), counts[s]))
+        relabel |= {label: best for label in spellings if label != best}
+    return relabel
 
 
 def in_order(labels: Sequence[str]) -> list[str]:
@@ -78,20 +128,6 @@ def in_order(labels: Sequence[str]) -> list[str]:
     if None in values:
         return sorted(labels)
     return [label for _, label in sorted(zip(values, labels, strict=True))]
-
-
-def _refuse_other_than_numbers(data: Data, column: Typed, places: Places) -> None:
-    if column.fault:
-        raise PlanError([column.fault])
-    if column.kind != "number":
-        cells = Distinct.of_values(column.values)
-        row = cells.present().argmax()
-        message = (
-            f'A regression target must hold numbers, but column "{data.target}" has '
-            f"{quoted(cells.cell_at(row))} on {places(row)}."
-        )
-        fix = "Name another column, or set data.task: classification."
-        raise refusal("data.target_type", "data.target", message, fix)
 
 
 def _missing_rows(data: Data, present: NDArray[np.bool_], places: Places) -> tuple[Finding, ...]:
@@ -107,12 +143,12 @@ def _missing_rows(data: Data, present: NDArray[np.bool_], places: Places) -> tup
     raise refusal("data.target_missing", field, message, fix)
 
 
-def _labels(data: Data, column: Typed, places: Places) -> Distinct:
+def _labels(data: Data, column: Typed, places: Places, answers: Sequence[Typed]) -> Distinct:
     if column.fault and column.fault.code == "data.column_type":
         raise PlanError([column.fault])
     labels = Distinct.of_values(column.values).stripped()
     written = [label for label in labels.cells if label]
-    renamed = _renamed(data, written)
+    renamed = _renamed(data, written, answers)
     # A label that `relabel` maps to itself is declared to be a class of its own.
     meant = {old for old, new in renamed.items() if old == new}
     unexplained = set(column.likely_missing) - set(renamed)
@@ -132,10 +168,14 @@ def _labels(data: Data, column: Typed, places: Places) -> Distinct:
         )
         raise refusal("data.target_missing", "data.missing", message, fix)
     if pair := lookalikes(unmeant):
-        common, rare = sorted(pair, key=lambda label: -len(labels.rows_of([label])))
+        counts = dict(zip(labels.cells, labels.counts().tolist(), strict=True))
+        kept = [*data.relabel.values(), *filter(None, [data.positive]), *(data.order or ())]
+        merged = merged_spellings({label: counts[label] for label in unmeant}, kept)
+        relabel = {old: merged.get(new, new) for old, new in data.relabel.items()} | merged
+        rare = next(label for label in pair if label in merged)
         message = f'The target "{data.target}" has {describe_pair(labels, pair, places)}.'
         fix = (
-            f"If they are one class, set data.relabel: {as_yaml({rare: common})}. "
+            f"If they are one class, set data.relabel: {as_yaml(relabel)}. "
             f"If they are two, map {quoted(rare)} to itself there."
         )
         raise refusal("data.similar_labels", "data.relabel", message, fix)
@@ -146,14 +186,19 @@ def _labels(data: Data, column: Typed, places: Places) -> Distinct:
     return labels
 
 
-def _renamed(data: Data, written: Sequence[str]) -> dict[str, str]:
+def _renamed(data: Data, written: Sequence[str], answers: Sequence[Typed]) -> dict[str, str]:
     found = {old: find_label(old, written) for old in data.relabel}
     renamed = {label: data.relabel[old] for old, label in found.items() if label is not None}
     unknown = [(f"data.relabel.{old}", old) for old, label in found.items() if label is None]
+    for column in answers:
+        if not unknown:
+            break
+        said = Distinct.of_values(column.values).stripped().cells
+        unknown = [(field, old) for field, old in unknown if find_label(old, said) is None]
     known = dict.fromkeys([*written, *data.relabel.values()])
     # Checked here too, so that no other fault of the target hides it.
-    if data.positive and not any(find_label(data.positive, [label]) for label in known):
-        unknown += [("data.positive", data.positive)] if written else []
+    if written and data.positive and not any(find_label(data.positive, [label]) for label in known):
+        unknown.append(("data.positive", data.positive))
     if unknown:
         raise PlanError(_unknown_label(field, label, data, written) for field, label in unknown)
     return renamed
@@ -192,7 +237,9 @@ def _as_ordered(data: Data, order: Sequence[str], classes: Sequence[str]) -> lis
     found = [find_label(label, classes) or "" for label in order]
     if unknown := [label for label, known in zip(order, found, strict=True) if not known]:
         raise PlanError(_unknown_label("data.order", label, data, classes) for label in unknown)
-    for label in (label for label in classes if found.count(label) != 1):
+    for label in classes:
+        if found.count(label) == 1:
+            continue
         how = "repeats" if label in found else "lacks"
         message = f"data.order {how} the class {quoted(label)}."
         fix = "List each class once, lowest first."

@@ -26,7 +26,7 @@ def _open_bytes(path: Path) -> io.BufferedReader | gzip.GzipFile:
 
 
 def check_unpacked_size(path: Path) -> None:
-    """Counts the bytes, because the size that a gzip file states wraps around at 4 GB."""
+    """This counts the bytes, because the size that a gzip file states wraps around at 4 GB."""
     with _open_bytes(path) as file:
         if isinstance(file, gzip.GzipFile):
             limits.check_bytes(file.seek(limits.MOST_BYTES + 1))

@@ -29,7 +29,7 @@ _FIELD = "data.read.sheet"
 class _Sheet:
     name: str
     rows: list[tuple[int, list[Any]]]
-    """Those that are not empty, with their numbers."""
+    """These are the rows that are not empty, with their numbers."""
     head: list[Row]
     header: Header | None
     merges: list[Merge]

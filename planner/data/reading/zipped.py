@@ -38,7 +38,7 @@ def is_archive(path: Path) -> bool:
 
 @contextmanager
 def unpacked(path: Path, wanted: str | None) -> Iterator[tuple[Path, str]]:
-    """A temporary copy of the table, and its name in the archive."""
+    """This yields a temporary copy of the table, and its name in the archive."""
     with tempfile.TemporaryDirectory() as folder:
         try:
             with zipfile.ZipFile(path) as archive:
@@ -58,12 +58,11 @@ def unpacked(path: Path, wanted: str | None) -> Iterator[tuple[Path, str]]:
 
 
 def _choose(archive: zipfile.ZipFile, wanted: str | None) -> tuple[str, zipfile.ZipInfo]:
-    members = {
-        name: member
-        for member in archive.infolist()
-        for name in [unicodedata.normalize("NFC", member.filename.replace("\\", "/"))]
-        if not name.endswith("/") and not any(map(is_litter, PurePosixPath(name).parts))
-    }
+    members = {}
+    for member in archive.infolist():
+        name = unicodedata.normalize("NFC", member.filename.replace("\\", "/"))
+        if not name.endswith("/") and not any(map(is_litter, PurePosixPath(name).parts)):
+            members[name] = member
     names = list(members)
     if wanted is not None:
         whole = [name for name in names if name == wanted]

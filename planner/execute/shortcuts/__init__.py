@@ -1,1 +1,1 @@
-"""Work shared between fits. Each module says when its shortcut is exact."""
+"""Shortcuts share work between fits. Each module says when its shortcut is exact."""

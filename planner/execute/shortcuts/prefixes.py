@@ -58,7 +58,7 @@ class Prefixes:
             self._train_rows, self._test_rows = train, test
 
     def before_predictor(self, recipe: Recipe) -> Matrices:
-        """For the caller to keep or change."""
+        """The caller may keep or change the result."""
         wanted = {repr(_joint(recipe, n)) for n in range(len(recipe.joint) + 1)} | {
             repr(_opening(branch, n + 1))
             for branch in recipe.branches

@@ -43,7 +43,7 @@ class Tokens:
         train_rows: Rows,
         test_rows: Rows,
     ) -> tuple[Any, Any] | None:
-        """None where no term is left, so that the plain path raises scikit-learn's error."""
+        """Return None where no term is left, so that the plain path raises scikit-learn's error."""
         counts = self._counted(vectoriser, operation, columns)
         train, test = (counts[self._used_rows.searchsorted(r)] for r in (train_rows, test_rows))
         if vectoriser.binary:

@@ -1,1 +1,1 @@
-"""Methods and results as a thesis has them."""
+"""This package writes the methods and results as a thesis has them."""

@@ -1,13 +1,12 @@
-"""The data of one hypothesis, in the sentences of a methods section."""
+"""This module words the data of one hypothesis for a methods section."""
 
 from planner.core.descriptions import ColumnRecord
-from planner.core.numbers import decimals_for, fixed, percent
-from planner.core.words import counted, listing, sentences
-from planner.record.runs import Run
-from planner.report.chapter.terms import named, number
+from planner.core.numbers import percent
+from planner.core.words import counted, listing, named, number, sentences
 from planner.report.chapter.writer import Writer
-from planner.report.document import Block, Table, number_columns, text_columns
-from planner.report.sections.cohort import cohort_table
+from planner.report.document import Block, Table, number_columns, text_columns, titled
+from planner.report.sections.data import cohort_table
+from planner.trust.results import HypothesisResult, Result
 
 KIND_TERMS = {
     "number": "numerical",
@@ -23,151 +22,146 @@ _DUPLICATES = {
 }
 
 
-def sample(run: Run) -> str:
-    data = run.hypothesis.task.data
-    dropped = any(_left_out(part, "no_target") for part in (run, *run.datasets.values()))
-    return sentences(
-        _sizes(run) if run.datasets else _origin(run),
-        "Observations with no recorded outcome were excluded." * dropped,
-        _DUPLICATES.get(data.duplicates, ""),
-    )
+def sample(result: HypothesisResult) -> str:
+    data = result.hypothesis.task.data
+    dropped = any(_left_out(part, "no_target") for part in result.evaluations.values())
+    said = [_sizes(result) if result.datasets else _origin(result)]
+    if dropped:
+        said.append("Observations with no recorded outcome were excluded.")
+    return sentences(*said, _DUPLICATES.get(data.duplicates, ""))
 
 
-def _left_out(run: Run, cause: str) -> bool:
-    return bool(run.evaluation.data and run.evaluation.data.left_out.get(cause))
+def _left_out(result: Result, cause: str) -> bool:
+    return bool(result.locked.data and result.locked.data.left_out.get(cause))
 
 
-def _set_aside(run: Run) -> bool:
-    data, folds = run.evaluation.data, run.evaluation.folds
+def _set_aside(result: Result) -> bool:
+    data, folds = result.locked.data, result.locked.folds
     return bool(data and folds and folds.rows < data.rows)
 
 
-def _sizes(run: Run) -> str:
-    rows = [part.verdict.rows for part in run.datasets.values()]
+def _sizes(result: HypothesisResult) -> str:
+    rows = [part.verdict.rows for part in result.datasets.values()]
     sizes = " to ".join(f"{count:,}" for count in sorted({min(rows), max(rows)}))
-    kind = run.hypothesis.task.data.task
-    task = "data set" if kind == "scores" else f"{kind} data set"
-    return f"The analysis used {number(len(rows), task)}, each with {sizes} observations."
+    noun = result.hypothesis.task.kind.data_set_noun
+    return f"The analysis used {number(len(rows), noun)}, each with {sizes} observations."
 
 
-def _origin(run: Run) -> str:
-    data = run.hypothesis.task.data
+def _origin(result: HypothesisResult) -> str:
+    data = result.hypothesis.task.data
     origin = ""
     if name := (data.name or "").removeprefix("The "):
-        noun = " data set" * (not name.lower().endswith(("data", "set", "corpus", "collection")))
+        noun = "" if name.lower().endswith(("data", "set", "corpus", "collection")) else " data set"
         origin = f" from the {name}{noun}"
     elif data.builtin:
         origin = f" from the {data.builtin.replace('_', ' ')} data set of scikit-learn"
     only = (f"{named(c)} was {' or '.join(map(named, v))}" for c, v in (data.only or {}).items())
-    chosen = "taken from" if _set_aside(run) else "namely"
-    return sentences(
-        f"The analysis used {counted(run.verdict.rows, 'observation')}{origin}"
-        + f" ({data.source})" * bool(data.source)
-        + (f", {chosen} those for which {listing(only)}." if data.only else "."),
-        "They were generated synthetically with scikit-learn." * bool(data.generate),
-    )
+    chosen = "taken from" if _set_aside(result) else "namely"
+    said = f"The analysis used {counted(result.verdict.rows, 'observation')}{origin}"
+    if data.source:
+        said += f" ({data.source})"
+    said += f", {chosen} those for which {listing(only)}." if data.only else "."
+    if data.generate:
+        said += " They were generated synthetically with scikit-learn."
+    return said
 
 
-def outcome(run: Run) -> str:
-    classes, folds = run.cases.classes, run.evaluation.folds
-    if not ((target := run.hypothesis.task.data.target) and folds):
+def outcome(result: HypothesisResult) -> str:
+    observations, folds = result.first.observations, result.locked.folds
+    if folds is None:
         return ""
-    if not classes:
-        truth = run.cases.truth[run.folds.used_rows] if run.folds else run.cases.truth
-        summary = float(truth.mean()), float(truth.std(ddof=1))
-        mean, spread = (fixed(value, decimals_for(summary)) for value in summary)
-        return (
-            f"The task was to predict the numerical outcome {named(target)}, which had a mean of "
-            f"{mean} and a standard deviation of {spread}."
-        )
-    counts = folds.class_counts
-    if len(classes) == 2:
-        return (
-            f"The task was to predict the binary outcome {named(target)}. Its positive class, "
-            f"{named(classes[1])}, made up {percent(counts[1] / sum(counts))} of the observations "
-            f"(n = {counts[1]:,})."
-        )
-    each = listing(f"{named(name)} (n = {n:,})" for name, n in zip(classes, counts, strict=True))
-    ends = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
-    sizes = f": {each}" if len(classes) <= 6 else f" with {ends} observations each"
-    return (
-        f"The task was to predict the outcome {named(target)}, which had "
-        f"{number(len(classes), 'class', 'classes')}{sizes}."
+    column, labels = (
+        result.hypothesis.task.data.target,
+        observations.truth[result.first.folds.used_rows],
     )
+    return observations.kind.describe_outcome(column, labels, folds.class_counts)
 
 
-def _inputs(run: Run) -> list[ColumnRecord]:
-    if not (data := run.evaluation.data):
+def _inputs(result: Result) -> list[ColumnRecord]:
+    if not (data := result.locked.data):
         return []
-    used = {name for learner in run.hypothesis.stated for name in learner.features(data.features)}
+    used = {
+        name for learner in result.hypothesis.stated for name in learner.features(data.features)
+    }
     by_name = {column.name: column for column in data.columns}
     return [by_name[name] for name in data.features if name in used]
 
 
-def features(run: Run) -> str:
-    columns = _inputs(run)
+def features(result: HypothesisResult) -> str:
+    columns = _inputs(result)
     by_kind: dict[str, list[str]] = {}
     for column in columns:
         by_kind.setdefault(KIND_TERMS[column.kind], []).append(named(column.name))
     if list(by_kind) == ["file"] and len(columns) == 1:
-        steps = {step.name for learner in run.hypothesis.stated for step in learner.steps}
+        steps = {step.name for learner in result.hypothesis.stated for step in learner.steps}
         kind = "image" if steps & {"pixels", "embed"} else "file"
         return f"The only input was one {kind} for each observation."
     if len(columns) < 2:
         return sentences(
             *(f"The only input was the {kind} variable {of[0]}." for kind, of in by_kind.items())
         )
-    groups = (
-        number(len(names), f"{kind} variable")
-        + f" ({listing(names)})" * (len(names) <= _MOST_NAMED)
-        for kind, names in by_kind.items()
-    )
+    groups = []
+    for kind, names in by_kind.items():
+        group = number(len(names), f"{kind} variable")
+        if len(names) <= _MOST_NAMED:
+            group += f" ({listing(names)})"
+        groups.append(group)
     return f"The features were {listing(groups)}."
 
 
-def missing(run: Run) -> str:
-    columns, rows = _inputs(run), run.evaluation.data.rows if run.evaluation.data else 0
+def missing(result: HypothesisResult) -> str:
+    columns, rows = _inputs(result), result.locked.data.rows if result.locked.data else 0
     gaps = sorted((c for c in columns if any(c.missing)), key=lambda c: -sum(c.missing))
     if not gaps:
-        return "No feature had missing values." * (len(columns) > 1)
+        return "No feature had missing values." if len(columns) > 1 else ""
     shares = listing(f"{named(c.name)} ({percent(sum(c.missing) / rows)})" for c in gaps[:3])
     if len(gaps) > 3:
         shares = f"{number(len(gaps), 'feature')}, most often in {shares}"
     # The lock counts gaps before any row is set aside.
-    if _set_aside(run):
+    if _set_aside(result):
         return f"Among all {rows:,} observations, analysed or not, values were missing in {shares}."
     return f"Values were missing in {shares}."
 
 
-def pointer(run: Run, first: Run) -> str:
-    """To the table of the observations, which a question on the first one's sample shares."""
-    if not (table := _table(run)) or (run is not first and _table(first) == table):
+def pointer(result: HypothesisResult, first: HypothesisResult) -> str:
+    """This points to the table of observations, unless the first question has the same table."""
+    if not (table := _table(result)) or (result is not first and _table(first) == table):
         return ""
-    what = "lists them" if run.datasets else "shows how the observations were used"
-    return f"{Writer(run).see(table)} {what}."
+    what = "lists them" if result.datasets else "shows how the observations were used"
+    return f"{Writer(result).see(table)} {what}."
 
 
-def tables(run: Run, first: Run) -> list[Block]:
-    return list(Writer(run).shown(table)) if pointer(run, first) and (table := _table(run)) else []
-
-
-def _table(run: Run) -> Table | None:
-    return _datasets(run) if run.datasets else cohort_table(run, "Observations")
-
-
-def _datasets(run: Run) -> Table:
-    classes = any(part.cases.classes for part in run.datasets.values())
-    read = any(_inputs(part) for part in run.datasets.values())
-    rows = tuple(
-        (
-            data.name or name,
-            f"{part.verdict.rows:,}",
-            *[f"{len(record.features):,}"] * read,
-            *[str(len(part.cases.classes))] * classes,
-        )
-        for name, part in run.datasets.items()
-        for data, record in [(part.hypothesis.task.data, part.evaluation.data)]
-        if record
+def tables(result: HypothesisResult, first: HypothesisResult) -> list[Block]:
+    return (
+        list(Writer(result).shown(table))
+        if pointer(result, first) and (table := _table(result))
+        else []
     )
-    titles = number_columns("Observations", *["Features"] * read, *["Classes"] * classes)
-    return Table("data-sets", "The data sets.", text_columns("Data set") + titles, rows)
+
+
+def _table(result: HypothesisResult) -> Table | None:
+    return cohort_table(result.single, "Observations") if result.single else _datasets(result)
+
+
+def _datasets(result: HypothesisResult) -> Table:
+    classes = any(part.observations.classes for part in result.datasets.values())
+    read = any(_inputs(part) for part in result.datasets.values())
+    rows = []
+    for name, part in result.datasets.items():
+        record = part.locked.data
+        if not record:
+            continue
+        row = [part.hypothesis.task.data.name or name, f"{part.verdict.rows:,}"]
+        if read:
+            row.append(f"{len(record.features):,}")
+        if classes:
+            row.append(str(len(part.observations.classes)))
+        rows.append(tuple(row))
+    titles = number_columns("Observations")
+    if read:
+        titles += number_columns("Features")
+    if classes:
+        titles += number_columns("Classes")
+    return Table(
+        "data-sets", titled("The data sets"), text_columns("Data set") + titles, tuple(rows)
+    )

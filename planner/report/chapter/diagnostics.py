@@ -1,12 +1,11 @@
-"""The exploratory results of one hypothesis."""
+"""This module words the exploratory results of one hypothesis."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from planner.core.numbers import UNDEFINED, p_statement, percent
-from planner.core.targets import NO_ANSWER
-from planner.core.words import counted, listing, sentences
-from planner.report.chapter.terms import named
+from planner.core.target import NO_ANSWER
+from planner.core.words import counted, listing, named, sentences
 from planner.report.chapter.writer import Writer
 from planner.report.document import Block, Figure, Paragraph, Table, number_columns
 from planner.report.figures.diagnostics import diagnostic_figures
@@ -15,7 +14,7 @@ from planner.report.pooling import erred_on, pooled, tested_rows
 from planner.report.sections import insights, risk
 
 Said = tuple[str, list[Table | Figure]]
-"""A paragraph, and what it refers to."""
+"""A paragraph comes with the tables and figures that it refers to."""
 
 _SHOWS = {
     "residuals": "the candidate's predictions and residuals",
@@ -26,30 +25,37 @@ _SHOWS = {
 
 class Diagnostics(Writer):
     def blocks(self) -> Iterator[Block]:
-        topics = (self.ranks,) if self.run.datasets else (self.predictions, self.risk)
+        topics = (self.ranks,) if self.result.datasets else (self.predictions, self.risk)
         said = [each for topic in (*topics, self.insights, self.errors) for each in topic()]
         for place, (text, shown) in enumerate(said):
-            marked = "The remaining results are exploratory." * bool(self.question and not place)
+            marked = "The remaining results are exploratory." if self.question and not place else ""
             yield Paragraph(sentences(marked, text))
             yield from self.shown(*shown)
 
     def predictions(self) -> Iterator[Said]:
-        run = self.run
-        labels = run.hypothesis.measure(run.cases.classes).needs == "label"
-        drawn = {figure.key: figure for figure in diagnostic_figures(run)}
+        evaluation = self.result.first
+        labels = evaluation.hypothesis.measure(evaluation.observations.classes).needs == "label"
+        drawn = {figure.key: figure for figure in diagnostic_figures(evaluation)}
         wanted = [key for key in _SHOWS if key in drawn and (labels or key != "confusion")]
         if said := [f"{self.see(drawn[key])} shows {_SHOWS[key]}" for key in wanted]:
-            text = sentences(f"{', and '.join(said)}.", self.mistakes() * ("confusion" in wanted))
+            text = f"{', and '.join(said)}."
+            if "confusion" in wanted:
+                text = sentences(text, self.mistakes())
             yield text, [drawn[key] for key in wanted]
 
     def mistakes(self) -> str:
-        """Only where they are counts of observations, each tested once by one fit."""
-        run, counts = self.run, []
-        for made in (pooled(run, key) for key in ("candidate", "strong")):
-            once = len(made.rows) == len(tested_rows(run)) and not made.reruns
-            if len(run.cases.classes) != 2 or not once or (made.predicted == NO_ANSWER).any():
+        """Mistakes are given only where they count observations, each tested once by one fit."""
+        evaluation, counts = self.result.first, []
+        for key in ("candidate", "strong"):
+            made, seeds = pooled(evaluation, key), evaluation.predictions[key].by_seed
+            once = len(made.rows) == len(tested_rows(evaluation)) and len(seeds) == 1
+            if (
+                not evaluation.observations.kind.is_binary
+                or not once
+                or (made.predicted == NO_ANSWER).any()
+            ):
                 return ""
-            truth = run.cases.truth[made.rows]
+            truth = evaluation.observations.truth[made.rows]
             counts.append([int((made.predicted[truth == n] != n).sum()) for n in (0, 1)])
         ours, theirs = counts
         return (
@@ -59,18 +65,26 @@ class Diagnostics(Writer):
         )
 
     def risk(self) -> Iterator[Said]:
-        if not risk.is_risk_model(self.run):
+        if not risk.is_risk_model(self.result.first):
             return
-        found, table = risk.calibrations(self.run), risk.calibration_table(self.run)
+        found, table = (
+            risk.calibrations(self.result.first),
+            risk.calibration_table(self.result.first),
+        )
         titles = number_columns("Intercept", "95% CI", "Slope", "95% CI")
         shown: list[Table | Figure] = [replace(table, columns=(table.columns[0], *titles))]
-        shown = shown * (len(found) > 1)
-        shown += [figure for figure in diagnostic_figures(self.run) if figure.key == "reliability"]
+        if len(found) < 2:
+            shown = []
+        shown += [
+            figure
+            for figure in diagnostic_figures(self.result.first)
+            if figure.key == "reliability"
+        ]
         intercept, slope = (
             UNDEFINED if each is None else "{} (95% CI {})".format(*risk.coefficient_cells(each))
             for each in (found["candidate"].intercept, found["candidate"].slope)
         )
-        decisions = risk.decision_figure(self.run)
+        decisions = risk.decision_figure(self.result.first)
         calibration = (
             f"The candidate's calibration intercept was {intercept} and its calibration slope was "
             f"{slope}, where the ideal values are 0 and 1 ({listing(map(self.see, shown))})."
@@ -78,7 +92,7 @@ class Diagnostics(Writer):
         yield sentences(calibration, self.net_benefit(decisions)), [*shown, decisions]
 
     def net_benefit(self, figure: Figure) -> str:
-        curves = risk.benefits(self.run)
+        curves = risk.benefits(self.result.first)
         ours = curves.pop("candidate")
         longest: list[float] = []
         stretch: list[float] = []
@@ -95,7 +109,9 @@ class Diagnostics(Writer):
         )
 
     def ranks(self) -> Iterator[Said]:
-        figures: list[Table | Figure] = [b for b in rank_figure(self.run) if isinstance(b, Figure)]
+        figures: list[Table | Figure] = [
+            b for b in rank_figure(self.result) if isinstance(b, Figure)
+        ]
         if not (ranking := self.verdict.ranking):
             return
         ordered = sorted(ranking.mean_ranks.items(), key=lambda item: item[1])
@@ -105,14 +121,15 @@ class Diagnostics(Writer):
         yield text, figures
 
     def insights(self) -> Iterator[Said]:
-        if not (found := self.run.insights):
+        evaluation = self.result.single
+        if not (evaluation and (found := evaluation.insights)):
             return
-        importance = insights.importance_figure(self.run, found)
+        importance = insights.importance_figure(evaluation, found)
         top = [each for each in found.importances if each.mean > 0][:3]
         costs = listing(f"{named(each.column)} (by {self.scale.score(each.mean)})" for each in top)
         said = f"Permuting a feature worsened the {self.verdict.metric_label} most for {costs}"
         said = said if top else "No feature worsened the score when it was permuted"
-        curve = insights.curve_figure(self.run, found)
+        curve = insights.curve_figure(evaluation, found)
         ours = [point for point in found.learning_curve if point.model == "candidate"]
         learning = (
             f"In the learning curve ({self.see(figure)}), the candidate's score went from "
@@ -126,15 +143,18 @@ class Diagnostics(Writer):
         yield sentences(shows, *learning), [importance, *curve]
 
     def errors(self) -> Iterator[Said]:
-        tally = self.run.error_tally
+        evaluation = self.result.single
+        if evaluation is None:
+            return
+        tally = evaluation.error_tally
         if not (tally and (done := sum(tally.counts.values()))):
-            if self.run.hypothesis.error_review and not self.run.datasets:
+            if self.result.hypothesis.error_review:
                 yield "The planned review of the candidate's errors has not been carried out.", []
             return
         ordered = sorted(tally.counts.items(), key=lambda item: -item[1])
         each = (f"{named(name)} ({n:,}, or {percent(n / done)})" for name, n in ordered if n)
         text = (
-            f"{erred_on(self.run, tally.errors, 'observation')}, and {done:,} of these "
+            f"{erred_on(evaluation, tally.errors, 'observation')}, and {done:,} of these "
             f"errors were reviewed. They were categorised as {listing(each)}."
         )
         yield text, []

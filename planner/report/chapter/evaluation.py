@@ -1,15 +1,18 @@
-"""How the models were evaluated, in the sentences of a methods section."""
+"""This module words the resampling scheme, the selection and the metrics for a methods section."""
 
-from planner.core.deviations import POST_HOC
-from planner.core.numbers import stated
-from planner.core.words import counted, listing, sentences, stop
+from collections.abc import Callable
+from typing import Any
+
+from planner.core.numbers import level, stated
+from planner.core.words import counted, listing, named, number, sentences, stop
+from planner.measures.measure import resolve
 from planner.plan.schema import Floor
-from planner.record.runs import Run
 from planner.report import plan_words
-from planner.report.chapter.designs import DESIGNS
-from planner.report.chapter.terms import INTERVAL_TERMS, metric_term, named, number
+from planner.report.chapter.terms import INTERVAL_TERMS, metric_term, times
 from planner.report.links import cite
 from planner.report.own_intervals import own_interval
+from planner.resampling.parts import PARTS
+from planner.trust.results import EvaluationResult, HypothesisResult
 
 _RIVALS = {"candidate": "the candidate", "strong": "the strong baseline"}
 THRESHOLD_TERMS = {
@@ -19,42 +22,49 @@ THRESHOLD_TERMS = {
 }
 
 
-def design(whole: Run) -> str:
-    run = next(iter(whole.datasets.values()), whole)
-    hypothesis, folds = run.hypothesis, run.evaluation.folds
+def design(result: HypothesisResult) -> str:
+    first = result.first
+    hypothesis, folds = first.hypothesis, first.locked.folds
     assert folds
     scheme, several = hypothesis.resampling, len(folds.test_sizes) > 1
     each = "each" if several else "the"
-    groups = number(folds.groups, "group") if folds.groups and not whole.datasets else "groups"
+    groups = number(folds.groups, "group") if folds.groups and not result.datasets else "groups"
     aside = counted(folds.development_rows, "observation")
-    return sentences(
-        "Each data set was evaluated by itself, in the same way." * bool(whole.datasets),
-        DESIGNS[scheme.scheme](scheme, run),
-        f"The observations formed {groups}, defined by {'a part of ' * bool(scheme.group.pattern)}"
-        f"{named(scheme.group.column)}, and no group was divided between training and test sets."
-        if scheme.group and scheme.keeps_units_whole and scheme.scheme != "leave_one_group_out"
-        else "",
-        f"Beforehand, {'some observations' if whole.datasets else aside} had been set aside for "
-        "exploratory work, and took no part in this evaluation." * bool(folds.development_rows),
-        f"All models were scored on the same test set{'s' * several}"
-        + f", and all preprocessing was fitted on {each} training set alone" * _trains(run)
-        + ".",
-    )
+    said = []
+    if result.datasets:
+        said.append("Each data set was evaluated by itself, in the same way.")
+    said.append(DESIGNS[scheme.scheme](scheme, first))
+    if scheme.group and scheme.keeps_units_whole and scheme.scheme != "leave_one_group_out":
+        column = named(scheme.group.column)
+        basis = f"a part of {column}" if scheme.group.pattern else column
+        said.append(
+            f"The observations formed {groups}, defined by {basis}, and no group was divided "
+            "between training and test sets."
+        )
+    if folds.development_rows:
+        said.append(
+            f"Beforehand, {'some observations' if result.datasets else aside} had been set aside "
+            "for exploratory work, and took no part in this evaluation."
+        )
+    scored = f"All models were scored on the same test {'sets' if several else 'set'}"
+    if _trains(first):
+        scored += f", and all preprocessing was fitted on {each} training set alone"
+    return sentences(*said, f"{scored}.")
 
 
-def _trains(run: Run) -> bool:
-    fits = any(learner.fitted_here for learner in run.hypothesis.stated)
-    return fits and bool(run.folds and len(run.folds.outer[0].split.train))
+def _trains(result: EvaluationResult) -> bool:
+    fits = any(learner.fitted_here for learner in result.hypothesis.stated)
+    return fits and len(result.folds.outer[0].split.train) > 0
 
 
-def selection(whole: Run) -> str:
-    run = next(iter(whole.datasets.values()), whole)
-    hypothesis, folds = run.hypothesis, run.evaluation.folds
+def selection(result: HypothesisResult) -> str:
+    first = result.first
+    hypothesis, folds = first.hypothesis, first.locked.folds
     assert folds
     if not any(learner.budget > 1 for learner in hypothesis.learners):
         return ""
     each = "each" if len(folds.test_sizes) > 1 else "the"
-    ordered = " time-ordered" * bool(hypothesis.task.roles.order_by)
+    ordered = " time-ordered" if hypothesis.task.roles.order_by else ""
     where = f"by an inner {folds.inner_folds}-fold{ordered} cross-validation of {each} training set"
     if folds.inner_folds == 1:
         where = "on a separate validation set"
@@ -65,19 +75,22 @@ def selection(whole: Run) -> str:
     )
 
 
-def thresholds(whole: Run) -> str:
-    run = next((part for part in whole.datasets.values() if len(part.cases.classes) == 2), whole)
-    hypothesis, classes = run.hypothesis, run.cases.classes
+def thresholds(result: HypothesisResult) -> str:
+    first = next(
+        (part for part in result.datasets.values() if part.observations.kind.is_binary),
+        result.first,
+    )
+    hypothesis, classes = first.hypothesis, first.observations.classes
     policy, names = hypothesis.selection.threshold, (None, *hypothesis.metric.secondary)
-    if len(classes) != 2 or not _trains(run):
+    if not first.observations.kind.is_binary or not _trains(first):
         return ""
     fitted = [learner for learner in hypothesis.stated if learner.fitted_here]
     own = [learner.model.threshold is not None for learner in fitted]
     if policy == "default":
         labels = any(hypothesis.measure(classes, name).needs == "label" for name in names)
-        unless = ", unless it had a threshold of its own" * any(own)
+        unless = ", unless it had a threshold of its own" if any(own) else ""
         said = f"Each trained model predicted the class that it rated more likely{unless}."
-        return said * (labels and not all(own) and not whole.datasets)
+        return said if labels and not all(own) and not result.datasets else ""
     if isinstance(policy, Floor):
         held, floor, raised = policy.rule
         aim = f"to give the highest {raised} at a {held} of at least {stated(floor)}"
@@ -91,50 +104,61 @@ def thresholds(whole: Run) -> str:
     )
 
 
-def primary_metric(run: Run) -> str:
-    hypothesis = run.hypothesis
-    primary = hypothesis.measure(None if run.datasets else run.cases.classes)
-    return (
-        f"The primary metric was {metric_term(primary)}"
-        + ", for which lower values are better" * (not primary.higher_is_better)
-        + f". The plan justified this choice as follows: {named(stop(hypothesis.metric.why))}"
-        + (f" {plan_words.metric_options(hypothesis)[-1]}" if hypothesis.metric.costs else "")
+def primary_metric(result: HypothesisResult) -> str:
+    hypothesis = result.hypothesis
+    primary = hypothesis.measure(result.single.observations.classes if result.single else None)
+    said = f"The primary metric was {metric_term(primary)}"
+    if not primary.higher_is_better:
+        said += ", for which lower values are better"
+    said += f". The plan justified this choice as follows: {named(stop(hypothesis.metric.why))}"
+    if hypothesis.metric.costs:
+        said += f" {plan_words.metric_options(hypothesis)[-1]}"
+    return said
+
+
+def secondary_metrics(result: HypothesisResult) -> str:
+    hypothesis, classes = (
+        result.hypothesis,
+        result.single.observations.classes if result.single else None,
     )
-
-
-def secondary_metrics(run: Run) -> str:
-    hypothesis, classes = run.hypothesis, None if run.datasets else run.cases.classes
     planned: list[str] = []
     late: list[str] = []
     for name in hypothesis.metric.secondary:
-        term = metric_term(hypothesis.measure(classes, name)).replace(POST_HOC, "")
+        term = metric_term(resolve(name, hypothesis.metric, classes))
         (late if f"metric.secondary.{name}" in hypothesis.post_hoc else planned).append(term)
-    return sentences(
-        f"The secondary metric{'s were' if len(planned) > 1 else ' was'} {listing(planned)}."
-        * bool(planned),
-        f"After results existed, {listing(late)} {'were' if len(late) > 1 else 'was'} added as a "
-        "post hoc analysis." * bool(late),
-    )
+    said = []
+    if planned:
+        said.append(
+            f"The secondary metric{'s were' if len(planned) > 1 else ' was'} {listing(planned)}."
+        )
+    if late:
+        verb = "were" if len(late) > 1 else "was"
+        said.append(f"After results existed, {listing(late)} {verb} added as a post hoc analysis.")
+    return sentences(*said)
 
 
-def scaling(run: Run) -> str:
-    metric = run.hypothesis.metric
-    return ("mase" in (metric.primary, *metric.secondary)) * (
-        "The MASE is scaled by the mean absolute error, on each training set, of a naive forecast "
-        f"that repeats the value from {number(metric.season or 1, 'time point')} earlier."
-    )
+def scaling(result: HypothesisResult) -> str:
+    metric = result.hypothesis.metric
+    if "mase" in (metric.primary, *metric.secondary):
+        return (
+            "The MASE is scaled by the mean absolute error, on each training set, of a "
+            "naive forecast that repeats the value from "
+            f"{number(metric.season or 1, 'time point')} earlier."
+        )
+    return ""
 
 
-def own_intervals(run: Run) -> str:
-    first = next(iter(run.datasets.values()), run)
-    folded = len(first.verdict.models["candidate"].folds) > 1
-    names = (None, *run.hypothesis.metric.secondary)
-    found = {(name, key): own_interval(run, key, name) for name in names for key in _RIVALS}
-    means = "Scores are reported as means over the folds." * folded
+def own_intervals(result: HypothesisResult) -> str:
+    folded = len(result.first.verdict.models["candidate"].folds) > 1
+    names = (None, *result.hypothesis.metric.secondary)
+    found = {(name, key): own_interval(result, key, name) for name in names for key in _RIVALS}
+    means = "Scores are reported as means over the folds." if folded else ""
     if not (intervals := [(name, each) for (name, _), each in found.items() if each]):
         return means
-    measures = {name: run.hypothesis.measure(run.cases.classes, name) for name in names}
-    labels = {name: each.label.replace(POST_HOC, "") for name, each in measures.items()}
+    # A late metric has been named as post hoc already, so these labels carry no mark.
+    metric, classes = result.hypothesis.metric, result.first.observations.classes
+    measures = {name: resolve(name or metric.primary, metric, classes) for name in names}
+    labels = {name: each.label for name, each in measures.items()}
     bounded = dict.fromkeys(name for name, _ in intervals)
     lacking = [f"the {labels[name]}" for name in names if name not in bounded] + [
         f"{_RIVALS[key]}'s {labels[name]}"
@@ -147,11 +171,96 @@ def own_intervals(run: Run) -> str:
     )
     methods = sorted({each.method for _, each in intervals})
     basis = " or, for simple proportions, ".join(INTERVAL_TERMS[method] for method in methods)
-    seeds = any(model.seeds for model in run.verdict.models.values())
-    return sentences(
+    seeds = any(model.seeds for model in result.verdict.models.values())
+    if seeds:
+        basis += ", and is widened for the variation between seeds"
+    said = [
         means,
-        f"The 95% confidence interval (CI) of each model's own {score} is based on {basis}"
-        f"{', and is widened for the variation between seeds' * seeds}.",
-        "It is truncated at the limits of the metric." * (folded and cut),
-        f"No such interval was estimated for {' or for '.join(lacking)}." * bool(lacking),
+        f"The 95% confidence interval (CI) of each model's own {score} is based on {basis}.",
+    ]
+    if folded and cut:
+        said.append("It is truncated at the limits of the metric.")
+    if lacking:
+        said.append(f"No such interval was estimated for {' or for '.join(lacking)}.")
+    return sentences(*said)
+
+
+def _stratified(result: EvaluationResult) -> str:
+    return "stratified " if result.hypothesis.task.kind.is_stratified else ""
+
+
+def _kfold(scheme: Any, result: EvaluationResult) -> str:
+    repeats = f", repeated {times(scheme.repeats)} with different shuffles"
+    return (
+        f"Performance was estimated by {_stratified(result)}{scheme.folds}-fold cross-validation"
+        f"{cite('stone1974')}{repeats if scheme.repeats > 1 else ''}."
     )
+
+
+def _split_half(scheme: Any, result: EvaluationResult) -> str:
+    return (
+        f"The data were split at random into two disjoint halves, and {_stratified(result)}"
+        f"{scheme.folds}-fold cross-validation{cite('stone1974')} was run within each half. This "
+        f"was repeated {times(scheme.repeats)}."
+    )
+
+
+def _holdout(scheme: Any, result: EvaluationResult) -> str:
+    return (
+        f"A {_stratified(result)}random sample of {level(scheme.test_size)} of the data was held "
+        "out as the test set, and the models were trained on the rest."
+    )
+
+
+def _given(scheme: Any, result: EvaluationResult) -> str:
+    stated = scheme.given_parts.stated
+    if not {"train", "test"} <= stated.keys():
+        return "The models were trained and tested on the split that came with the data."
+    train, held, test = (" or ".join(map(named, stated.get(part, ()))) for part in PARTS)
+    return (
+        f"The models were trained on the observations whose {named(scheme.column)} was {train}, "
+        f"and tested on those where it was {test}."
+        + (f" Those where it was {held} served for validation." if held else "")
+    )
+
+
+def _all_test(scheme: Any, result: EvaluationResult) -> str:
+    return "The systems were compared as they stood, and every item was a test observation."
+
+
+def _by_group(scheme: Any, result: EvaluationResult) -> str:
+    folds = number(len(result.verdict.models["candidate"].folds), "group")
+    return (
+        f"Performance was estimated by leave-one-group-out cross-validation, in which each of the "
+        f"{folds} defined by {named(scheme.group.column)} served once as the test set."
+    )
+
+
+def _time(scheme: Any, result: EvaluationResult) -> str:
+    window, length = scheme.window, scheme.test_length
+    past = f"the latest {number(window, 'time point')} before it" if window else "earlier data only"
+    said = [
+        f"Performance was estimated by rolling-origin evaluation{cite('tashman2000')}. The "
+        f"observations were ordered by {named(scheme.order_by)} and tested in "
+        f"{number(scheme.folds, 'consecutive period')} (folds), each with models trained on "
+        f"{past}.",
+        f"Each period spanned {number(length, 'time point')}." if length else "",
+    ]
+    if scheme.gap:
+        said.append(
+            f"A gap of {number(scheme.gap, 'time point')} separated each training set "
+            "from its test set."
+        )
+    return sentences(*said)
+
+
+DESIGNS: dict[str, Callable[[Any, EvaluationResult], str]] = {
+    "kfold": _kfold,
+    "5x2": _kfold,
+    "split_half": _split_half,
+    "holdout": _holdout,
+    "given": _given,
+    "all_test": _all_test,
+    "leave_one_group_out": _by_group,
+    "time": _time,
+}

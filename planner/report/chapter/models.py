@@ -1,11 +1,11 @@
-"""Each kind of model, in the sentences of a methods section."""
+"""This module words each kind of model for a methods section."""
 
 from collections.abc import Iterator, Sequence
 from functools import singledispatch
 from typing import Any
 
 from planner.core.numbers import stated
-from planner.core.words import capital, listing, sentences
+from planner.core.words import capital, inflected, listing, named, number, sentences
 from planner.learners.choice import ChoiceLearner
 from planner.learners.code import CodeLearner
 from planner.learners.column import ColumnLearner
@@ -14,11 +14,11 @@ from planner.learners.learner import Learner
 from planner.learners.steps import StepsLearner
 from planner.learners.trivial import TrivialLearner
 from planner.plan.model_schema import Step
-from planner.record.runs import Run
 from planner.report.chapter.step_terms import STEP_TERMS, parameter_term, step_term, value_term
-from planner.report.chapter.terms import TRIVIAL_TERMS, named, number
 from planner.report.links import cite
-from planner.report.names import mention
+from planner.report.plan_words import mention
+from planner.targets import TRIVIAL
+from planner.trust.results import HypothesisResult
 
 _ROLES = {
     "candidate": "the candidate model",
@@ -28,7 +28,7 @@ _ROLES = {
     "ablation": "an ablation",
 }
 _PLACES = ("code", "model", "revision", "device")
-"""Parameters that can be paths, or say only where something ran."""
+"""These parameters can be paths, or say only where something ran."""
 _RANGES = {
     "uniform": "uniformly between {} and {}",
     "log_uniform": "log-uniformly between {} and {}",
@@ -37,54 +37,62 @@ _RANGES = {
 
 
 def introduced(learner: Learner) -> str:
-    """As a sentence's subject: its role, and its name where that says more than its last step."""
+    """A model is named by its role, and by its name if that says more than its last step."""
     unnamed = learner.role == "trivial" or mention(learner.name) != learner.name
     if learner.steps and not learner.is_secondary:
         unnamed |= f" {learner.name.lower()}" in STEP_TERMS[learner.steps[-1].name]
-    return _ROLES[learner.role] + f", {named(learner.name)}," * (not unnamed)
+    if unnamed:
+        return _ROLES[learner.role]
+    return f"{_ROLES[learner.role]}, {named(learner.name)},"
 
 
-def model_paragraph(run: Run, learner: Learner, first: Run) -> str:
+def model_paragraph(result: HypothesisResult, learner: Learner, first: HypothesisResult) -> str:
     """`first` is the first question, whose models a later one need not describe again."""
-    candidate, subject = run.hypothesis.candidate, capital(introduced(learner))
+    candidate, subject = result.hypothesis.candidate, capital(introduced(learner))
     if learner.role == "ablation":
         kept = {step.label for step in learner.steps}
         gone = [_step(candidate, step) for step in candidate.steps if step.label not in kept]
         if dropped := learner.dropped_features:
-            gone.append(f"the feature{'s' * (len(dropped) > 1)} {listing(map(named, dropped))}")
+            gone.append(f"the {inflected(len(dropped), 'feature')} {listing(map(named, dropped))}")
         return f"{subject} was the candidate without {listing(gone)}, and was trained afresh."
     earlier = first.hypothesis.candidate
-    if run is not first and learner.role == "strong" and learner.model == earlier.model:
+    if result is not first and learner.role == "strong" and learner.model == earlier.model:
         return f"{subject} was the candidate model of question 1."
-    own, seeds = learner.model.threshold, run.verdict.models[learner.key].seeds
+    own, seeds = learner.model.threshold, result.verdict.models[learner.key].seeds
     cut = "" if own is None else f"A score of {stated(own)} or more counted as positive."
-    repeated = bool(seeds) * (
-        f"It was trained with each of {number(len(seeds), 'random seed')}, and its scores were "
-        "averaged over them."
-    )
-    made = _like_the_candidate(run, learner, subject) or sentences(
-        described(learner, subject, run), _features(learner)
+    repeated = ""
+    if seeds:
+        repeated = (
+            f"It was trained with each of {number(len(seeds), 'random seed')}, and its scores were "
+            "averaged over them."
+        )
+    made = _like_the_candidate(result, learner, subject) or sentences(
+        described(learner, subject, result), _features(learner)
     )
     return sentences(made, cut, repeated)
 
 
-def _like_the_candidate(run: Run, learner: Learner, subject: str) -> str:
-    ours, theirs = learner.model, run.hypothesis.candidate.model
+def _like_the_candidate(result: HypothesisResult, learner: Learner, subject: str) -> str:
+    ours, theirs = learner.model, result.hypothesis.candidate.model
     if learner.role == "candidate" or not (ours.steps and theirs.steps):
         return ""
     if (ours.steps[-1], ours.tune, ours.search) != (theirs.steps[-1], theirs.tune, theirs.search):
         return ""
     if ours.steps == theirs.steps:
         used = listing(map(named, ours.features), 30) if ours.features else ""
-        but = (
-            f", but used only {used}" if used else ", but used all features" * bool(theirs.features)
-        )
-        return f"{subject} was built{' and tuned' * bool(ours.tune)} like the candidate{but}."
+        but = ""
+        if used:
+            but = f", but used only {used}"
+        elif theirs.features:
+            but = ", but used all features"
+        built = "built and tuned" if ours.tune else "built"
+        return f"{subject} was {built} like the candidate{but}."
     if any(not key.startswith(f"{ours.steps[-1].label}.") for key in ours.tune):
         return ""
-    same = f"{subject} used the same estimator{' and search' * bool(ours.tune)} as the candidate."
+    shared = "estimator and search" if ours.tune else "estimator"
+    same = f"{subject} used the same {shared} as the candidate."
     unprepared = "Its inputs were not preprocessed."
-    return sentences(same, _preparation(learner, run) or unprepared, _features(learner))
+    return sentences(same, _preparation(learner, result) or unprepared, _features(learner))
 
 
 def _features(learner: Learner) -> str:
@@ -92,41 +100,45 @@ def _features(learner: Learner) -> str:
     return f"It used only {listing(map(named, own), 30)}." if own else ""
 
 
-def _preparation(learner: Learner, run: Run) -> str:
+def _preparation(learner: Learner, result: HypothesisResult, subject: str = "Its inputs") -> str:
     preparing = learner.steps[:-1]
     stages = [
-        _tabular(learner, step, run) or _embed(step, run) or _step(learner, step)
+        _tabular(learner, step, result) or _embed(step, result) or _step(learner, step)
         for step in preparing
     ]
     if len(stages) > 1 and any(step.columns for step in preparing):
-        return f"Its inputs were prepared by {'; '.join(stages[:-1])}; and {stages[-1]}."
-    return f"Its inputs were prepared by {', followed by '.join(stages)}." if stages else ""
+        return f"{subject} were prepared by {'; '.join(stages[:-1])}; and {stages[-1]}."
+    return f"{subject} were prepared by {', followed by '.join(stages)}." if stages else ""
 
 
 @singledispatch
-def described(learner: Learner, subject: str, run: Run) -> str:
+def described(learner: Learner, subject: str, result: HypothesisResult) -> str:
     raise NotImplementedError(f"the chapter has no wording for {type(learner).__name__}")
 
 
 @described.register
-def _(learner: StepsLearner, subject: str, run: Run) -> str:
-    made = f"{subject} was {_step(learner, learner.steps[-1])}."
-    prepared, candidate = _preparation(learner, run), run.hypothesis.candidate
-    if learner.role != "candidate" and learner in run.hypothesis.learners and prepared:
-        alike = prepared == _preparation(candidate, run)
+def _(learner: StepsLearner, subject: str, result: HypothesisResult) -> str:
+    prepared, candidate = _preparation(learner, result), result.hypothesis.candidate
+    if learner.role != "candidate" and learner in result.hypothesis.learners and prepared:
+        alike = prepared == _preparation(candidate, result)
         prepared = "Its inputs were prepared like those of the candidate." if alike else prepared
+    return _of_steps(learner, subject, prepared)
+
+
+def _of_steps(learner: Learner, subject: str, prepared: str = "") -> str:
+    made = f"{subject} was {_step(learner, learner.steps[-1])}."
     return sentences(made, prepared, *_search(learner))
 
 
 @described.register
-def _(learner: CodeLearner, subject: str, run: Run) -> str:
+def _(learner: CodeLearner, subject: str, result: HypothesisResult) -> str:
     made = f"{subject} was built by code written for this study, which is archived with the plan."
     return sentences(made, *_search(learner))
 
 
 @described.register
-def _(learner: ExternalLearner, subject: str, run: Run) -> str:
-    if not run.hypothesis.resampling.trains:
+def _(learner: ExternalLearner, subject: str, result: HypothesisResult) -> str:
+    if not result.hypothesis.resampling.trains:
         return f"{subject} was run separately on the same items, and its answers were imported."
     return (
         f"{subject} was trained separately on the same splits, and its predictions were imported."
@@ -134,9 +146,11 @@ def _(learner: ExternalLearner, subject: str, run: Run) -> str:
 
 
 @described.register
-def _(learner: ColumnLearner, subject: str, run: Run) -> str:
-    invalid = " An empty or invalid answer counted as wrong." * (learner.model.invalid == "wrong")
-    how = "not trained in" if run.hypothesis.resampling.trains else "run outside"
+def _(learner: ColumnLearner, subject: str, result: HypothesisResult) -> str:
+    invalid = ""
+    if learner.model.invalid == "wrong":
+        invalid = " An empty or invalid answer counted as wrong."
+    how = "not trained in" if result.hypothesis.resampling.trains else "run outside"
     return (
         f"{subject} was {how} this study. Its output came with the data, as the "
         f"variable {named(learner.model.column)}, so the study's record cannot show how it was "
@@ -145,26 +159,25 @@ def _(learner: ColumnLearner, subject: str, run: Run) -> str:
 
 
 @described.register
-def _(learner: TrivialLearner, subject: str, run: Run) -> str:
-    does = TRIVIAL_TERMS[learner.strategy]
-    if not run.hypothesis.resampling.trains:
-        does = does.replace("the training set", "the items themselves")
-    does = does
-    if run.hypothesis.resampling.scheme == "all_test":
-        does = does.replace("training set", "data")
+def _(learner: TrivialLearner, subject: str, result: HypothesisResult) -> str:
+    rows = "the training set" if result.hypothesis.resampling.trains else "the items themselves"
+    does = TRIVIAL[learner.strategy].did.format(rows=rows)
     return f"{subject} ignored the features and {does}."
 
 
 @described.register
-def _(learner: ChoiceLearner, subject: str, run: Run) -> str:
+def _(learner: ChoiceLearner, subject: str, result: HypothesisResult) -> str:
     among = number(len(learner.families), "model family", "model families")
     said = [f"{subject} was chosen anew in each training set from {among}."]
-    preparations = {_preparation(family, run) for family in learner.families}
-    shared = preparations.pop() if len(preparations) == 1 else ""
+    preparations = {_preparation(family, result) for family in learner.families}
+    shared = ""
+    if len(preparations) == 1:
+        shared = _preparation(learner.families[0], result, "In every family, the inputs")
     for family in learner.families:
-        text = described(family, f"The family {named(family.name)}", run)
-        said += [text.replace(f" {shared}", "") if shared else text, _features(family)]
-    return sentences(*said, shared.replace("Its inputs", "In every family, the inputs", 1))
+        name = f"The family {named(family.name)}"
+        said.append(_of_steps(family, name) if shared else described(family, name, result))
+        said.append(_features(family))
+    return sentences(*said, shared)
 
 
 def _step(learner: Learner, step: Step) -> str:
@@ -178,12 +191,12 @@ def _applied(step: Step) -> str:
     return f" (applied to {listing(map(named, step.columns), 12)})" if step.columns else ""
 
 
-def _embed(step: Step, run: Run) -> str:
+def _embed(step: Step, result: HypothesisResult) -> str:
     """An encoder of the hub goes by its name there, and one in a folder by its digest."""
     if step.name != "embed":
         return ""
     asked = step.parameters.get("model"), step.parameters.get("revision")
-    pin = next((p for p in run.lock.content.encoders if (p.model, p.revision) == asked), None)
+    pin = next((p for p in result.lock.content.encoders if (p.model, p.revision) == asked), None)
     encoder = "a frozen encoder that was " + (
         "chosen by the search" if not step.parameters.get("code") else "written for this study"
     )
@@ -192,24 +205,25 @@ def _embed(step: Step, run: Run) -> str:
     elif pin:
         encoder = f"a frozen local encoder of unchecked origin (fingerprint {pin.fingerprint})"
     prefix = step.parameters.get("prefix")
-    return (
-        f"embedding with {encoder}{f', after the prefix {named(prefix)}' * bool(prefix)}"
-        + _applied(step)
-    )
+    said = f"embedding with {encoder}"
+    if prefix:
+        said += f", after the prefix {named(prefix)}"
+    return said + _applied(step)
 
 
-def _tabular(learner: Learner, step: Step, run: Run) -> str:
-    """Only what this step did to these data."""
-    if step.name != "tabular" or not (data := run.evaluation.data):
+def _tabular(learner: Learner, step: Step, result: HypothesisResult) -> str:
+    """The words say only what this step did to these data."""
+    if step.name != "tabular" or not (data := result.locked.data):
         return ""
     used = step.columns or learner.features(data.features)
     columns = [column for column in data.columns if column.name in used]
     numbers = [column for column in columns if column.kind == "number"]
-    imputed = "median imputation and " * any(any(column.missing) for column in numbers)
+    imputed = "median imputation and " if any(any(column.missing) for column in numbers) else ""
     if len(numbers) in (0, len(columns)):
         return f"{imputed}standardisation" if numbers else "one-hot encoding"
+    comma = "," if imputed else ""
     return (
-        f"{imputed}standardisation of the numerical features{',' * bool(imputed)} and one-hot "
+        f"{imputed}standardisation of the numerical features{comma} and one-hot "
         "encoding of the categorical ones"
     )
 

@@ -1,26 +1,29 @@
-"""The chapter as one `Document`."""
+"""This module assembles the chapter as one `Document`."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from planner.core.words import sentences, stop
-from planner.record.runs import Run
-from planner.report.chapter import analysis, data, evaluation, overview
+from planner.core.words import inflected, number, sentences, stop
+from planner.report.chapter import analysis, data, evaluation
 from planner.report.chapter.diagnostics import Diagnostics
 from planner.report.chapter.models import model_paragraph
-from planner.report.chapter.results import Results
+from planner.report.chapter.results import Results, overview
 from planner.report.chapter.secondary import Secondary
-from planner.report.chapter.standing import software_paragraph, standing_paragraph
-from planner.report.chapter.terms import number
+from planner.report.chapter.standing import (
+    accepted_paragraph,
+    software_paragraph,
+    standing_paragraph,
+)
 from planner.report.document import Block, Bullets, Document, Paragraph, Part, Section
 from planner.report.formats.linking import cited
 from planner.report.links import citing_once
 from planner.report.plan_words import ROLES
 from planner.report.references import REFERENCES
+from planner.trust.results import HypothesisResult, RunResult
 
 Topics = dict[str, str]
-"""The sentences of one paragraph of the methods, by their subject.
+"""The sentences of one paragraph of the methods are keyed by their subject.
 
 A later question that lacks a subject says so, unless its name starts with an underscore.
 """
@@ -31,8 +34,10 @@ _RESULTS: dict[str, type[Results | Secondary | Diagnostics]] = {
     "Exploratory analyses": Diagnostics,
 }
 
+_DATA = "Data"
 
-def chapter_document(run: Run) -> Document:
+
+def chapter_document(run: RunResult) -> Document:
     parts = (
         Part("methods", "Methods", "", _methods(run)),
         Part("results", "Results", "", _results(run)),
@@ -42,106 +47,115 @@ def chapter_document(run: Run) -> Document:
     return replace(body, parts=(*parts, Part("references", "References", "", (listed,))))
 
 
-def _opening(run: Run) -> tuple[Block, ...]:
-    if not run.hypotheses:
-        question = stop(run.hypothesis.question)
+def _opening(run: RunResult) -> tuple[Block, ...]:
+    if not run.has_several:
+        question = stop(run.first.hypothesis.question)
         return (Paragraph(f"This chapter addresses the following question: {question}"),)
-    each = (f"Question {n}: {stop(r.hypothesis.question)}" for n, r in enumerate(run.every, 1))
+    each = (
+        f"Question {n}: {stop(r.hypothesis.question)}"
+        for n, r in enumerate(run.hypotheses.values(), 1)
+    )
     return (
-        Paragraph(f"This chapter addresses {number(len(run.every), 'question')}."),
+        Paragraph(f"This chapter addresses {number(len(run.hypotheses), 'question')}."),
         Bullets(tuple(each)),
         Paragraph(
             "The methods are first described for question 1. Those of the other "
-            f"question{'s' * (len(run.hypotheses) > 1)} follow, as far as they differ."
+            f"{inflected(len(run.hypotheses) - 1, 'question')} follow, as far as they differ."
         ),
     )
 
 
-def _methods(run: Run) -> tuple[Section, ...]:
-    first = _topics(run, run)
+def _methods(run: RunResult) -> tuple[Section, ...]:
+    opening, *others = run.hypotheses.values()
+    first = _topics(opening, opening)
     sections = []
     for title, paragraphs in first.items():
-        tables = data.tables(run, run) if title == "Data" else []
+        tables = data.tables(opening, opening) if title == _DATA else []
         sections.append(_section(title, [*(sentences(*p.values()) for p in paragraphs), *tables]))
     known = {k: text for each in first.values() for p in each for k, text in p.items() if text}
-    for place, further in enumerate(run.hypotheses.values(), 2):
+    for place, further in enumerate(others, 2):
         title = f"Differences for question {place}"
-        sections.append(_section(title, _differences(further, run, known)))
+        sections.append(_section(title, _differences(further, opening, known)))
     record = standing_paragraph(run), software_paragraph(run)
     return (*sections, _section("Registration and software", record))
 
 
-def _topics(run: Run, first: Run) -> dict[str, list[Topics]]:
-    """By section, then by paragraph."""
+def _topics(result: HypothesisResult, first: HypothesisResult) -> dict[str, list[Topics]]:
+    """The topics go by section, and then by paragraph."""
     models: Topics = {}
-    for learner in run.hypothesis.learners:
+    for learner in result.hypothesis.learners:
         topic = "further models" if learner.is_secondary else ROLES[learner.role]
-        models[topic] = sentences(models.get(topic, ""), model_paragraph(run, learner, first))
+        models[topic] = sentences(models.get(topic, ""), model_paragraph(result, learner, first))
     return {
-        "Data": [
+        _DATA: [
             {
-                "sample": data.sample(run),
-                "outcome": data.outcome(run),
-                "features": data.features(run),
-                "_missing": data.missing(run),
-                "_table": data.pointer(run, first),
+                "sample": data.sample(result),
+                "outcome": data.outcome(result),
+                "features": data.features(result),
+                "_missing": data.missing(result),
+                "_table": data.pointer(result, first),
             }
         ],
         "Models": [{topic: text} for topic, text in models.items()],
         "Evaluation": [
             {
-                "design": evaluation.design(run),
-                "hyperparameter search": evaluation.selection(run),
-                "decision threshold": evaluation.thresholds(run),
+                "design": evaluation.design(result),
+                "hyperparameter search": evaluation.selection(result),
+                "decision threshold": evaluation.thresholds(result),
             },
             {
-                "primary metric": evaluation.primary_metric(run),
-                "secondary metrics": evaluation.secondary_metrics(run),
-                "_scaling": evaluation.scaling(run),
-                "intervals for the scores": evaluation.own_intervals(run),
+                "primary metric": evaluation.primary_metric(result),
+                "secondary metrics": evaluation.secondary_metrics(result),
+                "_scaling": evaluation.scaling(result),
+                "intervals for the scores": evaluation.own_intervals(result),
             },
         ],
         "Statistical analysis": [
             {
-                "gain": analysis.gain(run),
-                "test": analysis.planned_test(run),
-                "level": analysis.significance(run, first),
-                "_across": analysis.across(run) if run is first else "",
-                "_further": analysis.further(run),
+                "gain": analysis.gain(result),
+                "test": analysis.planned_test(result),
+                "level": analysis.significance(result, first),
+                "_across": analysis.across(result.run) if result is first else "",
+                "_further": analysis.further(result),
             },
-            {"criterion": analysis.criterion(run)},
-            {"subgroups": analysis.subgroups(run)},
-            analysis.exploratory(run),
+            {"criterion": analysis.criterion(result)},
+            {"subgroups": analysis.subgroups(result)},
+            analysis.exploratory(result),
         ],
     }
 
 
-def _differences(run: Run, first: Run, known: Topics) -> list[str | Block]:
-    sections = _topics(run, first).values()
+def _differences(
+    result: HypothesisResult, first: HypothesisResult, known: Topics
+) -> list[str | Block]:
+    sections = _topics(result, first).values()
     own = {topic: text for each in sections for p in each for topic, text in p.items() if text}
     differing = [
         sentences(*(text for p in each for topic, text in p.items() if text != known.get(topic)))
         for each in sections
     ]
-    lacking = ", ".join(topic for topic in known if topic not in own and topic[0] != "_")
-    lacking = " or ".join(lacking.rsplit(", ", 1))
-    rest = sentences(
-        f"This question had no {lacking}." * bool(lacking),
-        "In all other respects, the methods were those of question 1.",
-    )
+    topics = [topic for topic in known if topic not in own and topic[0] != "_"]
+    lacking = " or ".join(filter(None, [", ".join(topics[:-1]), *topics[-1:]]))
+    rest = "In all other respects, the methods were those of question 1."
+    if lacking:
+        rest = f"This question had no {lacking}. {rest}"
     if not (lacking or any(differing)):
         rest = "The methods were those of question 1."
-    return [*differing, rest, *data.tables(run, first)]
+    return [*differing, rest, *data.tables(result, first)]
 
 
-def _results(run: Run) -> tuple[Section, ...]:
-    if run.hypotheses:
-        sections = [_section("Overview", overview.blocks(run))]
-        for place, each in enumerate(run.every, 1):
+def _results(run: RunResult) -> tuple[Section, ...]:
+    accepted = accepted_paragraph(run)
+    if run.has_several:
+        sections = [_section("Overview", [*overview(run), accepted])]
+        for place, each in enumerate(run.hypotheses.values(), 1):
             blocks = (block for writer in _RESULTS.values() for block in writer(each).blocks())
             sections.append(_section(f"Question {place}: {each.hypothesis.question}", blocks))
     else:
-        sections = [_section(title, writer(run).blocks()) for title, writer in _RESULTS.items()]
+        sections = [
+            _section(title, [*writer(run.first).blocks(), accepted if writer is Results else ""])
+            for title, writer in _RESULTS.items()
+        ]
     return tuple(section for section in sections if section.blocks)
 
 

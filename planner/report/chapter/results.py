@@ -1,41 +1,31 @@
-"""The planned comparison of one hypothesis, and what follows from it."""
+"""This module words the planned comparison of each hypothesis, and what follows from it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from planner.analysis.over_datasets import wins_ties_losses
-from planner.core.numbers import level, p_statement, stated
-from planner.core.words import capital, listing, sentences
-from planner.report.chapter.designs import DESIGN_CAVEATS
-from planner.report.chapter.terms import in_words, number, out_of
+from planner.core.message import code_of, formal, say
+from planner.core.numbers import level, p_statement, p_value
+from planner.core.words import capital, in_words, listing, number, sentences, words
+from planner.report.beside_verdict import input_notes
+from planner.report.chapter.terms import out_of, questions
 from planner.report.chapter.writer import Writer, unsigned
-from planner.report.document import Block, Column, Paragraph, Table, number_columns, text_columns
-from planner.report.encoders import input_notes
+from planner.report.document import (
+    Block,
+    Column,
+    Paragraph,
+    Table,
+    number_columns,
+    text_columns,
+    titled,
+)
 from planner.report.figures.comparisons import datasets_figure, paired_figure
-from planner.report.prose import caveats_on
+from planner.report.links import see
+from planner.report.prose import caveats_on, finding
 from planner.report.sections.datasets import means_table
 from planner.report.sections.scores import MODELS_ACROSS, fold_tables, in_order
+from planner.stats.over_datasets import wins_ties_losses
+from planner.trust.results import HypothesisResult, RunResult
 
-_STRONG = {
-    ("superiority", "met"): "The candidate was thus significantly better{by}.",
-    ("superiority", "failed"): "The data thus rule out that the candidate is better{by}.",
-    ("superiority", "unresolved"): "The data thus neither show nor rule out that the candidate is "
-    "better{by}.",
-    (
-        "non_inferiority",
-        "met",
-    ): "The candidate was thus non-inferior within the margin of {margin}.",
-    (
-        "non_inferiority",
-        "failed",
-    ): "The candidate was thus worse by more than the margin of {margin}.",
-    ("non_inferiority", "unresolved"): "The data thus neither show nor rule out non-inferiority "
-    "within the margin of {margin}.",
-    ("equivalence", "met"): "The two models were thus equivalent within the margin of {margin}.",
-    ("equivalence", "failed"): "The two models thus differed by more than the margin of {margin}.",
-    ("equivalence", "unresolved"): "The data thus neither show nor rule out equivalence within the "
-    "margin of {margin}.",
-}
 _TRIVIAL = {
     "met": "which was significant",
     "failed": "so the candidate did not improve on it",
@@ -46,55 +36,66 @@ _SLICES = {
     "failed": "The condition on subgroups was not met",
     "unresolved": "The condition on subgroups was neither shown to hold nor to fail",
 }
-_TOLD = ("treats folds as independent", "were supplied in the column")
+_TOLD = ("caveat.independent_folds", "caveat.supplied")
+_LEADING = ("caveat.holdout", "caveat.given", "caveat.time")
 _CONCLUSIONS = {
-    "supported": "Overall, the hypothesis is supported.",
-    "not_supported": "Overall, the hypothesis is not supported.",
-    "inconclusive": "Overall, the result is inconclusive.",
+    "supported": "Overall, the hypothesis is supported",
+    "not_supported": "Overall, the hypothesis is not supported",
+    "inconclusive": "Overall, the result is inconclusive",
     "not_tested": "Since an earlier hypothesis in the fixed order was not supported, this one "
-    "counts as not tested, and these figures are descriptive.",
+    "counts as not tested, and these figures are descriptive",
 }
+
+_OUTCOMES = {
+    "supported": "The hypothesis was supported for {}.",
+    "not_supported": "The hypothesis was not supported for {}.",
+    "inconclusive": "The result was inconclusive for {}.",
+    "not_tested": "Testing stopped before {}.",
+}
+_WITHOUT_P = " A claim with a margin rests on the interval alone, and has no p-value here."
 
 
 class Results(Writer):
     def blocks(self) -> Iterator[Block]:
-        run, keys = self.run, in_order(self.verdict)
-        tables, figures = [self.scores_table()], paired_figure(run)
-        if run.datasets:
+        result, keys = self.result, in_order(self.verdict)
+        tables, figures = [self.scores_table()], paired_figure(result)
+        if result.datasets:
             starts = range(0, len(keys), MODELS_ACROSS)
-            tables = [means_table(run, keys[n : n + MODELS_ACROSS], f"-{n}") for n in starts]
+            tables = [means_table(result, keys[n : n + MODELS_ACROSS], f"-{n}") for n in starts]
             tables = [replace(t, columns=self.counting(t)) for t in tables]
-            figures = datasets_figure(run)
-        sites = fold_tables(run) if run.evaluation.folds and run.evaluation.folds.names else []
+            figures = datasets_figure(result)
+        sites = fold_tables(result) if result.locked.folds and result.locked.folds.names else []
         sites = [replace(table, folded=False, columns=self.counting(table)) for table in sites]
-        opening = f"Averaged over the {run.unit}s, the" if self.parts > 1 else "The"
+        opening = f"Averaged over the {result.unit}s, the" if self.parts > 1 else "The"
         ours, theirs = (
             f"{score} (95% CI {bounds})" if bounds else score
             for score, bounds in map(self.own, ("candidate", "strong"))
         )
-        yield Paragraph(
-            sentences(
-                f"{opening} {self.verdict.metric_label} was {ours} for the "
-                f"candidate and {theirs} for the strong baseline "
-                f"({listing(map(self.see, tables))}).",
-                *(f"{self.wins()} ({self.see(figure)})." for figure in figures),
-                f"The scores of each group are in {listing(map(self.see, sites))}." * bool(sites),
-                self.seeds(),
-            )
-        )
+        said = [
+            f"{opening} {self.verdict.metric_label} was {ours} for the candidate and {theirs} for "
+            f"the strong baseline ({listing(map(self.see, tables))}).",
+            *(f"{self.wins()} ({self.see(figure)})." for figure in figures),
+        ]
+        if sites:
+            said.append(f"The scores of each group are in {listing(map(self.see, sites))}.")
+        yield Paragraph(sentences(*said, self.seeds()))
         yield Paragraph(self.judgement())
         if limits := self.limits():
             yield Paragraph(limits, lead="Limitations.")
         yield from self.shown(*tables, *figures, *sites)
 
     def counting(self, table: Table) -> tuple[Column, ...]:
-        return tuple(replace(c, title="n") if c.title == "Rows" else c for c in table.columns)
+        """A thesis heads a count of rows with "n"."""
+        return tuple(
+            replace(column, title="n") if code_of(column.title) == "column.rows" else column
+            for column in table.columns
+        )
 
     def wins(self) -> str:
         wins, ties, losses = wins_ties_losses(self.verdict, "strong")
-        where = "on" if self.run.datasets else "in"
-        tied = f", and tied {where} {in_words(ties)}" * bool(ties)
-        share = out_of(wins, wins + ties + losses, self.run.unit)
+        where = "on" if self.result.datasets else "in"
+        tied = f", and tied {where} {in_words(ties)}" if ties else ""
+        share = out_of(wins, wins + ties + losses, self.result.unit)
         return f"The candidate had the better score {where} {share}{tied}"
 
     def seeds(self) -> str:
@@ -104,19 +105,22 @@ class Results(Writer):
                 f"{self.scale.score(max(each))}."
                 for key, whose in (("candidate", "candidate's"), ("strong", "strong baseline's"))
                 if (each := [s for s in self.verdict.models[key].seeds if s is not None])
-                and not self.run.datasets
+                and not self.result.datasets
             )
         )
 
     def judgement(self) -> str:
         verdict = self.verdict
         outcomes = {clause.name: clause.outcome for clause in verdict.clauses}
-        mean = "mean " * (verdict.comparison.test == "wilcoxon")
+        mean = "mean " if verdict.comparison.test == "wilcoxon" else ""
         effect = self.effect("strong", verdict.comparison)
         said = [f"The {mean}gain over the strong baseline was {effect}."]
         if verdict.verdict == "not_tested":
-            return sentences(*said, _CONCLUSIONS[verdict.verdict])
-        said.append(self.finding(outcomes["strong"]))
+            return sentences(*said, f"{_CONCLUSIONS[verdict.verdict]}.")
+        if verdict.comparison.interval is None:
+            said.append(formal(verdict.comparison.note))
+        else:
+            said.append(formal(finding(self.result.hypothesis, verdict)))
         if (corrected := verdict.corrected_comparison) and corrected.interval:
             interval = unsigned(self.scale, corrected.gain, corrected.interval)[1]
             said.append(
@@ -124,63 +128,97 @@ class Results(Writer):
                 f"({p_statement(corrected.p, self.scale.alpha)})."
             )
         if "trivial" in outcomes and (trivial := verdict.trivial_comparison):
-            tested = f", {_TRIVIAL[outcomes['trivial']]}" * bool(trivial.interval)
+            tested = f", {_TRIVIAL[outcomes['trivial']]}" if trivial.interval else ""
             effect = self.effect("trivial", trivial)
             said.append(f"The {mean}gain over the trivial baseline was {effect}{tested}.")
         if "slices" in outcomes:
             said.append(f"{_SLICES[outcomes['slices']]}.")
-        standing = f" This result is {self.run.status}, not confirmatory."
-        if self.run.status == "deviated":
-            standing = " Because the study deviated from its plan, this result is not confirmatory."
-        conclusion = _CONCLUSIONS[verdict.verdict] + standing * (self.run.status != "confirmatory")
-        return sentences(*said, conclusion)
-
-    def finding(self, outcome: str) -> str:
-        rule, main = self.run.hypothesis.criterion, self.verdict.comparison
-        least, finding = stated(rule.min_gain or 0), _STRONG[rule.claim, outcome]
-        if main.interval is None:
-            return self.formal(main.note)
-        if rule.claim == "superiority" and main.p is not None and main.p < self.scale.alpha:
-            if main.interval[1] < 0:
-                return "The candidate was thus significantly worse."
-            if outcome == "met":
-                reached = f" and reaches the required minimum of {least}" * bool(rule.min_gain)
-                return f"This gain is significant{reached}."
-            if main.interval[0] > 0:
-                shown = "falls short of" if outcome == "failed" else "is not shown to reach"
-                return f"This gain is significant, but {shown} the required minimum of {least}."
-        by = f" by at least {least}" * bool(rule.min_gain)
-        return finding.format(by=by, margin=stated(rule.margin or 0))
+        overall = self.result.hypothesis.resampling.scoped(_CONCLUSIONS[verdict.verdict])
+        return sentences(*said, f"{overall}.", say(f"status.of_result.{self.result.status}"))
 
     def limits(self) -> str:
-        """The caveats beside the verdict, but for those that the methods have given."""
-        scheme = self.run.hypothesis.resampling
-        notes = [n for n in caveats_on("result", self.verdict) if not any(t in n for t in _TOLD)]
-        if (own := DESIGN_CAVEATS.get(scheme.scheme)) and not self.run.datasets:
-            notes = [own, *(note for note in notes if note not in scheme.caveats())]
-        notes += input_notes(self.run)
-        return sentences(*map(self.formal, notes))
+        """These are the caveats beside the verdict, but for those that the methods have given."""
+        notes = []
+        if not self.result.datasets:
+            of_the_scheme = self.result.hypothesis.resampling.caveats()
+            notes += [note for note in of_the_scheme if code_of(note) in _LEADING]
+        for note in caveats_on("result", self.verdict):
+            if code_of(note) not in (*_TOLD, *_LEADING):
+                notes.append(note)
+        return sentences(*map(formal, [*notes, *input_notes(self.result)]))
 
     def scores_table(self) -> Table:
         verdict, folded = self.verdict, self.parts > 1
         own = {key: self.own(key) for key in in_order(verdict)}
         bounded = [bool(bounds) for _, bounds in own.values()]
-        rows = tuple(
-            (
-                self.label(key),
-                score,
-                *[self.scale.score(verdict.models[key].std)] * folded,
-                *[bounds or "–"] * any(bounded),
-            )
-            for key, (score, bounds) in own.items()
-        )
+        rows = []
+        for key, (score, bounds) in own.items():
+            row = [self.label(key), score]
+            if folded:
+                row.append(self.scale.score(verdict.models[key].std))
+            if any(bounded):
+                row.append(bounds or "–")
+            rows.append(tuple(row))
         titles = ("Mean", "SD") if folded else (capital(verdict.metric_label),)
         where = f"over the {number(self.parts, 'fold')}" if folded else "on the test set"
         dash = "A dash marks a score for which no interval could be estimated."
-        return Table(
-            "scores",
-            f"{capital(verdict.metric_label)} of each model {where}.",
-            text_columns("Model") + number_columns(*titles, *["95% CI"] * any(bounded)),
-            rows,
-            sentences("SD: standard deviation." * folded, dash * (len({*bounded}) > 1)),
-        )
+        columns = text_columns("Model") + number_columns(*titles)
+        if any(bounded):
+            columns += number_columns("95% CI")
+        notes = []
+        if folded:
+            notes.append("SD: standard deviation.")
+        if len(set(bounded)) > 1:
+            notes.append(dash)
+        caption = titled(f"{capital(verdict.metric_label)} of each model {where}")
+        return Table("scores", caption, columns, tuple(rows), sentences(*notes))
+
+
+def overview(run: RunResult) -> Iterator[Block]:
+    """The overview gives the results of several hypotheses at a glance."""
+    places: dict[str, list[int]] = {}
+    for place, each in enumerate(run.hypotheses.values(), 1):
+        places.setdefault(each.verdict.verdict, []).append(place)
+    found = (
+        _OUTCOMES[word].format(questions(of, len(run.hypotheses))) for word, of in places.items()
+    )
+    scopes = [
+        f"The claim of question {place} is about {each.hypothesis.resampling.claim_scope}."
+        for place, each in enumerate(run.hypotheses.values(), 1)
+        if each.hypothesis.resampling.claim_scope
+    ]
+    opening = f"{see('overview')} summarises the planned comparisons."
+    yield Paragraph(sentences(opening, *found, *scopes))
+    levels = {level(each.verdict.comparison.level) for each in run.hypotheses.values()}
+    common = levels.pop() if len(levels) == 1 else ""
+    metrics = {each.verdict.metric_label for each in run.hypotheses.values()}
+    metric = metrics.pop() if len(metrics) == 1 else ""
+    gain = f"gain in {metric}" if metric else "gain"
+    caption = f"The candidate's {gain} over the strong baseline, for each question."
+    if any(map(_by_interval, run.hypotheses.values())):
+        caption += _WITHOUT_P
+    columns = text_columns("Question") if metric else text_columns("Question", "Metric")
+    columns += number_columns("Gain", f"{common} CI".strip(), "p")
+    columns += text_columns("Result", "Status")
+    rows = []
+    for place, each in enumerate(run.hypotheses.values(), 1):
+        row = [str(place)]
+        if not metric:
+            row.append(capital(each.verdict.metric_label))
+        rows.append((*row, *_cells(each, common)))
+    yield Table("overview", caption, columns, tuple(rows))
+
+
+def _by_interval(result: HypothesisResult) -> bool:
+    return result.hypothesis.criterion.claim != "superiority"
+
+
+def _cells(result: HypothesisResult, common_level: str) -> tuple[str, ...]:
+    verdict, comparison = result.verdict, result.verdict.comparison
+    scale = result.hypothesis.scale(verdict)
+    gain, interval = unsigned(scale, comparison.gain, comparison.interval)
+    if comparison.interval and not common_level:
+        interval += f" ({level(comparison.level)})"
+    tested = (interval, "–" if _by_interval(result) else p_value(comparison.p, scale.alpha))
+    shown = ("–", "–") if verdict.verdict == "not_tested" else tested
+    return gain, *shown, words(verdict.verdict), result.status

@@ -1,19 +1,20 @@
-"""How far the results count: the lock, the status and every deviation, in one paragraph."""
+"""This module words how far the results count: the lock, the status and every deviation."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
-from planner.analysis.methods import METHODS
-from planner.core.deviations import Deviation, proper
+from planner.core.deviations import Deviation, by_occasion
 from planner.core.digests import short
-from planner.core.words import capital, listing, sentences, stop, words
+from planner.core.message import argument, code_of, formal, say
+from planner.core.words import capital, listing, named, number, sentences, stop, words
 from planner.measures.table import METRICS
-from planner.record.runs import Run
+from planner.record.runs import Attempt
 from planner.report.chapter.step_terms import value_term
-from planner.report.chapter.terms import formal, named, number, questions
+from planner.report.chapter.terms import WARNING_TERMS, questions
 from planner.report.links import cite
+from planner.stats.methods import METHODS
+from planner.trust.results import HypothesisResult, RunResult
 
 FIELD_TERMS = {
     "question": "the wording of the question",
@@ -50,6 +51,7 @@ FIELD_TERMS = {
     "selection.inner_folds": "the number of inner folds",
     "test": "the test procedure",
     "test.method": "the statistical test",
+    "test.pairs": "the number of pairs of halves",
     "test.alpha": "the significance level",
     "test.across": "the correction across hypotheses",
     "slices": "the definition of the subgroups",
@@ -73,49 +75,8 @@ _VALUED = re.compile(
     r"|baselines\.trivial|selection\.\w+|test\.(method|alpha|across)|success\.(claim|m\w+)"
     r"|environment\..*"
 )
-"""Fields whose values mean something to a reader, and are no paths or digests."""
-WARNING_TERMS = {
-    "code": "code whose dependencies are not all on record",
-    "data": "values in the data that may have been misread",
-    "data.rows_dropped": "observations with no outcome",
-    "data.empty_column": "a feature with no values",
-    "fairness": "a comparison that may be unfair to a baseline",
-    "fairness.unequal_budgets": "unequal tuning budgets",
-    "fairness.untuned_baseline": "an untuned baseline",
-    "history": "earlier use of the evaluation data",
-    "hypotheses": "one question's outcome being a feature in another",
-    "leakage": "possible leakage of the outcome into the features",
-    "leakage.duplicates": "duplicate observations across training and test sets",
-    "leakage.conflicting_duplicates": "duplicates with different outcomes",
-    "leakage.near_duplicates": "near-duplicates across training and test sets",
-    "leakage.groups_cross_parts": "groups that occur in both training and test sets",
-    "leakage.repeated_ids": "related observations across training and test sets",
-    "leakage.shuffled_dates": "random splits of dated observations",
-    "leakage.row_order": "a dependence between neighbouring observations",
-    "metric": "a metric that may not suit these data",
-    "metric.accuracy_on_rare": "the use of accuracy with a rare class",
-    "model": "a model whose inputs or outputs may not suit the analysis",
-    "model.invalid_answers": "invalid answers from a model",
-    "seal": "features or repeated observations that may reveal the withheld labels",
-    "slices": "subgroups too small or too uniform for a reliable score",
-    "slices.fails_by_luck": "a condition on subgroups that could fail by chance",
-    "splits": "splits that may not suit these data",
-    "splits.thin_folds": "test sets that hold few cases",
-    "splits.few_groups": "a small number of groups",
-    "success": "a criterion that may be on the wrong scale",
-    "target": "an outcome that may hold several labels at once",
-    "test": "a test that may reject too often under this design",
-    "test.uncorrected": "a test that treats the folds as independent",
-    "test.separate": "the lack of a correction for multiple testing",
-}
-"""By a finding's code, or by the first part of it."""
-_TOLD = ("Changed after results existed:", "A run lacked the approval")
-_STATUS = {
-    "confirmatory": "is confirmatory",
-    "unverified": "is therefore unverified, and not confirmatory",
-    "deviated": "therefore deviated from the plan, and is not confirmatory",
-    "exploratory": "is therefore exploratory, and not confirmatory",
-}
+"""The values of these fields mean something to a reader, and are no paths or digests."""
+_TOLD = ("reason.changed", "reason.unapproved")
 _APPROVAL = {
     "recorded": "The supervisor's approval was recorded by the author, without a signature.",
     "signed": "The plan was approved with a digital signature.",
@@ -123,22 +84,31 @@ _APPROVAL = {
 }
 
 
-def standing_paragraph(run: Run) -> str:
-    lock, runs = run.lock, run.every
-    version = f"version {lock.version} of " * (lock.version > 1)
-    ahead = " in advance" * all(each.status == "confirmatory" for each in runs)
+def standing_paragraph(run: RunResult) -> str:
+    lock, runs = run.written_lock, list(run.hypotheses.values())
+    version = f"version {lock.version} of " if lock.version > 1 else ""
+    ahead = " in advance" if all(each.status == "confirmatory" for each in runs) else ""
     approval = run.approval
     exposures = (text for each in runs for text in each.admitted)
-    return sentences(
+    said = [
         f"The analysis followed {version}a written plan, which was locked{ahead} under the "
-        f"fingerprint {short(lock.id)}.",
-        _APPROVAL.get(approval.state, "The required approval was not recorded." * approval.needed),
-        *(
+        f"fingerprint {short(lock.id)}."
+    ]
+    if approval.state in _APPROVAL:
+        said.append(_APPROVAL[approval.state])
+    elif approval.needed:
+        said.append("The required approval was not recorded.")
+    for exposure in dict.fromkeys(filter(None, exposures)):
+        said.append(
             f"The author declared this earlier contact with the data: {named(stop(exposure))}"
-            for exposure in dict.fromkeys(filter(None, exposures))
-        ),
-        "The labels of the test set were withheld by their keeper until the predictions had been "
-        "fixed." * bool(run.release),
+        )
+    if run.release:
+        said.append(
+            "The labels of the test set were withheld by their keeper until the predictions had "
+            "been fixed."
+        )
+    return sentences(
+        *said,
         _warnings(run),
         *_deviations(run),
         *_other_runs(run),
@@ -149,62 +119,77 @@ def standing_paragraph(run: Run) -> str:
     )
 
 
-def _other_plans(runs: Sequence[Run]) -> Iterator[str]:
-    for place, run in enumerate(runs, 1):
-        where = f" for {questions([place], len(runs))}" * (len(runs) > 1)
-        plans = {(other.plan, other.lock): other for other in run.related if not other.lost}
+def _other_plans(results: Sequence[HypothesisResult]) -> Iterator[str]:
+    for place, result in enumerate(results, 1):
+        where = f" for {questions([place], len(results))}" if len(results) > 1 else ""
+        plans = {(other.plan, other.lock): other for other in result.related if not other.lost}
         if count := len(plans):
-            outcomes = (
-                words(other.verdict or ("unfinished" if other.was_run else "not run"))
-                + " on another outcome" * (not other.same_target)
-                for other in plans.values()
-            )
+            outcomes = []
+            for other in plans.values():
+                outcome = words(other.verdict or ("unfinished" if other.was_run else "not run"))
+                if not other.same_target:
+                    outcome += " on another outcome"
+                outcomes.append(outcome)
             yield (
                 f"{capital(number(count, 'other plan'))} {'was' if count == 1 else 'were'} "
                 f"registered on the same observations{where} ({'; '.join(outcomes)})."
             )
-        if stricter := run.verdict_among_plans:
+        if stricter := result.verdict_among_plans:
             yield (
-                f"With the significance level divided among the {run.plans_on_target} plans for "
+                f"With the significance level divided among the {result.plans_on_target} plans for "
                 f"this outcome, the verdict{where} is {words(stricter)}."
             )
 
 
-def _warnings(run: Run) -> str:
-    codes = (each.code for each in run.lock.content.warnings if each.severity == "warning")
-    terms = dict.fromkeys(
-        WARNING_TERMS.get(c) or WARNING_TERMS.get(c.partition(".")[0]) for c in codes
+def _warning_term(code: str) -> str:
+    term = WARNING_TERMS.get(code) or WARNING_TERMS.get(code.partition(".")[0])
+    return term or "a further point that the study's record gives"
+
+
+def accepted_paragraph(run: RunResult) -> str:
+    """It follows the verdict, and is empty where the author accepted no blocking finding."""
+    reasons = {finding.code: finding.reason for finding in run.lock.accepted}
+    return sentences(
+        *(
+            f"An automatic check of the plan warned of {_warning_term(code)}, which can make the "
+            f"verdict wrong. The author accepted this, with the reason: {named(stop(reason))}"
+            for code, reason in reasons.items()
+        )
     )
-    each = [term or "a further point that the study's record gives" for term in terms]
+
+
+def _warnings(run: RunResult) -> str:
+    advice = (f for f in run.lock.content.warnings if f.severity == "warning" and not f.blocks)
+    each = list(dict.fromkeys(_warning_term(finding.code) for finding in advice))
     said = f"{'; '.join(each[:-1])}; and {each[-1]}" if len(each) > 2 else " and of ".join(each)
     return f"An automatic check of the plan warned of {said}." if each else ""
 
 
-def _reasons(runs: Sequence[Run]) -> Iterator[str]:
-    """But for those that only point to deviations, which have been given in full."""
+def _reasons(results: Sequence[HypothesisResult]) -> Iterator[str]:
+    """A reason is left out if it only points to deviations, which have been given in full."""
     places: dict[str, list[int]] = {}
-    for place, run in enumerate(runs, 1):
-        for reason in run.status_reasons:
-            if not any(told in reason for told in _TOLD):
-                places.setdefault(formal(stop(reason)), []).append(place)
+    for place, result in enumerate(results, 1):
+        for reason in result.status_reasons:
+            # The reason of an earlier hypothesis holds the reason proper as its argument.
+            if code_of(argument(reason, "reason") or reason) not in _TOLD:
+                places.setdefault(stop(formal(reason)), []).append(place)
     for reason, concerned in places.items():
-        some = len(concerned) < len(runs)
-        where = questions(concerned, len(runs))
+        some = len(concerned) < len(results)
+        where = questions(concerned, len(results))
         yield f"For {where}, {reason[0].lower()}{reason[1:]}" if some else reason
 
 
-def _status(runs: Sequence[Run]) -> str:
+def _status(results: Sequence[HypothesisResult]) -> str:
     places: dict[str, list[int]] = {}
-    for place, run in enumerate(runs, 1):
-        places.setdefault(run.status, []).append(place)
-    if len(runs) == 1:
-        return f"The analysis {_STATUS[runs[0].status]}."
-    return sentences(
-        *(
-            f"The analysis of {questions(concerned, len(runs))} {_STATUS[status]}."
-            for status, concerned in places.items()
-        )
-    )
+    for place, result in enumerate(results, 1):
+        places.setdefault(result.status, []).append(place)
+    said = []
+    for status, concerned in places.items():
+        analysis = "The analysis"
+        if len(results) > 1:
+            analysis += f" of {questions(concerned, len(results))}"
+        said.append(say(f"status.of_analysis.{status}", analysis=analysis))
+    return sentences(*said)
 
 
 def field_term(field: str) -> str:
@@ -217,17 +202,14 @@ def field_term(field: str) -> str:
     return next((FIELD_TERMS[key] for key in known if key in FIELD_TERMS), words(path[-1]))
 
 
-def _deviations(run: Run) -> Iterator[str]:
+def _deviations(run: RunResult) -> Iterator[str]:
     deviations = run.deviations
-    if count := len(proper(deviations)):
+    if count := len(run.counted_deviations):
         yield f"{capital(number(count, 'deviation'))} {'was' if count == 1 else 'were'} recorded."
     else:
         yield "No deviations from the plan were recorded."
-    together: dict[Deviation, list[Deviation]] = {}
-    for each in deviations:
-        circumstances = replace(each, field="", planned=None, actual=None, severity="minor")
-        together.setdefault(circumstances, []).append(each)
-    for shared, group in together.items():
+    for group in by_occasion(deviations):
+        shared = group[0]
         when = "After" if shared.after_results else "Before any"
         weights = ("a revision" if each.revision else each.weight for each in group)
         changes = listing(dict.fromkeys(map("{} ({})".format, map(_change, group), weights)))
@@ -236,6 +218,8 @@ def _deviations(run: Run) -> Iterator[str]:
             yield f"The reason given was: {named(stop(shared.reason))}"
         if shared.effect:
             yield f"The author expected this effect: {named(stop(shared.effect))}"
+    if any(each.put_back for each in deviations):
+        yield "Nothing was run between a change that was put back and its reversal."
 
 
 def _change(deviation: Deviation) -> str:
@@ -264,34 +248,56 @@ def _value(field: str, value: Any) -> str:
     return value_term(value)
 
 
-def _other_runs(run: Run) -> Iterator[str]:
+def _other_runs(run: RunResult) -> Iterator[str]:
     for attempt in run.attempts:
-        if attempt.verdict and attempt.version != run.lock.version:
+        if attempt.verdicts and attempt.version != run.written_lock.version:
             which = "An earlier" if attempt.run < run.number else "A later"
             yield (
                 f"{which} run, under version {attempt.version} of the plan, gave the verdict "
-                f"{named(words(attempt.verdict.verdict))}."
+                f"{_verdicts_in(run, attempt)}."
             )
     if unscored := sum(attempt.outcome == "unscored" for attempt in run.attempts):
         yield f"The predictions of {number(unscored, 'further run')} were never scored."
-    if stopped := sum(attempt.verdict is None for attempt in run.attempts) - unscored:
+    if stopped := sum(not attempt.verdicts for attempt in run.attempts) - unscored:
         yield f"{capital(number(stopped, 'further run'))} did not finish."
 
 
-def _unrecorded(run: Run) -> Iterator[str]:
+def _verdicts_in(run: RunResult, other: Attempt) -> str:
+    verdicts = run.verdicts_in(other)
+    if not run.has_several:
+        return named(words(verdicts[run.first.key]))
+    return listing(
+        f"{named(words(verdicts[each.key]))} for {questions([place], len(run.hypotheses))}"
+        for place, each in enumerate(run.hypotheses.values(), 1)
+        if each.key in verdicts
+    )
+
+
+def _unrecorded(run: RunResult) -> Iterator[str]:
     if terms := dict.fromkeys(field_term(each.field) for each in run.open_differences):
         yield f"The results do not reflect later, unrecorded changes to {listing(terms)}."
 
 
-def software_paragraph(run: Run) -> str:
+def software_paragraph(run: RunResult) -> str:
     versions = dict(run.environment.versions)
     for plumbing in ("numpy", "pandas", "scipy", "joblib", "threadpoolctl"):
         versions.pop(plumbing, None)
     python = f" in Python {versions.pop('python')}" if "python" in versions else ""
-    tools = (
-        f"{n} {v}" + cite("pedregosa2011") * (n == "scikit-learn") for n, v in versions.items()
-    )
+    tools = []
+    for name, version in versions.items():
+        citation = cite("pedregosa2011") if name == "scikit-learn" else ""
+        tools.append(f"{name} {version}{citation}")
     return (
-        f"The analysis was run{python} with {listing(tools)}, using the random seed "
-        f"{run.hypothesis.seed}. Parameters that are not stated kept their default values."
+        f"The analysis was run{python} with {listing(tools)}, using {_seeds(run)}. "
+        "Parameters that are not stated kept their default values."
     )
+
+
+def _seeds(run: RunResult) -> str:
+    places: dict[int, list[int]] = {}
+    for place, result in enumerate(run.hypotheses.values(), 1):
+        places.setdefault(result.hypothesis.seed, []).append(place)
+    if len(places) == 1:
+        return f"the random seed {run.first.hypothesis.seed}"
+    each = (f"{seed} for {questions(of, len(run.hypotheses))}" for seed, of in places.items())
+    return f"the random seeds {listing(each)}"

@@ -1,4 +1,4 @@
-"""What the field calls each step and parameter of a model."""
+"""These tables say what the field calls each step and parameter of a model."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -93,7 +93,7 @@ IMPLIED: dict[str, dict[str, Any]] = {
     "random_forest": {"n_estimators": 100},
     "impute": {"strategy": "mean"},
 }
-"""Defaults that a reader would otherwise have to look up."""
+"""A reader would otherwise have to look up these defaults."""
 
 _NOUNS = {
     "C": "the inverse regularisation strength C",
@@ -144,16 +144,17 @@ _TOKENS = {"word": "word", "char": "character", "char_wb": "character"}
 
 
 def step_term(name: str, parameters: Mapping[str, Any], tuned: set[str]) -> str:
-    """A noun phrase, with the parameters that are fixed."""
+    """The term is a noun phrase, with the parameters that are fixed."""
     term, fixed = STEP_TERMS[name], IMPLIED.get(name, {}) | dict(parameters)
     if "l1_ratio" in {*fixed, *tuned} and "penalty" not in parameters:
         fixed.pop("penalty", None)
-    if "{tokens}" in term:
-        term = term.replace("{tokens}", _tokens(fixed, tuned))
-    if "{image}" in term:
+    if name in ("tfidf", "counts", "hashing"):
+        term = term.format(tokens=_tokens(fixed, tuned))
+    if name == "pixels":
         size, kind = fixed.pop("size", 32), "greyscale" if fixed.pop("grey", False) else "colour"
         shape = "a square of" if "size" in tuned else f"{size} × {size}"
-        term = term.replace("{image}", f"{shape} {f'{kind} ' * ('grey' not in tuned)}pixels")
+        pixels = "pixels" if "grey" in tuned else f"{kind} pixels"
+        term = term.format(image=f"{shape} {pixels}")
     phrases = [_fixed(name, key, value) for key, value in fixed.items() if key not in tuned]
     return f"{term} with {listing(phrases)}" if phrases else term
 
@@ -162,12 +163,14 @@ def _tokens(fixed: dict[str, Any], tuned: set[str]) -> str:
     analyzer, (least, most) = fixed.pop("analyzer", "word"), fixed.pop("ngram_range", (1, 1))
     if "analyzer" in tuned:
         return "n-grams"
-    unit, within = _TOKENS.get(analyzer, "word"), " within words" * (analyzer == "char_wb")
+    unit = _TOKENS.get(analyzer, "word")
+    within = " within words" if analyzer == "char_wb" else ""
     if "ngram_range" in tuned:
         return f"{unit} n-grams{within}"
     if most == 1:
         return f"single {unit}s"
-    return f"{unit} n-grams of length {f'{least} to ' * (least < most)}{most}{within}"
+    length = f"{least} to {most}" if least < most else most
+    return f"{unit} n-grams of length {length}{within}"
 
 
 def _fixed(step: str, key: str, value: Any) -> str:

@@ -1,9 +1,8 @@
-"""What the field calls each metric, test and trivial baseline."""
+"""These tables say what a thesis calls each metric, test, baseline and finding."""
 
-import re
 from collections.abc import Sequence
 
-from planner.core.words import listing
+from planner.core.words import in_words, inflected, listing, named, number
 from planner.measures.measure import Measure
 from planner.report.links import cite
 
@@ -48,13 +47,17 @@ METRIC_TERMS = {
 _CORRECTED = "corrected resampled t-test"
 
 TEST_TERMS = {
+    "half_samples": "a t-test whose standard error came from cross-validation within disjoint "
+    f"halves of the data{cite('nadeau2003')}, scaled to the whole sample as in half-sample "
+    f"replication{cite('mccarthy1969')}",
     "corrected_t": f"the {_CORRECTED}{cite('nadeau2003', 'bouckaert2004')}, which allows for the "
     "overlap between training sets",
     "corrected_t_strict": f"the {_CORRECTED}{cite('nadeau2003')}, which allows for the overlap "
     "between training sets, with the degrees of freedom of a single repetition",
     "paired_t": "a paired t-test over the {units}",
-    "wilcoxon": f"the Wilcoxon signed-rank test{cite('wilcoxon1945')} over the {{units}}, with "
-    f"the interval of the Hodges–Lehmann estimate{cite('hodges1963')}",
+    "wilcoxon": f"the Wilcoxon signed-rank test{cite('wilcoxon1945')} over the {{units}}",
+    "permutation": "a permutation test of the mean gain over the {units}, which flips the signs "
+    "of their gains, with the interval of all means that it does not reject",
     "5x2cv_f": f"the combined 5×2 cross-validated F-test{cite('alpaydin1999', 'dietterich1998')}",
     "sharp": f"the split-half test SHARP{cite('zeng2026')}, which estimates the dependence "
     "between repetitions from the disjoint halves",
@@ -70,43 +73,88 @@ INTERVAL_TERMS = {
     "bootstrap": f"a bootstrap standard error{cite('efron1979')}",
 }
 
-TRIVIAL_TERMS = {
-    "most_frequent": "always predicted the most frequent class of the training set",
-    "prior": "gave every observation the class proportions of the training set as its "
-    "probabilities",
-    "stratified": "guessed at random in the class proportions of the training set",
-    "uniform": "guessed each class with equal probability",
-    "always_positive": "always predicted the positive class",
-    "always_negative": "always predicted the negative class",
-    "mean": "always predicted the mean of the training set",
-    "median": "always predicted the median of the training set",
+WARNING_TERMS = {
+    "seeds": "too few seeds to tell how much training varies",
+    "cost": "the number of times that a model had to be trained elsewhere",
+    "code": "code whose dependencies are not all on record",
+    "data": "values in the data that may have been misread",
+    "data.categories_differ": "categories that differ between the training and test sets",
+    "data.dim_images": "images that may have lost their contrast in reading",
+    "data.empty_column": "a feature with no values",
+    "data.missing_code": "a feature value that may be a code for missing",
+    "data.padded_codes": "categories that may be spelt in two ways",
+    "data.placeholder_target": "test outcomes that may be placeholders",
+    "data.rows_dropped": "observations with no outcome",
+    "data.target_code": "an outcome value that may be a code for missing",
+    "design": "a comparison that rests on a single random seed",
+    "design.one_seed": "a random model that was trained with a single seed",
+    "fairness": "a comparison that may be unfair to a baseline",
+    "fairness.cut_words": "a model that cuts words apart",
+    "fairness.unequal_budgets": "unequal tuning budgets",
+    "fairness.unspaced_text": "a model that counts words in a script without spaces",
+    "fairness.untuned_baseline": "an untuned baseline",
+    "fairness.untuned_threshold": "a decision threshold that may not suit a model",
+    "history": "earlier use of the evaluation data",
+    "history.similar_rows": "data that resembles a table analysed earlier",
+    "hypotheses": "hypotheses that may not be independent",
+    "hypotheses.target_as_feature": "one question's outcome being a feature in another",
+    "leakage": "possible leakage of the outcome into the features",
+    "leakage.altered_images": "altered copies of images across training and test sets",
+    "leakage.combination": "features that together reveal the outcome",
+    "leakage.conflicting_duplicates": "duplicates with different outcomes",
+    "leakage.duplicates": "duplicate observations across training and test sets",
+    "leakage.feature": "a feature that all but reveals the outcome",
+    "leakage.filled_for_one_class": "missing values that reveal the outcome",
+    "leakage.group_per_row": "a grouping that keeps almost no observations together",
+    "leakage.groups_cross_parts": "groups that occur in both training and test sets",
+    "leakage.identical_images": "identical images across training and test sets",
+    "leakage.identifier": "an identifier among the features",
+    "leakage.near_copies": "near-copies of observations across training and test sets",
+    "leakage.near_duplicates": "near-duplicates across training and test sets",
+    "leakage.oversampled": "observations that seem to have been synthesised before the split",
+    "leakage.repeated_ids": "related observations across training and test sets",
+    "leakage.repeated_items": "repeated items that are counted as independent",
+    "leakage.rolling_target": "a feature that is computed from the outcome itself",
+    "leakage.row_order": "a dependence between neighbouring observations",
+    "leakage.shuffled_dates": "random splits of dated observations",
+    "metric": "a metric that may not suit these data",
+    "metric.accuracy_on_rare": "the use of accuracy with a rare class",
+    "metric.one_sided": "a metric that counts only one kind of error",
+    "model": "a model whose inputs or outputs may not suit the analysis",
+    "model.column_mixed_up": "supplied predictions that may be reversed or on another scale",
+    "model.encoder_prefix": "an encoder that lacks the prefix it was trained with",
+    "model.idle_setting": "a model setting that has no effect",
+    "model.invalid_answers": "invalid answers from a model",
+    "model.text_as_categories": "free text that is treated as categories",
+    "model.unread_answers": "answers that name a class but are counted as wrong",
+    "seal": "features or repeated observations that may reveal the withheld labels",
+    "slices": "subgroups too small or too uniform for a reliable score",
+    "slices.fails_by_luck": "a condition on subgroups that could fail by chance",
+    "slices.unscorable": "a subgroup that cannot be scored",
+    "splits": "splits that may not suit these data",
+    "splits.few_groups": "a small number of groups",
+    "splits.swapped_files": "training and test files that may be swapped",
+    "splits.thin_folds": "test sets that hold few cases",
+    "success": "a criterion that may not suit the metric",
+    "success.large_amount": "a criterion that may be on the wrong scale",
+    "target": "an outcome that may have been misread",
+    "target.multi_label": "an outcome that may hold several labels at once",
+    "test": "a test that may reject too often under this design",
+    "test.separate": "the lack of a correction for multiple testing",
+    "test.uncorrected": "a test that treats the folds as independent",
 }
+"""A key is a finding's code, or the first part of it."""
 
 
 def metric_term(metric: Measure) -> str:
-    term = METRIC_TERMS[metric.family]
+    term = METRIC_TERMS[metric.base_name]
     if "{label}" in term:
-        return term.replace("{label}", metric.label)
+        return term.format(label=metric.label)
     if ":" in metric.name:
         return f"{term} for the class {named(metric.name.partition(':')[2])}"
-    if metric.label.startswith(f"{metric.options.average} "):
+    if metric.is_average:
         return f"{term}, as a {metric.options.average} average over the classes"
     return term
-
-
-def named(text: object) -> str:
-    """A column or a class, under the data's own name."""
-    return f"“{text}”"
-
-
-def in_words(count: int) -> str:
-    """Small counts are words in prose."""
-    small = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-    return small[count] if count < len(small) else f"{count:,}"
-
-
-def number(count: int, noun: str, plural: str = "") -> str:
-    return f"{in_words(count)} {noun if count == 1 else plural or noun + 's'}"
 
 
 def times(count: int) -> str:
@@ -123,27 +171,4 @@ def out_of(count: int, total: int, noun: str) -> str:
 def questions(places: Sequence[int], total: int) -> str:
     if len(places) == total:
         return out_of(total, total, "question")
-    return f"question{'s' * (len(places) > 1)} {listing(map(str, places))}"
-
-
-_FORMAL = {
-    "test part": "test set",
-    "training part": "training set",
-    " rows": " observations",
-    " row ": " observation ",
-    " slice": " subgroup",
-    "precision-recall": "precision–recall",
-    "the decisions really made": "the models' actual decisions",
-    "one column is shuffled": "one feature is permuted",
-    "nothing here shows": "the study's record cannot show",
-}
-
-
-def formal(text: str, names: Sequence[str] = ()) -> str:
-    """A caption or caveat of the report, in a thesis's terms. Names and quotations stay."""
-    kept = ['"[^"]*"', *map(re.escape, sorted(filter(None, names), key=len, reverse=True))]
-    parts = re.split(rf"(?<!\w)({'|'.join(kept)})(?!\w)", text)
-    for ours, theirs in _FORMAL.items():
-        parts[::2] = [part.replace(ours, theirs) for part in parts[::2]]
-    parts[1::2] = [named(part[1:-1]) if part[0] == '"' else part for part in parts[1::2]]
-    return "".join(parts)
+    return f"{inflected(len(places), 'question')} {listing(map(str, places))}"

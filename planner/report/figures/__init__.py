@@ -1,1 +1,1 @@
-"""Figures. Only `canvas` imports matplotlib."""
+"""This package draws the figures. Only `canvas` imports matplotlib."""

@@ -1,4 +1,4 @@
-"""Draws a panel into bytes that are the same every time, and leaves matplotlib as it was."""
+"""The canvas draws a panel into the same bytes every time, and leaves matplotlib as it was."""
 
 import io
 import re
@@ -57,7 +57,7 @@ def svg(panel: Panel) -> str:
 
 
 def printable(panel: Panel) -> dict[str, bytes]:
-    """As PDF and PNG. These hold their own glyphs, so the fonts must be on this machine."""
+    """PDF and PNG hold their own glyphs, so the fonts must be on this machine."""
     with _drawn(panel) as figure:
         labels = "".join(label.get_text() for label in figure.findobj(Text))
         paths = fonts.fallback_fonts(labels, "the PDF and PNG figures")

@@ -1,4 +1,4 @@
-"""Figures of the planned comparison: the gain, the paired folds and the slices."""
+"""These figures show the planned comparison: the gain, the paired folds and the slices."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from planner.core.message import say
 from planner.core.numbers import level, stated
 from planner.core.verdict import Interval, Verdict
 from planner.core.words import capital, words
-from planner.record.runs import Run
-from planner.report.document import Figure, Panel
+from planner.report.document import Figure, Panel, titled
 from planner.report.figures.style import (
     BLUE,
     INK,
@@ -22,9 +22,10 @@ from planner.report.figures.style import (
     WIDE,
     legend_above,
 )
-from planner.report.names import mention
+from planner.report.plan_words import mention
 from planner.report.prose import name_of_test
 from planner.report.text import shorten
+from planner.trust.results import HypothesisResult, Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,8 +42,8 @@ class _Estimate:
     decides: bool = True
 
 
-def gain_figure(run: Run) -> tuple[Figure, ...]:
-    hypothesis, verdict = run.hypothesis, run.verdict
+def gain_figure(result: Result) -> tuple[Figure, ...]:
+    hypothesis, verdict = result.hypothesis, result.verdict
     main, rule = verdict.comparison, hypothesis.criterion
     if main.gain is None:
         return ()
@@ -70,21 +71,25 @@ def gain_figure(run: Run) -> tuple[Figure, ...]:
     return (Figure("gain", caption, (panel,)),)
 
 
-def datasets_figure(run: Run) -> tuple[Figure, ...]:
-    verdict, own = run.verdict, {name: r.verdict.comparison for name, r in run.datasets.items()}
+def datasets_figure(result: HypothesisResult) -> tuple[Figure, ...]:
+    verdict, own = (
+        result.verdict,
+        {name: r.verdict.comparison for name, r in result.datasets.items()},
+    )
     rows = [_Estimate(shorten(n, NAME_LENGTH), c.gain, c.interval, False) for n, c in own.items()]
     rows.append(_Estimate("All data sets", verdict.comparison.gain, verdict.comparison.interval))
-    caption = (
+    caption = titled(
         "The candidate's gain over the strong baseline on each data set and over all of them "
-        "(dot), with its interval (bar). Right of the line favours the candidate."
+        "(dot), with its interval (bar)",
+        "Right of the line favours the candidate.",
     )
     draw = partial(_forest, rows=rows, limits=[], legend="", metric=verdict.metric_label)
     panel = Panel("dataset-forest", "Gain on each data set", (WIDE, 1.1 + 0.24 * len(rows)), draw)
     return (Figure("dataset-forest", caption, (panel,)),)
 
 
-def slice_figure(run: Run) -> tuple[Figure, ...]:
-    hypothesis, verdict = run.hypothesis, run.verdict
+def slice_figure(result: Result) -> tuple[Figure, ...]:
+    hypothesis, verdict = result.hypothesis, result.verdict
     parts = list(verdict.slices)
     if all(part.gain is None for part in parts):
         return ()
@@ -92,16 +97,12 @@ def slice_figure(run: Run) -> tuple[Figure, ...]:
     if len(parts) > _MOST_SLICES:
         cut = f" Of {len(parts):,} slices, those with the lowest gains are shown."
         parts = sorted(parts, key=lambda part: (part.gain is None, part.gain))[:_MOST_SLICES]
-    rows = [
-        _Estimate(
-            shorten(f"{part.slicing}: {part.label}", NAME_LENGTH)
-            + f" ({words(part.metric.partition(':')[0])})" * (part.metric != verdict.metric),
-            part.gain,
-            part.interval,
-            part.outcome != "exempt",
-        )
-        for part in parts
-    ]
+    rows = []
+    for part in parts:
+        label = shorten(f"{part.slicing}: {part.label}", NAME_LENGTH)
+        if part.metric != verdict.metric:
+            label += f" ({words(part.metric.partition(':')[0])})"
+        rows.append(_Estimate(label, part.gain, part.interval, part.outcome != "exempt"))
     drop = hypothesis.criterion.max_slice_drop
     caption = (
         f"The gain over {mention(verdict.models['strong'].name)} in each slice (dot) "
@@ -150,15 +151,14 @@ def _forest(
         axes.legend(lines[:1], [legend], loc="lower right", bbox_to_anchor=(1, 1))
 
 
-def paired_figure(run: Run) -> tuple[Figure, ...]:
-    verdict = run.verdict
+def paired_figure(result: Result) -> tuple[Figure, ...]:
+    verdict = result.verdict
     folds = verdict.models["candidate"].folds
     if not 1 < len(folds) <= _MOST_FOLDS or all(score is None for score in folds):
         return ()
-    caption = (
-        f"{capital(verdict.metric_label)} on each fold. A line joins the two models' scores on "
-        "the same test rows. The axis covers only the observed range; "
-        f"{'higher' if verdict.higher_is_better else 'lower'} is better."
+    caption = titled(
+        f"{capital(verdict.metric_label)} on each fold",
+        say("caption.paired", direction="higher" if verdict.higher_is_better else "lower"),
     )
     draw = partial(_pairs, verdict=verdict)
     panel = Panel("paired-folds", "Both models' scores on each fold", (WIDE, 2.5), draw)

@@ -1,20 +1,22 @@
-"""Figures of the pooled out-of-fold predictions."""
+"""These figures show the pooled out-of-fold predictions as ROC, precision and reliability curves.
+
+The points of a curve are thinned, so that any number of rows draws as fast.
+"""
 
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from planner.core.message import say
 from planner.core.numbers import percent
 from planner.core.predictions import FoldPrediction
-from planner.core.words import sentences
+from planner.measures.curves import levels
 from planner.measures.tally import Floats
-from planner.record.runs import Run
-from planner.report.document import Figure, Panel
-from planner.report.figures.confusion import confusion_figure
-from planner.report.figures.curves import Flags, operating_point, rates, reliability
-from planner.report.figures.residuals import residual_figure
+from planner.report.document import Figure, Panel, titled
+from planner.report.figures.errors import confusion_figure, residual_figure
 from planner.report.figures.style import (
     CLASS_LOOKS,
     LOOKS,
@@ -25,48 +27,99 @@ from planner.report.figures.style import (
 )
 from planner.report.pooling import gives_labels, mixed_scales, pooled, pooled_name
 from planner.report.text import shorten
+from planner.trust.results import EvaluationResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Outcomes = NDArray[np.bool_]
+
+_STEPS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Rates:
+    """The rates are taken at each threshold, from the highest score down."""
+
+    false_positive: Floats
+    recall: Floats
+    precision: Floats
+
+
+def rates(positive: Outcomes, scores: Floats) -> Rates:
+    """Both classes must occur. A point is kept wherever either curve has moved visibly."""
+    _, level = levels(scores)
+    hits, flagged = np.cumsum(np.bincount(level, positive)), np.cumsum(np.bincount(level))
+    misses = flagged - hits
+    full = np.stack([misses / misses[-1], hits / hits[-1], hits / flagged])
+    travelled = np.cumsum(np.abs(np.diff(full, prepend=full[:, :1])).sum(axis=0))
+    step = max(1 / _STEPS, travelled[-1] / (4 * _STEPS))
+    moved = np.flatnonzero(np.diff(travelled // step))
+    kept = np.unique(np.concatenate([[0, len(hits) - 1], moved, moved + 1]))
+    return Rates(*full[:, kept])
+
+
+def operating_point(positive: Outcomes, flagged: Outcomes) -> tuple[float, float, float]:
+    """The point is the false-positive rate, recall and precision (NaN if nothing is flagged)."""
+    precision = float(positive[flagged].mean()) if flagged.any() else float("nan")
+    return float(flagged[~positive].mean()), float(flagged[positive].mean()), precision
+
+
+def reliability(
+    positive: Outcomes, chances: Floats, bins: int = 10
+) -> tuple[Floats, Floats, Floats]:
+    """Each filled bin of equal width gets its mean probability, observed share and count."""
+    place = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], chances)
+    counts = np.bincount(place).astype(np.float64)
+    filled = counts > 0
+    stated, seen = (np.bincount(place, v)[filled] / counts[filled] for v in (chances, positive))
+    return stated, seen, counts[filled]
 
 
 @dataclass(frozen=True, eq=False)
 class _Series:
     name: str
     look: dict[str, Any]
-    positive: Flags
+    positive: Outcomes
     scores: Floats
-    flagged: Flags | None
+    flagged: Outcomes | None
 
 
-def diagnostic_figures(run: Run) -> tuple[Figure, ...]:
-    if not run.hypothesis.task.data.target:
-        return ()
-    models = {key: pooled(run, key) for key in LOOKS}
-    if not run.cases.classes:
-        return (residual_figure(run, models["candidate"]),)
-    confusion = confusion_figure(run, models)
-    return (
-        *([confusion] if confusion.panels else []),
-        *_curve_figure(run, models),
-        *_reliability_figure(run, models),
-    )
+def diagnostic_figures(result: EvaluationResult) -> tuple[Figure, ...]:
+    """Draw the figures that the kind of target asks for, where the predictions allow them."""
+    draw = {
+        "confusion": _confusion_figure,
+        "curves": _curve_figure,
+        "reliability": _reliability_figure,
+        "residuals": _residual_figure,
+    }
+    models = {key: pooled(result, key) for key in LOOKS}
+    figures = []
+    for key in result.observations.kind.figures:
+        figures += draw[key](result, models)
+    return tuple(figures)
 
 
-def _curve_figure(run: Run, models: dict[str, FoldPrediction]) -> list[Figure]:
-    classes, ours = run.cases.classes, models["candidate"]
-    truth = run.cases.truth[ours.rows]
-    series = []
-    if len(classes) == 2:
-        subject = f'for the class "{classes[1]}"'
-        series = [
-            _Series(run.verdict.models[key].name, LOOKS[key], truth == 1, scores, flags)
-            for key, model in models.items()
-            for scores, flags in [
-                (model.scores, model.predicted == 1 if gives_labels(model) else None)
-            ]
-            if scores is not None
-        ]
+def _residual_figure(result: EvaluationResult, models: dict[str, FoldPrediction]) -> list[Figure]:
+    return [residual_figure(result, models["candidate"])]
+
+
+def _confusion_figure(result: EvaluationResult, models: dict[str, FoldPrediction]) -> list[Figure]:
+    figure = confusion_figure(result, models)
+    return [figure] if figure.panels else []
+
+
+def _curve_figure(result: EvaluationResult, models: dict[str, FoldPrediction]) -> list[Figure]:
+    classes, ours = result.observations.classes, models["candidate"]
+    truth = result.observations.truth[ours.rows]
+    is_binary, series = result.observations.kind.is_binary, []
+    if is_binary:
+        subject: str = say("caption.of_class", name=classes[1])
+        for key, model in models.items():
+            if model.scores is not None:
+                flags = model.predicted == 1 if gives_labels(model) else None
+                name = result.verdict.models[key].name
+                series.append(_Series(name, LOOKS[key], truth == 1, model.scores, flags))
     elif ours.scores is not None:
         counts = np.bincount(truth.astype(np.intp), minlength=len(classes))
         shown = np.sort(np.argsort(-counts, kind="stable")[: len(CLASS_LOOKS)])
@@ -79,20 +132,21 @@ def _curve_figure(run: Run, models: dict[str, FoldPrediction]) -> list[Figure]:
     series = [line for line in series if line.positive.any() and not line.positive.all()]
     if not series:
         return []
-    prevalence = f" ({percent(series[0].positive.mean())})" if len(classes) == 2 else "s"
-    one_threshold = len(classes) == 2 and len(run.predictions["candidate"]) == 1
+    prevalence = f" ({percent(series[0].positive.mean())})" if is_binary else "s"
+    one_threshold = is_binary and len(result.predictions["candidate"].first_seed) == 1
     off_curve = "" if one_threshold else ", which need not lie on the curve"
-    caption = (
-        f"ROC and precision-recall curves {subject}, from {pooled_name(run)}. Markers show "
-        f"the operating points of the decisions really made{off_curve}. Dotted lines show "
-        f"chance: the diagonal, and the prevalence{prevalence}."
+    caption = titled(
+        say("caption.curves", subject=subject, predictions=pooled_name(result)),
+        say("caption.markers", off_curve=off_curve),
+        f"Dotted lines show chance: the diagonal, and the prevalence{prevalence}.",
+        mixed_scales(result),
     )
     size = (SQUARE[0], SQUARE[1] + 0.17 * len(series))
     panels = (
         Panel("roc", "ROC curves", size, partial(_roc, series=series)),
         Panel("precision-recall", "Precision-recall curves", size, partial(_pr, series=series)),
     )
-    return [Figure("curves", sentences(caption, mixed_scales(run)), panels)]
+    return [Figure("curves", caption, panels)]
 
 
 def _marker(line: _Series) -> tuple[float, float, float]:
@@ -141,21 +195,24 @@ def _unit_square(axes: "Axes", x: str, y: str, lines: list[Any], series: list[_S
     legend_above(axes, lines, names, handlelength=3)
 
 
-def _reliability_figure(run: Run, models: dict[str, FoldPrediction]) -> list[Figure]:
-    classes, series = run.cases.classes, []
+def _reliability_figure(
+    result: EvaluationResult, models: dict[str, FoldPrediction]
+) -> list[Figure]:
+    classes, series = result.observations.classes, []
     for key, model in models.items():
         if model.scores is None or not model.probabilistic:
             continue
-        truth, chances = run.cases.truth[model.rows], model.scores
+        truth, chances = result.observations.truth[model.rows], model.scores
         event = truth == 1 if chances.ndim == 1 else truth == chances.argmax(axis=1)
         chances = chances if chances.ndim == 1 else chances.max(axis=1)
-        series.append(_Series(run.verdict.models[key].name, LOOKS[key], event, chances, event))
+        series.append(_Series(result.verdict.models[key].name, LOOKS[key], event, chances, event))
     if not series:
         return []
-    subject = f'the class "{classes[1]}"' if len(classes) == 2 else "the likeliest class"
-    caption = (
-        f"Reliability diagram for the probability of {subject}, in ten bins of equal width. "
-        "A calibrated model follows the diagonal. Larger markers hold more predictions."
+    title = say("caption.reliability")
+    if result.observations.kind.is_binary:
+        title = say("caption.reliability_of_class", name=classes[1])
+    caption = titled(
+        title, "A calibrated model follows the diagonal. Larger markers hold more predictions."
     )
     size = (SQUARE[0], SQUARE[1] + 0.17 * len(series))
     panel = Panel("reliability", "Reliability diagram", size, partial(_reliability, series=series))

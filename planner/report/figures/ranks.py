@@ -1,37 +1,38 @@
-"""The critical-difference diagram."""
+"""This module draws the critical-difference diagram."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
 from planner.core.numbers import p_statement
 from planner.core.words import listing
-from planner.record.runs import Run
-from planner.report.document import Block, Figure, Panel, Paragraph
+from planner.report.document import Block, Figure, Panel, Paragraph, titled
 from planner.report.figures.style import BLUE, INK, MUTED, NAME_LENGTH, RULE, WIDE
 from planner.report.text import shorten
+from planner.trust.results import HypothesisResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def rank_figure(run: Run) -> tuple[Block, ...]:
-    verdict, ranking = run.verdict, run.verdict.ranking
+def rank_figure(result: HypothesisResult) -> tuple[Block, ...]:
+    verdict, ranking = result.verdict, result.verdict.ranking
     if ranking is None:
         return ()
     ordered = sorted(ranking.mean_ranks.items(), key=lambda item: item[1])
     names, ranks = [verdict.models[key].name for key, _ in ordered], [rank for _, rank in ordered]
     ranked = listing(f"{name} {rank:.2f}" for name, rank in zip(names, ranks, strict=True))
     text = (
-        f"Mean ranks over {run.unit}s, with 1 the best: {ranked}. Friedman test: "
-        f"{p_statement(ranking.p, run.hypothesis.test.alpha)}."
+        f"Mean ranks over {result.unit}s, with 1 the best: {ranked}. Friedman test: "
+        f"{p_statement(ranking.p, result.hypothesis.test.alpha)}."
     )
-    if not run.datasets:
+    if not result.datasets:
         text += " Folds share training rows, so this is descriptive only."
     if failed := [m.name for m in verdict.models.values() if m.mean is None]:
         text += f" Left out for having no scores: {listing(failed)}."
-    caption = (
-        "Critical-difference diagram. A thick bar joins models whose mean ranks lie within "
-        f"Nemenyi's critical difference of {ranking.critical_difference:.2f}."
+    caption = titled(
+        "Critical-difference diagram",
+        "A thick bar joins models whose mean ranks lie within "
+        f"Nemenyi's critical difference of {ranking.critical_difference:.2f}.",
     )
     draw = partial(_diagram, names=names, ranks=ranks, difference=ranking.critical_difference)
     panel = Panel("ranks", f"Mean ranks: {ranked}", (WIDE, 1.2 + 0.3 * len(names)), draw)
@@ -39,7 +40,10 @@ def rank_figure(run: Run) -> tuple[Block, ...]:
 
 
 def cliques(ranks: list[float], difference: float) -> list[tuple[int, int]]:
-    """The first and last of each longest run of ascending ranks that cannot be told apart."""
+    """A clique is the first and last of a longest run of ranks that cannot be told apart.
+
+    The ranks must ascend.
+    """
     found: list[tuple[int, int]] = []
     for first, rank in enumerate(ranks):
         last = max(n for n, other in enumerate(ranks) if other - rank <= difference)

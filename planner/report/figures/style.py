@@ -1,11 +1,10 @@
-"""Colours that differ in lightness, with shapes and dashes that survive a greyscale print."""
+"""These colours differ in lightness, and the shapes and dashes survive a greyscale print."""
 
 from typing import Any
 
 INK = "#1c2330"
 MUTED = "#5b6472"
 RULE = "#c9ced6"
-BAND = "#eceff3"
 BLUE = "#17508f"
 ORANGE = "#d9822b"
 

@@ -1,1 +1,1 @@
-"""Each turns a `Document` into one kind of file."""
+"""Each module here turns a `Document` into one kind of file."""

@@ -1,21 +1,21 @@
-"""The files that go with a document, in a folder of their own beside it."""
+"""Assets are the files that go with a document, in a folder of their own beside it."""
 
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from planner.core.digests import digest
-from planner.core.files import write_atomically
+from planner.record.exports import Exports
 from planner.report.document import Document, Panel
 
 
 @dataclass
 class Assets:
-    """Gathered in memory, so that a format that fails leaves nothing half written."""
+    """They are gathered in memory, so that a format that fails leaves nothing half written."""
 
     folder: str
     files: dict[str, bytes] = field(default_factory=dict)
-    """By path from the document's own folder."""
+    """Files are keyed by their path from the document's own folder."""
 
     @classmethod
     def beside(cls, out: Path) -> "Assets":
@@ -34,19 +34,20 @@ class Assets:
             for kind, content in printable(panel).items():
                 self.files[self.figure(panel, kind)] = content
 
-    def write(self, parent: Path) -> list[Path]:
-        paths = [parent / name for name in self.files]
-        for path, content in zip(paths, self.files.values(), strict=True):
-            write_atomically(path, content, durable=False)
+    def write(self, out: Path, document: bytes, exports: Exports) -> list[Path]:
+        """This writes the document and its files, and returns their paths, the document's first."""
+        beside = {out.parent / name: content for name, content in self.files.items()}
+        paths = exports.write({out: document} | beside)
         # A thesis must not go on showing a table or figure that this run no longer has.
         for pattern in ("figure-*.pdf", "figure-*.png", "table-*.tex"):
-            if any(path.match(pattern) for path in paths):
-                for stale in set((parent / self.folder).glob(pattern)) - set(paths):
-                    stale.unlink()
+            if any(path.match(pattern) for path in beside):
+                for stale in set((out.parent / self.folder).glob(pattern)) - set(beside):
+                    if exports.wrote(stale):
+                        stale.unlink()
         return paths
 
 
 def plain_name(name: str) -> str:
-    """Safe in a path or a label in every format. Names that differ stay different."""
+    """The name is made safe for a path or a label in any format. Names that differ stay so."""
     plain = re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")
     return plain if plain == name else f"{plain}-{digest(ascii(name).encode())[-6:]}".lstrip("-")

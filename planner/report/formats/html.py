@@ -1,15 +1,19 @@
-"""One offline HTML file, with no script."""
+"""This module writes one offline HTML file, with no script."""
 
 import base64
+import re
 from functools import cache
 from importlib import import_module
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from planner.core.digests import digest, with_lf
 from planner.core.files import bundled
 from planner.report.document import Document, Mark, Panel, Text, Thumbnail
-from planner.report.text import by_direction, clean
+from planner.report.text import by_direction, clean, verbatim
+
+_CHECKSUM = re.compile(rb"(?P<page>.*)<!-- (?P<digest>sha256:[0-9a-f]{64}) -->\n", re.DOTALL)
 
 
 def to_html(document: Document) -> str:
@@ -17,12 +21,12 @@ def to_html(document: Document) -> str:
 
 
 def to_fragment(document: Document) -> str:
-    """For a notebook. Its styles reach nothing outside it."""
+    """A fragment is for a notebook. Its styles reach nothing outside it."""
     return _render("fragment.html.j2", document)
 
 
 def load_renderer() -> None:
-    """What a first page would load, for a caller who has time to spare now and none later."""
+    """This loads what a first page would, for a caller who has time to spare now and none later."""
     import_module("planner.report.figures.canvas")
     for template in ("document.html.j2", "fragment.html.j2"):
         _environment().get_template(template)
@@ -43,7 +47,11 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        text=_text, clean=clean, source=_source, kind=lambda block: type(block).__name__
+        text=_text,
+        clean=clean,
+        verbatim=verbatim,
+        source=_source,
+        kind=lambda block: type(block).__name__,
     )
     return environment
 
@@ -68,3 +76,14 @@ def _source(panel: Panel) -> str:
     from planner.report.figures.canvas import svg
 
     return "data:image/svg+xml;base64," + base64.b64encode(svg(panel).encode()).decode()
+
+
+def with_checksum(page: bytes) -> bytes:
+    """A report prints the ledger's head, so the ledger cannot hold its digest. It holds its own."""
+    page = with_lf(page)
+    return page + f"<!-- {digest(page)} -->\n".encode()
+
+
+def checksum_matches(stored: bytes) -> bool:
+    parts = _CHECKSUM.fullmatch(with_lf(stored))
+    return parts is not None and digest(parts["page"]) == parts["digest"].decode()

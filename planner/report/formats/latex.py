@@ -1,4 +1,4 @@
-"""A LaTeX document that compiles with the packages of a basic installation."""
+"""This module writes a LaTeX document that compiles with the packages of a basic installation."""
 
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
@@ -23,7 +23,7 @@ from planner.report.formats.latex_text import FONT_SWITCH, fonts_needed, latex, 
 
 _LONGEST_CELL = 600
 _FITS_ACROSS = 72
-"""Characters of a table that needs no wrapping in a narrow thesis."""
+"""A table of at most so many characters needs no wrapping in a narrow thesis."""
 
 
 def to_latex(document: Document, assets: Assets) -> str:
@@ -52,7 +52,8 @@ def to_latex(document: Document, assets: Assets) -> str:
 def _block(block: Block, captions: dict[str, str], assets: Assets) -> str:
     match block:
         case Paragraph():
-            return (_command("textbf", block.lead) + " ") * bool(block.lead) + latex(block.text)
+            lead = _command("textbf", block.lead) + " " if block.lead else ""
+            return lead + latex(block.text)
         case Bullets():
             return environment("itemize", *(rf"\item {latex(item)}" for item in block.items))
         case Commands():
@@ -81,7 +82,7 @@ def _block(block: Block, captions: dict[str, str], assets: Assets) -> str:
 
 
 def tabular(table: Table, *, long: bool = False, caption: str = "") -> str:
-    """With booktabs rules. A long one may break across pages."""
+    """The table has booktabs rules. A long one may break across pages."""
     if sum(table.lengths) + sum(len(c.title) // 2 + 2 for c in table.columns) <= _FITS_ACROSS:
         columns = ["r" if column.numeric else "l" for column in table.columns]
     else:

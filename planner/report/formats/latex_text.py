@@ -1,4 +1,4 @@
-"""Any text as LaTeX that prints it, and never runs it."""
+"""This module turns any text into LaTeX that prints it, and never runs it."""
 
 import re
 import unicodedata
@@ -70,7 +70,7 @@ def warn_of_fonts(source: str) -> None:
 
 
 def _is_plain(character: str) -> bool:
-    """Whether pdflatex can set it."""
+    """A character is plain if pdflatex can set it."""
     known = character in _ESCAPES or character in "‘’“”€"
     return known or (character < "\u0180" and character not in _NOT_IN_T1)
 

@@ -1,23 +1,95 @@
-"""Files for a thesis to input, so that it never retypes a number."""
+"""This module writes the files that a thesis can input, so that it never retypes a number.
+
+They are macros, tables, and a chapter that also compiles by itself.
+"""
 
 import re
 import unicodedata
 
 from planner.core.digests import short
+from planner.core.files import bundled
+from planner.core.message import argument
 from planner.core.numbers import level, p_statement, p_value, stated
 from planner.core.words import words
-from planner.record.runs import Run
-from planner.report.document import Document, Table
+from planner.report.document import Block, Bullets, Document, Figure, Paragraph, Table, title_of
 from planner.report.formats.assets import Assets, plain_name
 from planner.report.formats.latex import environment, tabular
-from planner.report.formats.latex_text import FONT_SWITCH, fonts_needed, latex
+from planner.report.formats.latex_text import FONT_SWITCH, fonts_needed, latex, warn_of_fonts
+from planner.report.formats.linking import cited
+from planner.report.links import Link, pieces
 from planner.report.prose import name_of_test, result_sentence
+from planner.report.references import REFERENCES
 from planner.report.sections.methods import methods_paragraph
+from planner.trust.results import HypothesisResult, RunResult
+
+_PANELS_ACROSS_INCHES = 6.7
 
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
-def add_thesis_files(run: Run, document: Document, assets: Assets) -> None:
+def to_latex_chapter(document: Document, assets: Assets) -> str:
+    captions = document.captions()
+    lines = [rf"\chapter{{{latex(document.title)}}}"]
+    lines += (_block(block, captions, assets) for block in document.opening)
+    for part in (part for part in document.parts if part.key != "references"):
+        lines.append(rf"\section{{{latex(part.title)}}}")
+        for section in part.sections:
+            lines.append(section.title and rf"\subsection{{{latex(section.title)}}}")
+            lines += (_block(block, captions, assets) for block in section.blocks)
+    body = "\n\n".join(filter(None, lines))
+    if fonts_needed(body):
+        warn_of_fonts(body)
+        body = FONT_SWITCH + body
+    entries = (REFERENCES[key].bibtex(key) for key in cited(document))
+    assets.add("references.bib", "\n".join(entries).encode())
+    frame = (bundled("templates") / "chapter.tex").read_text(encoding="utf-8")
+    return frame.replace("BIBLIOGRAPHY", f"{assets.folder}/references").replace("BODY", body)
+
+
+def _block(block: Block, captions: dict[str, str], assets: Assets) -> str:
+    def label(key: str) -> str:
+        """A label holds the file's name, so that a thesis can hold several such chapters."""
+        kind = {"Table": "tab", "Figure": "fig"}[argument(captions[key], "kind")]
+        return f"{kind}:{assets.folder.removesuffix('-evalplan')}-{key}"
+
+    def set_link(link: Link) -> str:
+        if link.kind == "cite":
+            return rf"\citep{{{','.join(link.keys)}}}"
+        return rf"{argument(captions[link.keys[0]], 'kind')}~\ref{{{label(link.keys[0])}}}"
+
+    match block:
+        case Paragraph():
+            said = (
+                _text(p) if isinstance(p, str) else set_link(p) for p in pieces(str(block.text))
+            )
+            lead = rf"\paragraph{{{latex(block.lead)}}} " if block.lead else ""
+            return lead + "".join(said)
+        case Bullets():
+            return environment("itemize", *(rf"\item {latex(item)}" for item in block.items))
+        case Table():
+            return floating_table(block, label(block.key), "[htbp]")
+        case Figure():
+            wider = 1.2 if len(block.panels) == 1 else 1
+            images = []
+            for panel in block.panels:
+                share = min(0.98, panel.size[0] / _PANELS_ACROSS_INCHES * wider)
+                file = assets.figure(panel, "pdf")
+                images.append(rf"\includegraphics[width={share:.2f}\linewidth]{{{file}}}")
+            short = title_of(block.caption)
+            caption = rf"\caption[{{{latex(short)}}}]{{{latex(block.caption)}}}"
+            ending = rf"{caption}\label{{{label(block.key)}}}"
+            return environment("figure", r"[htbp]\centering", *images, ending)
+    raise AssertionError(f"a chapter holds no {type(block).__name__}")
+
+
+def _text(piece: str) -> str:
+    """The text keeps the spaces that part it from the links beside it."""
+    before = " " if piece.startswith(" ") else ""
+    after = " " if piece[1:].endswith(" ") else ""
+    return before + latex(piece) + after
+
+
+def add_thesis_files(run: RunResult, document: Document, assets: Assets) -> None:
     def add(name: str, needs: str, source: str) -> None:
         switch = FONT_SWITCH if fonts_needed(source) else ""
         needs += " Needs xelatex and fontspec." if switch else ""
@@ -25,9 +97,10 @@ def add_thesis_files(run: Run, document: Document, assets: Assets) -> None:
         assets.add(name, f"{heading}%{needs}\n{switch}{source}\n".encode())
 
     prefix = macro_prefix(run.study)
-    values = _values(run)
-    for name, further in run.hypotheses.items():
-        own = macro_prefix(name)
+    first, *others = run.hypotheses.values()
+    values = _values(first)
+    for further in others:
+        own = macro_prefix(further.key)
         own = own[0].upper() + own[1:]
         while f"{own}Verdict" in values:
             own += "X"  # two names that differ only in what TeX does not allow
@@ -49,18 +122,18 @@ def macro_prefix(study: str) -> str:
     return f"study{name.capitalize()}" if name.startswith("end") else name  # LaTeX reserves \end.
 
 
-def _values(run: Run) -> dict[str, str]:
-    hypothesis, verdict = run.hypothesis, run.verdict
+def _values(result: HypothesisResult) -> dict[str, str]:
+    hypothesis, verdict = result.hypothesis, result.verdict
     scale, comparison = hypothesis.scale(verdict), verdict.comparison
     gain, low, high = scale.gains(comparison.gain, comparison.interval)
     values = {
         "Question": hypothesis.question,
-        "Verdict": words(verdict.verdict),
-        "Status": run.status,
-        "Deviations": str(len(run.deviations)),
-        "Fingerprint": short(run.lock.id),
-        "Lock": run.lock.id,
-        "Head": run.head,
+        "Verdict": hypothesis.resampling.scoped(words(verdict.verdict)),
+        "Status": result.status,
+        "Deviations": str(len(result.run.counted_deviations)),
+        "Fingerprint": short(result.lock.id),
+        "Lock": result.lock.id,
+        "Head": result.run.head,
         "Metric": verdict.metric_label,
         "Rows": f"{verdict.rows:,}",
         "Folds": str(len(verdict.models["candidate"].folds)),
@@ -73,7 +146,7 @@ def _values(run: Run) -> dict[str, str]:
         "Interval": scale.effect(comparison.gain, comparison.interval)[1],
         "P": p_value(comparison.p, hypothesis.test.alpha),
         "PStatement": p_statement(comparison.p, hypothesis.test.alpha),
-        "Methods": methods_paragraph(run),
+        "Methods": methods_paragraph(result),
         "Result": result_sentence(hypothesis, verdict),
     }
     limits = {"MinGain": hypothesis.criterion.min_gain, "Margin": hypothesis.criterion.margin}

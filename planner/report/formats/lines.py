@@ -1,4 +1,4 @@
-"""Blocks as lines of plain text, for locks and packets to carry and the desk to show.
+"""Blocks become lines of plain text here, for locks and packets to carry and the desk to show.
 
 A line is its kind and its texts: `text`, `item`, `fact` with a label first, `head` and `row` of a
 table, and `box` with a title and a tone, which holds all up to its `end`.
@@ -42,10 +42,12 @@ def _lines(blocks: Iterable[Block]) -> Iterator[tuple[object, ...]]:
             case Facts():
                 yield from (("fact", fact.label, *fact.lines) for fact in block.items)
             case Table():
-                yield from [("text", block.caption)] if block.caption else []
+                if block.caption:
+                    yield "text", block.caption
                 yield "head", *(column.title for column in block.columns)
                 yield from (("row", *row) for row in block.rows)
-                yield from [("text", block.note)] if block.note else []
+                if block.note:
+                    yield "text", block.note
             case Figure():
                 yield "text", block.caption
             case Box():
@@ -61,7 +63,10 @@ def _lines(blocks: Iterable[Block]) -> Iterator[tuple[object, ...]]:
 
 
 def from_lines(lines: PageLines) -> tuple[Block, ...]:
-    """For the terminal, with boxes one level deep. The lines may come from anybody."""
+    """The blocks are for the terminal, with boxes one level deep.
+
+    Anybody may have sent the lines.
+    """
     blocks: list[Block] = []
     opened: tuple[str, ...] | None = None
     inside: list[tuple[str, ...]] = []

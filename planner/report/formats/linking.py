@@ -1,7 +1,8 @@
-"""A document's links as plain words, for formats that cannot number or cite by themselves."""
+"""A document's links become plain words here, for formats that cannot number or cite."""
 
 from dataclasses import replace
 
+from planner.core.message import argument
 from planner.report.document import Block, Document, Paragraph
 from planner.report.links import Link, pieces
 from planner.report.references import REFERENCES
@@ -9,12 +10,13 @@ from planner.report.references import REFERENCES
 
 def link_text(link: Link, captions: dict[str, str]) -> str:
     if link.kind == "see":
-        return captions[link.keys[0]].partition(".")[0]
+        caption = captions[link.keys[0]]
+        return f"{argument(caption, 'kind')} {argument(caption, 'number')}"
     return f"({'; '.join(REFERENCES[key].citation for key in link.keys)})"
 
 
 def cited(document: Document) -> list[str]:
-    """In the order of a reference list."""
+    """The keys come in the order of a reference list."""
     texts = (str(block.text) for block in document.blocks() if isinstance(block, Paragraph))
     links = (piece for text in texts for piece in pieces(text) if isinstance(piece, Link))
     keys = {key for link in links if link.kind == "cite" for key in link.keys}

@@ -1,4 +1,4 @@
-"""CommonMark with pipe tables."""
+"""This module writes CommonMark with pipe tables."""
 
 import re
 from collections.abc import Iterable
@@ -17,8 +17,7 @@ from planner.report.document import (
     Text,
 )
 from planner.report.formats.assets import Assets
-from planner.report.ownership import MARK
-from planner.report.text import clean
+from planner.report.text import MARK, clean, verbatim
 
 _SPECIAL = re.compile(
     r"[\\`*\[\]|~#${}^@]|(?<![^\W_])_|_(?![^\W_])"  # An underscore inside a word is no markup.
@@ -49,7 +48,10 @@ def _block(block: Block, captions: dict[str, str], assets: Assets) -> str:
         case Bullets():
             return "\n".join(f"- {_text(item)}" for item in block.items)
         case Commands():
-            return "\n".join(["```", *map(clean, block.lines), "```"])
+            lines, fence = list(map(verbatim, block.lines)), "```"
+            while any(fence in line for line in lines):
+                fence += "`"
+            return "\n".join([fence, *lines, fence])
         case Facts():
             return "\n".join(
                 f"- **{_text(fact.label)}:** " + "  \n  ".join(map(_text, fact.lines))

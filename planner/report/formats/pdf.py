@@ -1,4 +1,4 @@
-"""PDF through typst. The document reaches the template as JSON, so no text is ever source."""
+"""This module writes a PDF through typst. The template gets JSON, so no text is ever source."""
 
 import json
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from planner.report.document import (
     Table,
     Text,
 )
-from planner.report.text import clean, keeping_order, reads_right_to_left
+from planner.report.text import clean, keeping_order, reads_right_to_left, verbatim
 
 Json = dict[str, Any]
 
@@ -74,7 +74,7 @@ def _block(block: Block, captions: dict[str, str]) -> Json:
         case Bullets():
             return {"items": [keeping_order(item) for item in block.items]}
         case Commands():
-            return {"lines": [clean(line) for line in block.lines]}
+            return {"lines": [verbatim(line) for line in block.lines]}
         case Facts():
             return {"items": [(f.label, [_text(line) for line in f.lines]) for f in block.items]}
         case Table():

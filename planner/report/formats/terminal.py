@@ -1,4 +1,4 @@
-"""Plain text, with no control characters."""
+"""This module writes plain text, with no control characters."""
 
 import shutil
 import textwrap
@@ -15,14 +15,14 @@ from planner.report.document import (
     Paragraph,
     Table,
 )
-from planner.report.text import clean
+from planner.report.text import clean, verbatim
 
 _WIDEST, _NARROWEST = 92, 50
 _LABEL = 18
 
 
 def to_text(document: Document) -> str:
-    """The opening only: the terminal shows the one page and the summary."""
+    """Only the opening is written, since the terminal shows the one page and the summary."""
     heading = [*_wrap(document.kicker), *_wrap(document.title), *_wrap(document.byline)]
     parts = ("\n".join(heading), blocks_text(document.opening), clean(document.footer))
     return ("\n\n" if document.kicker else "\n").join(filter(None, parts))
@@ -43,7 +43,7 @@ def _block(block: Block, indent: str) -> list[str]:
         case Bullets():
             return [line for item in block.items for line in _wrap(item, indent, "- ")]
         case Commands():
-            return [indent + clean(line) for line in block.lines]
+            return [indent + verbatim(line) for line in block.lines]
         case Facts():
             return [line for f in block.items for line in _labelled(f.label, f.lines, indent)]
         case Box():
@@ -53,10 +53,8 @@ def _block(block: Block, indent: str) -> list[str]:
             )
             return title + (_blocks(block.blocks, indent + "  ") if block.blocks else [])
         case Table():
-            return [
-                *_wrap(block.caption, indent),
-                *_table(block, indent + "  " * bool(block.caption)),
-            ]
+            table_indent = indent + "  " if block.caption else indent
+            return [*_wrap(block.caption, indent), *_table(block, table_indent)]
     return []
 
 
@@ -83,7 +81,8 @@ def _table(table: Table, indent: str) -> list[str]:
 
 
 def _labelled(label: str, lines: Iterable[object], indent: str) -> list[str]:
-    label += ":" * (len(label) >= _LABEL)
+    if len(label) >= _LABEL:
+        label += ":"
     leads = [f"{label:<{_LABEL - 1}} ", " " * max(_LABEL, len(label) + 1)]
     return [part for n, line in enumerate(lines) for part in _wrap(line, indent, leads[n > 0])]
 

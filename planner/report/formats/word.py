@@ -1,4 +1,4 @@
-"""A Word file in Word's own styles, so that pasted parts take on a thesis's look."""
+"""This module writes Word files in Word's own styles, so pasted parts take on a thesis's look."""
 
 import io
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from typing import Any
 
 from planner.core.digests import digest
 from planner.core.errors import MissingExtraError
+from planner.core.message import argument
 from planner.report.document import (
     Block,
     Box,
@@ -22,8 +23,7 @@ from planner.report.document import (
 from planner.report.formats.assets import Assets
 from planner.report.formats.linking import link_text
 from planner.report.links import Link, pieces
-from planner.report.ownership import MARK
-from planner.report.text import by_direction, clean
+from planner.report.text import MARK, by_direction, clean
 
 _POINT = 12_700  # Word's unit of length is the EMU.
 _INCH = 72 * _POINT
@@ -107,13 +107,13 @@ class _Writer:
             elif isinstance(piece, Link):
                 paragraph.add_run(link_text(piece, self.captions))
             else:
-                paragraph.add_run(" " * piece.startswith(" "))
+                paragraph.add_run(" " if piece.startswith(" ") else "")
                 _add(paragraph, piece)
-                paragraph.add_run(" " * piece[1:].endswith(" "))
+                paragraph.add_run(" " if piece[1:].endswith(" ") else "")
         return None
 
     def bookmark(self, key: str) -> tuple[str, str]:
-        """Its id, and a name that another export pasted beside it does not have."""
+        """A bookmark has an id, and a name that another export pasted beside it does not have."""
         return str(
             list(self.captions).index(key)
         ), f"_Ref{digest(self.captions[key].encode())[-12:]}"
@@ -121,8 +121,10 @@ class _Writer:
     def caption(self, key: str, *, sticky: bool = False) -> None:
         if key not in self.captions:
             return
-        label, _, text = self.captions[key].partition(". ")
-        (kind, number), (index, name) = label.split(), self.bookmark(key)
+        caption = self.captions[key]
+        kind, text = argument(caption, "kind"), argument(caption, "caption")
+        number = str(argument(caption, "number"))
+        index, name = self.bookmark(key)
         paragraph = self.file.add_paragraph(style="Caption")
         paragraph.paragraph_format.keep_with_next = sticky or None
         _element(paragraph._p, "bookmarkStart", id=index, name=name)
@@ -158,7 +160,7 @@ class _Writer:
                     self.blocks(block.blocks)
 
     def facts(self, block: Facts) -> None:
-        """Hanging paragraphs: Word would merge a table of them with a table just above."""
+        """Facts are hanging paragraphs, since Word would merge their table with one just above."""
         indent = round(1.65 * _INCH)
         for fact in block.items:
             paragraph = self.file.add_paragraph()
@@ -228,7 +230,7 @@ def _field(paragraph: Any, instruction: str, shown: str) -> None:
 
 
 def _element(parent: Any, name: str, /, **values: str) -> Any:
-    """For what python-docx has no property."""
+    """This adds the XML for something that python-docx has no property for."""
     from docx.oxml import OxmlElement
     from docx.oxml.ns import qn
 

@@ -1,1 +1,1 @@
-"""What commands return, and how the terminal words it."""
+"""Commands return these results, and the terminal words them."""

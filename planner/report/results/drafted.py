@@ -1,4 +1,4 @@
-"""What `init` returns, and its wording."""
+"""This is the result of `init`, with its terminal text."""
 
 from dataclasses import dataclass
 
@@ -14,16 +14,16 @@ from planner.report.results.types import FileResult
 @dataclass(frozen=True, kw_only=True, repr=False)
 class DraftResult(HasFindings, FileResult):
     excluded: dict[str, str]
-    """Each column that the draft leaves out, with the reason."""
+    """The draft leaves out these columns, each for its reason."""
     suspects: tuple[str, ...]
-    """Features that seem to give away the target."""
+    """These features seem to give away the target."""
     findings: tuple[Finding, ...]
-    """What was noticed in reading the data."""
+    """These were noticed in reading the data."""
     _positive: str | None = None
     _example: str | None = None
-    """Its name, where the plan is an example that runs as it is."""
+    """Where the plan is an example that runs as it is, this is its name."""
     _commands: tuple[str, ...] = ()
-    """Those that take that example to its verdict, where the usual ones do not."""
+    """These take that example to its verdict, where the usual commands do not."""
 
 
 def worded(result: DraftResult) -> FileResult:

@@ -1,20 +1,20 @@
-"""What the commands around packets return, and how the terminal words it."""
+"""These are the results of the commands around packets, with their terminal text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from planner.core.descriptions import MAIN
 from planner.core.deviations import Deviation
 from planner.core.digests import short
-from planner.core.words import listing, words
-from planner.record.exchanged import Awaited
+from planner.core.words import inline, listing, words
+from planner.record.exchanged import Awaited, PacketBody
 from planner.record.layout import quoted
-from planner.record.lock import Lock
-from planner.record.packet import Packet
-from planner.report.results.lines import listed
+from planner.report.beside_verdict import accepted_text
+from planner.report.results.lines import listed, paragraphs, verdict_in_scope
 from planner.report.results.next_step import next_step
-from planner.report.results.position import Position
-from planner.report.results.types import FileResult, StatusResult
+from planner.report.results.types import ApprovalResult, FileResult, PageResult, StatusResult
+from planner.trust.state import StudyState
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -22,20 +22,30 @@ class PacketWritten(FileResult):
     lock: str
     head: str
     awaits: tuple[Awaited, ...]
-    _position: Position
+    prompts: tuple[str, ...]
+    unseen: tuple[str, ...]
+    """These are the files of the lock that stayed out, because they may hold rows."""
+    _state: StudyState
     _unlocked: tuple[Deviation, ...] = ()
-    """Edits that the lock, and so the packet, does not hold."""
+    """The lock, and so the packet, does not hold these edits."""
 
 
 def packet(result: PacketWritten) -> PacketWritten:
     from planner.report.packet_page import AWAITED
 
-    layout = result._position.layout
+    layout = result._state.layout
     asked = listing(AWAITED[each] for each in result.awaits) or "no decision"
     text = (
         f"Wrote {result.path}, which asks for {asked}. It holds no data rows.\n"
-        f"Lock v{result._position.version}, fingerprint {short(result.lock)}"
+        f"Lock v{result._state.lock.version}, fingerprint {short(result.lock)}"
     )
+    if result.prompts:
+        text += f"\nIt holds these prompts: {listing(map(inline, result.prompts))}."
+    if result.unseen:
+        text += (
+            "\nThese files stay out, since they may hold rows or quote them, and the packet names "
+            f"them as unseen: {listing(map(inline, result.unseen), 10)}."
+        )
     if "labels" in result.awaits:
         unseal = layout.command("unseal", "FILE")
         text += "\nResults now count as existing, so a major amendment would be a deviation."
@@ -45,12 +55,12 @@ def packet(result: PacketWritten) -> PacketWritten:
     if result._unlocked:
         text += f"\n\n! It holds the lock, which lacks these edits:\n{listed(result._unlocked)}"
         # Filling in what was pending is a difference too, and needs no amendment.
-        if not result._position.pending:
+        if not result._state.lock.content.pending:
             amend = layout.command("amend", "--reason TEXT")
             step = f"Record them: {amend}\nThen make the packet again: {layout.command('packet')}"
-    elif result._position.changes_requested:
+    elif result._state.approval.changes_requested:
         text += "\n\n! Changes to this lock were requested, and it has not been amended."
-        step = next_step(result._position)
+        step = next_step(result._state)
     return result.worded(text, step)
 
 
@@ -65,18 +75,72 @@ def received(result: StatusResult) -> StatusResult:
         "Study": f"{result.study}, known from this file alone",
         "Stage": words(result.stage),
         "Lock": f"v{result.version}, fingerprint {short(result.lock)}",
-        "Verdict": result.verdict and f"{words(result.verdict)} ({result.status}), as reported",
+        "Verdict": result.verdict
+        and f"{verdict_in_scope(result.verdict, result.scope)} ({result.status}), as reported",
     }
+    several = []
+    if len(result._reported) > 1:
+        del facts["Verdict"]
+        several.append("Hypotheses, as reported:")
+        for name, each in result._reported.items():
+            verdict = verdict_in_scope(each.verdict, each.scope)
+            several.append(f"  {inline(name)}: {inline(verdict)} ({each.status})")
+    elif result.verdict and result._has_several:
+        facts["Verdict"] = f"{MAIN}: {facts['Verdict']}. Its page gives the other hypotheses."
     table = "\n".join(f"{name:<9} {fact}" for name, fact in facts.items() if fact)
-    return result.worded(table, f"Read it: planner show {quoted(result.path)}")
+    text = paragraphs(table, "\n".join(several), accepted_text(result.accepted))
+    return result.worded(text, f"Read it: planner show {quoted(result.path)}")
 
 
-def besides_the_page(lock: Lock, packet: Packet | None) -> list[str]:
-    from planner.report.packet_page import code_changes, packet_text
-    from planner.report.signed_page import page_differences
+def show(result: PageResult) -> PageResult:
+    from planner.report.page import page_differences
+    from planner.report.render import page_text
 
-    sent = [packet_text(packet), code_changes(packet)] if packet else []
-    return [*sent, page_warning(page_differences(lock))]
+    proposal, text = result._proposal, f"Wrote {result.path}"
+    if not result.path:
+        page = page_text(result._lock, result._approval, proposal)
+        text = paragraphs(page, page_warning(page_differences(result._lock)))
+    if proposal.replaced_by:
+        return result.worded(
+            text, f"Read the later one: planner show {quoted(proposal.replaced_by)}"
+        )
+    if result._state:
+        return result.worded(text, next_step(result._state))
+    return result.worded(text, how_to_answer(result._given, proposal.packet))
+
+
+_DONE = {
+    "approval": "Signed lock {}.",
+    "changes": "Asked for changes to lock {}. That withdraws any approval of it.",
+    "comment": "Commented on the result of lock {}. The approval of the plan stays.",
+    "acknowledgement": "Acknowledged the result of lock {}.",
+}
+
+
+def approve(result: ApprovalResult) -> ApprovalResult:
+    named = f"v{result._version}, fingerprint {short(result.lock)}"
+    if state := result._state:
+        lines = [f"Lock {named}: {result._description}"]
+        if result._comment:
+            lines.append(f"Comment: {inline(result._comment)}")
+        if result._decision == "comment":
+            lines.append("A comment on a result leaves the approval of the plan as it was.")
+            if state.approval.state == "recorded":
+                lines.append(f"Approval: {state.approval.description}")
+        if result._withdrawn:
+            lines.append(f"! This request withdraws the approval, which was {result._withdrawn}.")
+        return result.worded("\n".join(lines), next_step(state))
+    lines = [_DONE[result._decision].format(named), f"Wrote {result.signature}"]
+    if result._decision == "comment" and result._unsigned:
+        lines.append(
+            "If the student recorded an approval without your signature, "
+            "your comment is shown beside it."
+        )
+    if result._unseen:
+        unseen = listing(map(inline, result._unseen), 10)
+        lines.append(f"! The signature also covers files that you were not sent: {unseen}.")
+    step = "Send that file to the student, who runs: planner approve PLAN --signature FILE"
+    return result.worded("\n".join(lines), step)
 
 
 def page_warning(differences: Sequence[str]) -> str:
@@ -87,11 +151,11 @@ def page_warning(differences: Sequence[str]) -> str:
     return "\n  ".join([opening, *differences]) if differences else ""
 
 
-def how_to_answer(given: Path, packet: Packet | None) -> str:
+def how_to_answer(given: Path, packet: PacketBody | None) -> str:
     file = quoted(given)
     ways: dict[Awaited, str] = {
         "approval": f"To approve it: planner approve {file} --key KEY",
         "labels": f"To release them: planner release {file} --labels FILE --key KEY",
         "acknowledgement": f"To acknowledge it: planner approve {file} --acknowledge --key KEY",
     }
-    return "\n".join(ways[each] for each in (packet.body.awaits if packet else ("approval",)))
+    return "\n".join(ways[each] for each in (packet.awaits if packet else ("approval",)))

@@ -1,4 +1,4 @@
-"""The tables in results, as DataFrames. An empty one still has its columns."""
+"""Results give their tables as DataFrames. An empty one still has its columns."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from planner.core.deviations import Deviation
 from planner.core.findings import Finding
 from planner.core.verdict import Comparison, Verdict
-from planner.report.results.position import HypothesisSummary
+from planner.trust.state import HypothesisState
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +20,7 @@ def frame(rows: Any, columns: Iterable[str] | None = None) -> "pd.DataFrame":
 
 
 def frame_of(kind: Any, items: Iterable[Any]) -> "pd.DataFrame":
-    """A row for each instance of the dataclass `kind`."""
+    """Make a row for each instance of the dataclass `kind`."""
     return frame([vars(item) for item in items], [field.name for field in fields(kind)])
 
 
@@ -35,7 +35,7 @@ def compared(comparison: Comparison) -> dict[str, Any]:
 
 
 def outcome(verdict: Verdict) -> dict[str, Any]:
-    """The two mean scores that decide, and their comparison."""
+    """Give the two mean scores that decide, and their comparison."""
     means = _numbers({key: verdict.models[key].mean for key in ("candidate", "strong")})
     return {"metric": verdict.metric, "rows": verdict.rows} | means | compared(verdict.comparison)
 
@@ -67,7 +67,7 @@ def comparisons(verdict: Verdict) -> "pd.DataFrame":
 
 
 def _numbers(values: Mapping[str, float | None]) -> dict[str, Any]:
-    """NaN for None, so that a column stays numeric where nothing in it is defined."""
+    """Put NaN for None, so that a column stays numeric where nothing in it is defined."""
     return {name: float("nan") if value is None else value for name, value in values.items()}
 
 
@@ -85,8 +85,8 @@ class HasDeviations:
         return frame_of(Deviation, self.deviations)
 
 
-def standings(main: Any, further: Mapping[str, HypothesisSummary]) -> "pd.DataFrame":
-    """The verdict and status of each hypothesis, as `status` and `verify` know them."""
+def standings(main: Any, further: Mapping[str, HypothesisState]) -> "pd.DataFrame":
+    """Give the verdict and status of each hypothesis, as `status` and `verify` know them."""
     every = {"main": main, **further}
     rows = {name: {"verdict": each.verdict, "status": each.status} for name, each in every.items()}
     return keyed("hypothesis", rows)

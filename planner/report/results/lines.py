@@ -1,9 +1,11 @@
-"""Blocks of terminal text."""
+"""Several commands share these pieces of terminal text."""
 
 from collections.abc import Iterable
 
 from planner.core.deviations import Deviation
 from planner.core.releases import plain_versions
+from planner.core.verdict import VerdictWord
+from planner.core.words import words
 
 
 def listed(deviations: Iterable[Deviation]) -> str:
@@ -11,7 +13,7 @@ def listed(deviations: Iterable[Deviation]) -> str:
 
 
 def locked_versions(differences: Iterable[Deviation]) -> str:
-    """How to get back the libraries among `differences`. Empty where there are none."""
+    """Say how to get back the libraries among `differences`, if there are any."""
     versions = {
         d.field.removeprefix("environment."): str(d.planned)
         for d in differences
@@ -19,6 +21,12 @@ def locked_versions(differences: Iterable[Deviation]) -> str:
     }
     pins = " ".join(f"{name}=={version}" for name, version in plain_versions(versions).items())
     return pins and f"Another release may fit another model. Get the locked one: pip install {pins}"
+
+
+def verdict_in_scope(verdict: VerdictWord | None, scope: str) -> str:
+    if verdict is None:
+        return "no verdict yet"
+    return f"{words(verdict)} for {scope}" if scope else words(verdict)
 
 
 def paragraphs(*parts: str) -> str:

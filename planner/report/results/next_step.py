@@ -1,15 +1,15 @@
-"""What to do next, for a study in a given position."""
+"""The next step follows from the state of a study."""
 
 from planner.core.descriptions import MAIN
 from planner.record.layout import quoted
-from planner.report.results.position import Position
+from planner.trust.state import StudyState
 
 
-def next_step(position: Position) -> str:
-    layout, stage = position.layout, position.stage
+def next_step(state: StudyState) -> str:
+    layout, stage = state.layout, state.stage
     if stage == "draft":
         return f"Lock it: {layout.command('lock')}"
-    if position.changes_requested:
+    if state.approval.changes_requested:
         return f"Edit the draft, then: {layout.command('amend', '--reason TEXT')}"
     if stage == "awaiting_approval":
         return (
@@ -18,10 +18,10 @@ def next_step(position: Position) -> str:
             "\n(or --by NAME, for an approval given on paper)"
         )
     if stage == "pending":
-        waiting = " and ".join(position.pending)
+        waiting = " and ".join(state.lock.content.pending)
         return f"Once you have the {waiting}: {layout.command('bind')}"
     if stage == "awaiting_scores":
-        evaluation, model = position.unscored[0]
+        evaluation, model = state.unscored[0]
         return (
             f"Export the folds: {layout.command('folds', options_for(evaluation))}\n"
             f"Then import the scores: {layout.command('submit', submit_options(evaluation, model))}"
@@ -35,14 +35,14 @@ def next_step(position: Position) -> str:
         return f"Run it: {layout.command('run')}"
     if layout.is_bundled:
         return f"Verify it: {layout.command('verify')}"
-    if position.review_due:
-        review = layout.command("errors", options_for(position.review_due))
+    if state.review_due:
+        review = layout.command("errors", options_for(state.review_due))
         return f"Review the errors as planned: {review}"
     return f"Hand it to an examiner: {layout.command('bundle', '--out study.zip')}"
 
 
 def options_for(evaluation: str) -> str:
-    """Those that choose it on the command line."""
+    """Give the options that choose this evaluation on the command line."""
     hypothesis, _, dataset = evaluation.partition("/")
     named = {"hypothesis": "" if hypothesis == MAIN else hypothesis, "dataset": dataset}
     return " ".join(f"--{option} {quoted(name)}" for option, name in named.items() if name)

@@ -1,4 +1,4 @@
-"""What the commands around sealed labels return, and how the terminal words it."""
+"""These are the results of the commands around sealed labels, with their terminal text."""
 
 from dataclasses import dataclass
 
@@ -13,8 +13,8 @@ from planner.record.runs import ApprovalState
 from planner.report.results.frames import HasDeviations, HasFindings
 from planner.report.results.lines import listed, paragraphs
 from planner.report.results.next_step import next_step
-from planner.report.results.position import Position, StudyStage
 from planner.report.results.types import CommandResult, FileResult
+from planner.trust.state import Stage, StudyState
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -30,7 +30,7 @@ class SealResult(HasFindings, FileResult):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class AwaitingLabels(HasDeviations, CommandResult):
-    """What `run` gives in place of a verdict."""
+    """`run` gives this in place of a verdict while the labels are sealed."""
 
     lock: str
     run: int
@@ -39,10 +39,10 @@ class AwaitingLabels(HasDeviations, CommandResult):
     approval: ApprovalState
     deviations: tuple[Deviation, ...]
     head: str
-    stage: StudyStage = "awaiting_labels"
+    stage: Stage = "awaiting_labels"
     verdict: None = None
     report: None = None
-    _position: Position
+    _state: StudyState
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -61,9 +61,9 @@ def seal(result: SealResult) -> SealResult:
     keys["data"]["target"] = result._target
     keys["splits"] |= {"group": result._group} if result._group else {}
     classes = f" into {listing(result.classes, 12)}" if result.classes else ""
-    positive = "\nIt also names the class of interest, under data.positive." * (
-        len(result.classes) == 2
-    )
+    positive = ""
+    if len(result.classes) == 2:
+        positive = "\nIt also names the class of interest, under data.positive."
     text = paragraphs(
         *(f"{f.severity} {f.code}\n{f.message}\n{f.fix}" for f in result.findings),
         f"Sealed the labels of {result.test_rows:,} of {result.rows:,} rows, "
@@ -85,11 +85,11 @@ def awaiting(result: AwaitingLabels) -> AwaitingLabels:
         f"Deviations:\n{listed(result.deviations)}" if result.deviations else "",
         "You may still amend the plan and run again. Results count as existing from the first "
         "packet that asks for the labels."
-        if not result._position.labels_requested
+        if not result._state.labels_requested
         else "The labels were asked for before. If the keeper has released them for another lock "
         "or other predictions, a further release is not confirmatory.",
     )
-    return result.worded(text, next_step(result._position))
+    return result.worded(text, next_step(result._state))
 
 
 def release(result: ReleaseResult) -> ReleaseResult:

@@ -1,30 +1,31 @@
-"""What commands return. `to_dict` gives the object that `--json` prints.
+"""Commands return these results. `to_dict` gives the object that `--json` prints.
 
 A field with a leading underscore is a fact that only the wording needs.
 """
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic_core import to_jsonable_python
 
 from planner.core.designs import DesignComparison, DesignOption
-from planner.core.deviations import Deviation, Status, proper
-from planner.core.findings import Finding
-from planner.core.verdict import Clause, Comparison, ModelScores, SliceResult, VerdictWord
+from planner.core.deviations import Deviation, Status, those_that_count
+from planner.core.findings import Finding, unanswered
+from planner.core.verdict import VerdictWord
 from planner.record.layout import StudyLayout
 from planner.record.lock import Lock
 from planner.record.notes import RelatedPlan
-from planner.record.packet import Packet
-from planner.record.runs import Approval, ApprovalState, HistoryEntry, Run
+from planner.record.runs import Approval, ApprovalState, HistoryEntry
 from planner.report.results import frames
 from planner.report.results.frames import HasDeviations, HasFindings
-from planner.report.results.position import HypothesisSummary, Position, StudyStage, StudySummary
+from planner.trust.state import HypothesisState, Stage, StudyState
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from planner.report.packet_page import Proposal
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,7 +33,7 @@ class CommandResult:
     """A command gives the facts, and `wording` adds `text` and `next_step`."""
 
     text: str = ""
-    """What the terminal shows."""
+    """The terminal shows this text."""
     next_step: str = ""
 
     @property
@@ -60,36 +61,27 @@ class CommandResult:
 class FileResult(CommandResult):
     path: Path
     files: tuple[Path, ...]
-    """All that were written, `path` first."""
+    """These are all the files that were written, `path` first."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ExportResult(FileResult):
-    _position: Position
+    _state: StudyState
     _external: tuple[tuple[str, str], ...] = ()
+    _score_columns: tuple[str, ...] = ()
+    """They say which class each column of scores is for."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class KeyResult(FileResult):
     _fingerprint: str
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class BundleResult(FileResult):
-    _head: str | None
-    _with_data: bool
-    _lost: tuple[int, ...]
-    """Runs whose data is gone."""
-    _copies: tuple[str, ...] = ()
-    """Files that the code reads, and that were left out as copies of the data."""
-    _listed: tuple[str, ...] = ()
-    """The others, where the data is left out."""
-    _quotes_values: bool = False
+    _guarded: bool
+    """It is true if the private key has a passphrase."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class RehearsalResult(CommandResult):
-    _position: Position
+    _state: StudyState
     _fits: int
     _failures: tuple[str, ...]
 
@@ -101,11 +93,15 @@ class CheckResult(HasFindings, CommandResult):
     _layout: StudyLayout
     _locked: bool
     _uses_code: bool
+    _has_accept: bool = False
+    _with_notes: bool = False
     _renamed: str = ""
 
     @property
     def exit_code(self) -> int:
-        return 2 if any(finding.severity == "error" for finding in self.findings) else 0
+        """It is 2 where `lock` would stop."""
+        errors = any(finding.severity == "error" for finding in self.findings)
+        return 2 if errors or unanswered(self.findings) else 0
 
     def designs_frame(self) -> "pd.DataFrame":
         pairs = [(each.evaluation, option) for each in self.designs for option in each.options]
@@ -123,12 +119,11 @@ class LockResult(HasFindings, HasDeviations, CommandResult):
     status: Status
     findings: tuple[Finding, ...]
     deviations: tuple[Deviation, ...]
-    """Those that this lock introduces."""
-    _position: Position
-    _reasons: tuple[str, ...]
+    """This lock introduces these."""
+    _state: StudyState
     _filled: tuple[str, ...] = ()
     _written: bool = True
-    """False where the lock was there already."""
+    """It is false where the lock was there already."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -136,19 +131,19 @@ class PageResult(CommandResult):
     lock: str
     version: int
     approval: ApprovalState | None
-    """None for a lone lock file, which does not tell."""
+    """It is None for a lone lock file, which does not tell."""
     plan: dict[str, Any]
     path: Path | None = None
     _lock: Lock
     _approval: Approval | None
-    _position: Position | None
+    _state: StudyState | None
     _given: Path
-    _packet: Packet | None = None
+    _proposal: "Proposal"
 
     def _repr_html_(self) -> str:
         from planner.report.render import page_html
 
-        page = page_html(self._lock, self._approval)
+        page = page_html(self._lock, self._approval, self._proposal)
         frame = '<iframe sandbox="" style="width: 100%; height: 48em; border: 0" srcdoc="{}">'
         return f"<div>{frame.format(escape(page))}</iframe></div>"
 
@@ -161,39 +156,52 @@ class ApprovalResult(CommandResult):
     signature: Path | None = None
     _version: int
     _description: str = ""
-    _position: Position | None = None
-    """None for a lone lock file."""
-    _done: str = "Signed"
-    """What was done to a lone lock."""
+    _state: StudyState | None = None
+    """A lone lock file has no state."""
+    _decision: str = "approval"
+    _comment: str = ""
+    """The supervisor signed this with an approval that was just imported."""
+    _unseen: tuple[str, ...] = ()
+    _withdrawn: str = ""
+    """This describes the approval that a request for changes has just ended."""
+    _unsigned: bool = False
+    """The packet that was answered tells of no signed approval."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class StatusResult(HasDeviations, CommandResult):
     study: str
-    stage: StudyStage
+    stage: Stage
     lock: str | None = None
     version: int | None = None
     approval: ApprovalState = "none"
     status: Status | None = None
     verdict: VerdictWord | None = None
-    """Of the newest finished run."""
+    """The newest finished run gave it."""
+    scope: str = ""
+    """Under a split by time, the verdict is about "the period that was tested" alone."""
+    accepted: tuple[Finding, ...] = ()
+    """The lock behind the verdict, or else the newest, accepts these blocking findings."""
     deviations: tuple[Deviation, ...] = ()
     differences: tuple[Deviation, ...] = ()
-    """How draft, data, code and libraries differ from the lock now."""
+    """These say how draft, data, code and libraries differ from the lock now."""
     head: str | None = None
     path: Path | None = None
-    hypotheses: dict[str, HypothesisSummary] = field(default_factory=dict)
-    _position: Position | None = None
-    _summary: StudySummary | None = None
+    hypotheses: dict[str, HypothesisState] = field(default_factory=dict)
+    _state: StudyState | None = None
     _problem: str = ""
-    """Why the record, or else the data, could not be read."""
+    """This says why the record, or else the data, could not be read."""
     _has_draft: bool = True
     _renamed: str = ""
-    """How to go on with the record that the plan has under an earlier name."""
+    """This says how to go on with the record that the plan has under an earlier name."""
     _submitted: str = ""
     _received: bool = False
-    """Of a packet or a lock on its own."""
-    _replaces: str | None = None
+    """It is true for a packet or a lock on its own."""
+    _reported: dict[str, HypothesisState] = field(default_factory=dict)
+    """A packet with a result reports these hypotheses. One of format 2 reports none."""
+    _has_several: bool = False
+    """The received lock has several hypotheses."""
+    _replaces: frozenset[str] = frozenset()
 
     def hypotheses_frame(self) -> "pd.DataFrame":
         return frames.standings(self, self.hypotheses)
@@ -211,7 +219,9 @@ class OverviewResult(CommandResult):
         return {"studies": [study.to_dict() for study in self.studies], "next_step": self.next_step}
 
     def to_frame(self) -> "pd.DataFrame":
-        counted = [{"deviations": len(proper(study.deviations))} for study in self.studies]
+        counted = [
+            {"deviations": len(those_that_count(study.deviations))} for study in self.studies
+        ]
         rows = [s.to_dict() | count for s, count in zip(self.studies, counted, strict=True)]
         return frames.frame(rows).drop(
             columns=["differences", "hypotheses", "next_step"], errors="ignore"
@@ -222,7 +232,7 @@ class OverviewResult(CommandResult):
 class LogResult(CommandResult):
     events: tuple[HistoryEntry, ...]
     head: str | None
-    _position: Position
+    _state: StudyState
 
     def to_frame(self) -> "pd.DataFrame":
         return frames.frame(list(self.events))
@@ -235,22 +245,26 @@ class VerifyResult(HasDeviations, CommandResult):
     head: str
     status: Status
     verdict: VerdictWord | None
+    accepted: tuple[Finding, ...] = ()
     deviations: tuple[Deviation, ...]
-    hypotheses: dict[str, HypothesisSummary]
+    hypotheses: dict[str, HypothesisState]
     sealed: bool
-    """Whether the verdict rests on a first release of labels, signed with a key that is trusted."""
+    """It is true if the verdict rests on a first release of labels, signed by a trusted key."""
     _why_not_sealed: str
     _release: str
+    scope: str = ""
+    """Under a split by time, the verdict is about "the period that was tested" alone."""
     checked: tuple[str, ...]
     not_checked: tuple[str, ...]
     todays_rules: tuple[str, ...] = ()
-    """Where they would treat a study of an earlier release otherwise."""
+    """These say where today's rules would treat an earlier release's study otherwise."""
     related: tuple[RelatedPlan, ...] = ()
     page_differences: tuple[str, ...] = ()
-    """Where the plain words in a lock are not what this release says of its plan."""
+    """These say where a lock's plain words are not what this release says of its plan."""
     differences: tuple[Deviation, ...]
-    _position: Position
-    _summary: StudySummary
+    _state: StudyState
+    _approval: Approval
+    """It tells whether the reader trusts the key that signed."""
 
     def hypotheses_frame(self) -> "pd.DataFrame":
         return frames.standings(self, self.hypotheses)
@@ -264,144 +278,12 @@ class ReviewResult(CommandResult):
     path: Path
     sampled: int
     counts: dict[str, int] = field(default_factory=dict)
-    _position: Position
+    _state: StudyState
     _evaluation: str
     _named: bool
-    """Whether the user named the sheet."""
+    """It is true if the user named the sheet."""
     _exported: bool = False
     _report: Path | None = None
 
     def to_frame(self) -> "pd.DataFrame":
         return frames.frame(list(self.counts.items()), ["category", "errors"])
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class RunResult(HasDeviations, CommandResult):
-    lock: str
-    verdict: VerdictWord
-    status: Status
-    approval: ApprovalState
-    metric: str
-    rows: int
-    models: dict[str, ModelScores]
-    comparison: Comparison
-    clauses: tuple[Clause, ...]
-    slices: tuple[SliceResult, ...]
-    deviations: tuple[Deviation, ...]
-    report: Path
-    run: int | None
-    """None for an exploration."""
-    first_verdict: VerdictWord | None
-    status_reasons: tuple[str, ...]
-    head: str
-    related: tuple[RelatedPlan, ...] = ()
-    hypotheses: "dict[str, RunResult]"
-    """By name, the further ones. The other fields describe `main`."""
-    datasets: "dict[str, RunResult]"
-    _run: Run
-    _position: Position
-
-    def to_dict(self) -> dict[str, Any]:
-        rest: dict[str, Any] = to_jsonable_python(self._run.verdict)
-        named = {"hypotheses": self.hypotheses, "datasets": self.datasets}
-        own = CommandResult.to_dict(replace(self, hypotheses={}, datasets={})) | {
-            key: {name: part.to_dict() for name, part in parts.items()}
-            for key, parts in named.items()
-        }
-        return own | {key: value for key, value in rest.items() if key not in own}
-
-    def hypotheses_frame(self) -> "pd.DataFrame":
-        """A row for each hypothesis, `main` first."""
-        rows = {
-            name: {"verdict": part.verdict, "status": part.status}
-            | frames.outcome(part._run.verdict)
-            for name, part in {self._run.key: self, **self.hypotheses}.items()
-        }
-        return frames.keyed("hypothesis", rows)
-
-    def datasets_frame(self) -> "pd.DataFrame":
-        """A row for each data set. Its comparison describes that set, and decides nothing."""
-        rows = {name: frames.outcome(part._run.verdict) for name, part in self.datasets.items()}
-        return frames.keyed("dataset", rows).reindex(columns=[*frames.outcome(self._run.verdict)])
-
-    def models_frame(self) -> "pd.DataFrame":
-        """A row for each model, with its mean under each metric. `std` is the primary metric's."""
-        return frames.models(self._run.verdict)
-
-    def comparisons_frame(self) -> "pd.DataFrame":
-        """The candidate against each other model. A positive gain is better, for losses too."""
-        return frames.comparisons(self._run.verdict)
-
-    def clauses_frame(self) -> "pd.DataFrame":
-        return frames.frame_of(Clause, self.clauses)
-
-    def scores_frame(self) -> "pd.DataFrame":
-        """The primary metric, with a row for each fold and a column for each model."""
-        frame = frames.frame({key: model.folds for key, model in self.models.items()}).astype(float)
-        if self.datasets:
-            return frame.set_axis(list(self.datasets)).rename_axis("dataset")
-        return frame.set_axis(range(1, len(frame) + 1)).rename_axis("fold")
-
-    def slices_frame(self) -> "pd.DataFrame":
-        rows = [asdict(result) | result.scores for result in self.slices]
-        frame = frames.frame(rows) if rows else frames.frame_of(SliceResult, ())
-        return frame.drop(columns="scores")
-
-    def predictions_frame(self) -> "pd.DataFrame":
-        """Every out-of-fold prediction, with classes under their own labels."""
-        import pandas as pd
-
-        if self.datasets:
-            by_set = {name: part.predictions_frame() for name, part in self.datasets.items()}
-            return pd.concat(by_set, names=["dataset"]).reset_index(0).reset_index(drop=True)
-        cases, parts = self._run.cases, []
-        for model, per_fold in self._run.predictions.items():
-            fits = ((n, made) for n, own in enumerate(per_fold, 1) for made in own.each_seed)
-            for fold, made in fits:
-                answers = {"truth": cases.truth[made.rows], "prediction": made.predicted}
-                answers = {name: cases.kind.spelled(labels) for name, labels in answers.items()}
-                if made.scores is not None and made.scores.ndim == 1:
-                    answers["score"] = made.scores
-                elif made.scores is not None:
-                    answers |= {
-                        f"score_{c}": made.scores[:, i] for i, c in enumerate(cases.classes)
-                    }
-                place = {"model": model, "fold": fold, "row": made.rows}
-                seed = {} if made.seed is None else {"seed": made.seed}
-                parts.append(frames.frame(place | answers | seed))
-        return pd.concat(parts, ignore_index=True)
-
-    def __repr__(self) -> str:
-        from planner.report.render import summary_text
-
-        # Those under `hypotheses` and `datasets` are worded only when they are shown.
-        return self.text or summary_text(self._run)
-
-    def _repr_html_(self) -> str:
-        from planner.report.render import summary_html
-
-        return summary_html(self._run)
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class ReproduceResult(RunResult):
-    """The fields of a run describe the refit. `report` is the original run's."""
-
-    outcome: Literal["identical", "same_verdict", "different"]
-    original_verdict: VerdictWord
-    tolerance: float
-    differing_folds: tuple[dict[str, Any], ...]
-    differing_versions: dict[str, tuple[str, str | None]]
-    requirements: Path
-    locked_env: bool = False
-    not_matched: tuple[str, ...] = ()
-    """What a locked environment lacked of the original run's."""
-    likely_causes: tuple[str, ...] = ()
-    _changed_verdicts: tuple[str, ...] = ()
-    """Of the further hypotheses."""
-
-    @property
-    def exit_code(self) -> int:
-        return 1 if self.outcome == "different" else 0
-
-    _repr_html_ = CommandResult._repr_html_

@@ -1,22 +1,24 @@
-"""The terminal text and next step of each kind of result. `Study` applies these."""
+"""Each kind of result gets its terminal text and next step here. `Study` applies them."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
-from planner.core.deviations import Deviation, major, proper
+from planner.core.descriptions import MAIN
+from planner.core.deviations import major, those_that_count
 from planner.core.digests import short
-from planner.core.findings import Finding
-from planner.core.words import inline, listing, words
+from planner.core.findings import unanswered
+from planner.core.message import say
+from planner.core.verdict import VerdictWord
+from planner.core.words import counted, inline, words
 from planner.record.layout import quoted
-from planner.report.related import RELATED, related_line
+from planner.report.beside_verdict import RELATED, accepted_text, related_line
 from planner.report.results import exchange
-from planner.report.results.designs import design_tables
-from planner.report.results.lines import listed, locked_versions, paragraphs
+from planner.report.results.findings import design_tables, findings_text, how_to_accept, tally
+from planner.report.results.lines import listed, locked_versions, paragraphs, verdict_in_scope
 from planner.report.results.next_step import next_step, options_for, submit_options
-from planner.report.results.position import HypothesisSummary, Position, RunVerdict
+from planner.report.results.public_run import PublicRunResult, ReproduceResult
 from planner.report.results.types import (
-    ApprovalResult,
-    BundleResult,
     CheckResult,
     CommandResult,
     ExportResult,
@@ -25,35 +27,49 @@ from planner.report.results.types import (
     LockResult,
     LogResult,
     OverviewResult,
-    PageResult,
     RehearsalResult,
-    ReproduceResult,
     ReviewResult,
-    RunResult,
     StatusResult,
     VerifyResult,
 )
+from planner.trust.results import HypothesisResult, RunResult
+from planner.trust.state import HypothesisState, StudyState
 
 # The renderers are imported where they are used, so that `log` does not load them.
 
 _MOST_LISTED = 12
-_OLDER = "This study is verified under the rules of the release that locked it. Note:"
+_OLDER = "This study is judged under the rules of the release that locked it. Note:"
 
 
 def check(result: CheckResult) -> CheckResult:
     findings, layout = result.findings, result._layout
-    errors, warnings = (sum(f.severity == s for f in findings) for s in ("error", "warning"))
+    errors = [finding for finding in findings if finding.severity == "error"]
+    blocking = unanswered(findings)
     step = f"Lock it: {layout.command('lock')}"
     if errors:
         step = f"Fix the errors, then: {layout.command('check')}"
+    elif blocking:
+        step = f"Mend or accept what blocks, then: {layout.command('check')}"
     elif result._locked:
         step = f"Compare it with the lock: {layout.command('status')}"
     elif result._uses_code:
         rehearse = layout.command("explore", "--rehearse")
         step = f"No check runs your code, so try it first: {rehearse}\n{step}"
     step = result._renamed or step
-    tally = f"Errors: {errors}. Warnings: {warnings}."
-    return result.worded(paragraphs(_advice(findings), design_tables(result.designs), tally), step)
+    advice = [f for f in findings if f.severity == "warning" and f not in blocking]
+    notes = [finding for finding in findings if finding.severity == "note"]
+    closing = tally(findings)
+    if notes and not result._with_notes:
+        closing += f" For {counted(len(notes), 'note')}, add --notes."
+    text = paragraphs(
+        findings_text([*errors, *blocking]),
+        "" if errors else how_to_accept(blocking, result._has_accept),
+        findings_text(advice),
+        findings_text(notes) if result._with_notes else "",
+        design_tables(result.designs) if result._with_notes or not blocking else "",
+        closing,
+    )
+    return result.worded(text, step)
 
 
 def rehearse(result: RehearsalResult) -> CommandResult:
@@ -63,7 +79,7 @@ def rehearse(result: RehearsalResult) -> CommandResult:
         "Its scores mean nothing, and are neither shown nor kept.",
         f"Settings that failed in a fold: {len(failed)}. The first: {failed[0]}" if failed else "",
     )
-    return result.worded(text, _after_fitting(result._position))
+    return result.worded(text, _after_fitting(result._state))
 
 
 def lock(result: LockResult) -> LockResult:
@@ -78,16 +94,6 @@ def bind(result: LockResult) -> LockResult:
     return _new_lock(result, f"Bound the {' and '.join(result._filled)}")
 
 
-def show(result: PageResult) -> PageResult:
-    from planner.report.render import page_text
-
-    text = f"Wrote {result.path}" if result.path else page_text(result._lock, result._approval)
-    if not result.path:
-        text = paragraphs(text, *exchange.besides_the_page(result._lock, result._packet))
-    sign = exchange.how_to_answer(result._given, result._packet)
-    return result.worded(text, next_step(result._position) if result._position else sign)
-
-
 def keygen(result: KeyResult) -> FileResult:
     private, public = result.files
     text = (
@@ -95,15 +101,9 @@ def keygen(result: KeyResult) -> FileResult:
         f"Public key (give it to examiners): {public}\n"
         f"Fingerprint: {result._fingerprint}"
     )
+    if not result._guarded:
+        text += "\nThe key has no passphrase, so anybody who gets that file can sign as you."
     return result.worded(text, f"Sign a lock: planner approve LOCK_FILE --key {quoted(private)}")
-
-
-def approve(result: ApprovalResult) -> ApprovalResult:
-    named = f"v{result._version}, fingerprint {short(result.lock)}"
-    if position := result._position:
-        return result.worded(f"Lock {named}: {result._description}", next_step(position))
-    step = "Send that file to the student, who runs: planner approve PLAN --signature FILE"
-    return result.worded(f"{result._done} lock {named}.\nWrote {result.signature}", step)
 
 
 def declare(result: StatusResult) -> StatusResult:
@@ -111,27 +111,32 @@ def declare(result: StatusResult) -> StatusResult:
 
 
 def folds(result: ExportResult) -> FileResult:
-    step = next_step(result._position)
+    step = next_step(result._state)
     if result._external:
-        command = result._position.layout.command("submit", submit_options(*result._external[0]))
+        command = result._state.layout.command("submit", submit_options(*result._external[0]))
         step = f"Train on these folds, then: {command}"
-    return result.worded("\n".join(f"Wrote {path}" for path in result.files), step)
+    lines = [f"Wrote {path}" for path in result.files]
+    if columns := result._score_columns:
+        more = ", and so on" if len(columns) > 3 else ""
+        lines.append(f"As classes.txt beside them says, {', '.join(columns[:3])}{more}.")
+    return result.worded("\n".join(lines), step)
 
 
 def submit(result: StatusResult) -> StatusResult:
     return _standing(result, f"Imported the scores of {result._submitted}. Results now exist.")
 
 
-def run(result: RunResult) -> RunResult:
+def run(result: PublicRunResult) -> PublicRunResult:
     from planner.report.render import summary_text
 
-    text = paragraphs(summary_text(result._run), f"Report: {result.report}")
-    return result.worded(text, _after_fitting(result._position))
+    remark = result._comment and f"The keeper's comment: {inline(result._comment)}"
+    text = paragraphs(summary_text(result._run), remark, f"Report: {result.report}")
+    return result.worded(text, _after_fitting(result._run.state))
 
 
 def status(result: StatusResult) -> StatusResult:
-    said, position, differences = _standing(result), result._position, result.differences
-    if position is None or position.stage == "draft":
+    said, state, differences = _standing(result), result._state, result.differences
+    if state is None or state.stage == "draft":
         return said
     lines = [f"Differs from the lock now:\n{listed(differences)}"] if differences else []
     if result._problem:
@@ -139,8 +144,8 @@ def status(result: StatusResult) -> StatusResult:
     if not result._has_draft:
         lines.append("There is no draft to compare with the lock.")
     step = said.next_step
-    if any(d.severity == "major" for d in differences) and not position.pending:
-        step = f"Undo the change, or record it: {position.layout.command('amend', '--reason TEXT')}"
+    if any(d.severity == "major" for d in differences) and not state.lock.content.pending:
+        step = f"Undo the change, or record it: {state.layout.command('amend', '--reason TEXT')}"
         step = "\n".join(filter(None, [locked_versions(major(differences)), step]))
     closing = paragraphs(*lines) or "Draft, data, code and libraries match the lock."
     return result.worded(paragraphs(said.text, closing), step)
@@ -153,11 +158,14 @@ def overview(result: OverviewResult) -> OverviewResult:
     ]
     for study in studies:
         assert study.path
-        departures = proper(study.deviations)
+        departures = those_that_count(study.deviations)
         count = f"{len(departures)} ({len(major(departures))} major)" if departures else "0"
         if study._received:  # it tells of its own amendment, and not of the whole record
             count = f"at least {count}" if departures else "-"
-        facts = (study.stage, study.approval, study.verdict or "-", study.status or "-")
+        verdict, status = _verdicts_and_statuses(study)
+        if study.accepted:
+            verdict += f" ({counted(len(study.accepted), 'accepted finding')})"
+        facts = study.stage, study.approval, verdict, status
         shown = study.path.relative_to(folder.absolute()).as_posix()
         rows.append((inline(shown), *map(words, facts), count))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -167,17 +175,38 @@ def overview(result: OverviewResult) -> OverviewResult:
     return replace(result, studies=studies).worded(text, "Look at one: planner status PLAN")
 
 
+def _verdicts_and_statuses(study: StatusResult) -> tuple[str, str]:
+    """Sum up all hypotheses of a study or a packet, for its line in the overview."""
+    hypotheses = study._state.hypotheses if study._state and study.lock else study._reported
+    if hypotheses:
+        verdicts = [each.verdict for each in hypotheses.values()]
+        statuses = [each.status for each in hypotheses.values()]
+        return _tallied(verdicts), _tallied(statuses)
+    if study.verdict and study._has_several:  # A packet of format 2 reports `main` alone.
+        return f"{MAIN}: {study.verdict}", f"{MAIN}: {study.status}"
+    return study.verdict or "-", study.status or "-"
+
+
+def _tallied(values: Sequence[str | None]) -> str:
+    """Give the value that all hypotheses share, or else say how many have each."""
+    if len(set(values)) == 1:
+        return values[0] or "-"
+    counts = Counter(value or "not run" for value in values)
+    return ", ".join(f"{count} {value}" for value, count in sorted(counts.items()))
+
+
 def log(result: LogResult) -> LogResult:
     lines = [f"{n:>3}  {entry.time}  {entry.summary}" for n, entry in enumerate(result.events, 1)]
     text = "\n".join([*lines, f"Head: {result.head}"]) if lines else "Nothing is recorded yet."
-    return result.worded(text, next_step(result._position))
+    return result.worded(text, next_step(result._state))
 
 
 def errors(result: ReviewResult) -> ReviewResult:
     path, sampled, done = result.path, result.sampled, sum(result.counts.values())
-    again = result._position.layout.command(
-        "errors", (options_for(result._evaluation) + " --file FILE" * result._named).strip()
-    )
+    options = options_for(result._evaluation)
+    if result._named:
+        options += " --file FILE"
+    again = result._state.layout.command("errors", options.strip())
     step = f"Give each row a category, save the sheet, then: {again}"
     if result._exported:
         return result.worded(f"Wrote {sampled} of the candidate's errors to {path}", step)
@@ -187,23 +216,22 @@ def errors(result: ReviewResult) -> ReviewResult:
     ]
     if result._report:
         lines.append(f"Report: {result._report}")
-    return result.worded("\n".join(lines), next_step(result._position) if done == sampled else step)
+    return result.worded("\n".join(lines), next_step(result._state) if done == sampled else step)
 
 
 def report(result: ExportResult) -> FileResult:
     others = f" (and {len(result.files) - 1} files beside it)" if len(result.files) > 1 else ""
-    return result.worded(f"Report: {result.path}{others}", next_step(result._position))
+    return result.worded(f"Report: {result.path}{others}", next_step(result._state))
 
 
 def verify(result: VerifyResult) -> VerifyResult:
-    position, summary, differences = result._position, result._summary, result.differences
+    state, differences = result._state, result.differences
     facts = [
         "The record is consistent.",
-        f"Lock v{position.version}: {result.lock}",
+        f"Lock v{state.lock.version}: {result.lock}",
         f"Head: {result.head}",
-        f"Approval: {summary.approval.description}",
-        f"Verdict: {_verdict_so_far(summary.verdicts)}",
-        " ".join([f"Status: {result.status}.", *summary.status_reasons]),
+        f"Approval: {result._approval.description}",
+        *(f"{label}: {fact}" for label, fact in _only_hypothesis(state).items()),
     ]
     facts += [f"Test labels: {result._release}"] if result._release else []
     if result.sealed:
@@ -212,39 +240,39 @@ def verify(result: VerifyResult) -> VerifyResult:
         facts.append(f"Sealed: not shown, since {result._why_not_sealed}.")
     text = paragraphs(
         "\n".join(facts),
-        _further(result.hypotheses),
+        _several_hypotheses(state),
+        accepted_text(result.accepted),
         exchange.page_warning(result.page_differences),
-        _deviations(result.deviations),
-        "\n  ".join([RELATED, *map(related_line, result.related)]) if result.related else "",
+        _deviations(state),
+        "\n  ".join([f"{RELATED}:", *map(related_line, result.related)]) if result.related else "",
         f"Differs from the lock now:\n{listed(differences)}" if differences else "",
         "\n  ".join([_OLDER, *result.todays_rules]) if result.todays_rules else "",
         "\n  ".join(["Checked:", *result.checked]),
         "\n  ".join(["Could not check:", *result.not_checked]),
     )
-    refit = f"Refit it: {position.layout.command('reproduce')}"
-    return result.worded(text, refit if summary.verdicts else next_step(position))
+    refit = f"Refit it: {state.layout.command('reproduce')}"
+    return result.worded(text, refit if state.finished_runs else next_step(state))
 
 
 def reproduce(result: ReproduceResult) -> ReproduceResult:
-    from planner.report.prose import result_sentence
-
-    lines = [
-        f"{where}{f['model']}, fold {f['fold']}: {f['original']} "
-        + ("again, from other predictions" if f["original"] == f["refit"] else f"then {f['refit']}")
-        for f in result.differing_folds
-        for where in [f"{f['evaluation']}: " if "evaluation" in f else ""]
-    ]
+    lines = []
+    for f in result.differing_folds:
+        named = "evaluation" in f or result._run.has_several
+        where = f"{f.get('evaluation', MAIN)}: " if named else ""
+        same = f["original"] == f["refit"]
+        refit = "again, from other predictions" if same else f"then {f['refit']}"
+        lines.append(f"{where}{f['model']}, fold {f['fold']}: {f['original']} {refit}")
     more = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
     changed = [
         f"{name}: {old} then {new}" for name, (old, new) in result.differing_versions.items()
     ]
     text = paragraphs(
         _refit_outcome(result),
-        result_sentence(result._run.hypothesis, result._run.verdict),
-        " ".join([f"Status: {result.status}.", *result.status_reasons]),
-        _further(result.hypotheses),
+        _refit_verdicts(result._run),
+        accepted_text(result.accepted),
         "\n  ".join(["Folds that differ:", *lines[:_MOST_LISTED], *more]) if lines else "",
         *result.likely_causes,
+        "\n  ".join([_OLDER, *result.todays_rules]) if result.todays_rules else "",
         _environment(result, changed),
         f"Pinned requirements of the original run: {result.requirements}",
     )
@@ -262,108 +290,129 @@ def _environment(result: ReproduceResult, changed: Sequence[str]) -> str:
     return "\n  ".join(["The locked environment could not match:", *result.not_matched])
 
 
-def bundle(result: BundleResult) -> FileResult:
-    held = "" if result._with_data else " The data is left out; each row's target is still in it."
-    if result._copies:
-        held += f"\nLeft out as copies of the data: {listing(map(inline, result._copies))}."
-    if result._listed:
-        held += (
-            "\nThese files that the plan lists go in, so see that they hold no data: "
-            f"{listing(map(inline, result._listed), 1000)}."
-        )
-    if result._quotes_values:
-        held += (
-            "\nMessages that an earlier release stored quote data values. Read the report first."
-        )
-    if result._lost:
-        held = (
-            f" The earlier data of run {', '.join(map(str, result._lost))} is gone: an examiner "
-            "needs that file from you, with --data, to reproduce that verdict."
-        )
-    step = f"The examiner runs: planner verify {quoted(result.path.name)}"
-    return result.worded(f"Wrote {result.path}.{held}\nHead: {result._head}", step)
-
-
-def _advice(findings: Sequence[Finding]) -> str:
-    def said(finding: Finding) -> str:
-        accepted = f"\nAccepted: {inline(finding.reason)}" if finding.reason else ""
-        # An error may show several lines of the plan, and nobody takes it for a record.
-        if finding.severity != "error":
-            finding = replace(finding, message=inline(finding.message))
-        return f"{finding.severity} {finding.code}\n{finding}{accepted}"
-
-    return paragraphs(*map(said, findings))
-
-
-def _after_fitting(position: Position) -> str:
-    if position.stage == "draft":
-        return f"Explore again, or when the plan is settled: {position.layout.command('lock')}"
-    return next_step(position)
+def _after_fitting(state: StudyState) -> str:
+    if state.stage == "draft":
+        return f"Explore again, or when the plan is settled: {state.layout.command('lock')}"
+    return next_step(state)
 
 
 def _new_lock(result: LockResult, done: str) -> LockResult:
-    file = result._position.layout.relative(result.path)
+    file = result._state.layout.relative(result.path)
     text = paragraphs(
-        _advice([finding for finding in result.findings if finding.severity == "warning"]),
+        findings_text([finding for finding in result.findings if finding.severity == "warning"]),
         f"{done}: {file}\n{result.lock}\nFingerprint: {short(result.lock)}",
         f"Recorded changes:\n{listed(result.deviations)}" if result.deviations else "",
-        f"Status: {result.status}. {' '.join(result._reasons)}" if result._reasons else "",
+        _lowered_statuses(result._state),
     )
-    return result.worded(text, next_step(result._position))
+    return result.worded(text, next_step(result._state))
 
 
 def _standing(result: StatusResult, opening: str = "") -> StatusResult:
-    position, summary = result._position, result._summary
+    state = result._state
     if result._received:
         return exchange.received(result)
-    if position is None:
+    if state is None:
         return result.worded(result._problem, "")
     if result._renamed:
         return result.worded(f"{result.study}: no record under this name.", result._renamed)
-    if summary is None or result.lock is None:
-        step = f"Check it: {position.layout.command('check')}"
+    if result.lock is None:
+        step = f"Check it: {state.layout.command('check')}"
         return result.worded(f"{result.study}: a draft, not locked yet.", step)
     facts = {
         "Study": inline(result.study),
         "Stage": words(result.stage),
         "Lock": f"v{result.version}, fingerprint {short(result.lock)}",
-        "Approval": summary.approval.description,
-        "Verdict": _verdict_so_far(summary.verdicts),
-        "Status": " ".join([f"{result.status}.", *summary.status_reasons]),
+        "Approval": state.approval.description,
+        **_only_hypothesis(state),
     }
     table = "\n".join(f"{name:<9} {fact}" for name, fact in facts.items())
-    text = paragraphs(opening, table, _further(result.hypotheses), _deviations(result.deviations))
-    return result.worded(text, next_step(position))
+    text = paragraphs(
+        opening,
+        table,
+        _several_hypotheses(state),
+        accepted_text(result.accepted),
+        _deviations(state),
+    )
+    return result.worded(text, next_step(state))
 
 
-def _further(hypotheses: Mapping[str, HypothesisSummary | RunResult]) -> str:
-    lines = [
-        " ".join(
-            [f"{name}: {words(h.verdict or 'no verdict yet')}, {h.status}.", *h.status_reasons]
-        )
-        for name, h in hypotheses.items()
-    ]
-    return "\n  ".join(["That is the main hypothesis. The further ones:", *lines]) if lines else ""
+def _only_hypothesis(state: StudyState) -> dict[str, str]:
+    """Give the verdict and the status as facts of the study, unless it has several hypotheses."""
+    if len(state.hypotheses) > 1:
+        return {}
+    (only,) = state.hypotheses.values()
+    verdict = "none yet"
+    if state.finished_runs:
+        run = state.finished_runs[-1]
+        verdict = verdict_in_scope(only.verdict, only.scope)
+        verdict += f" (run {run.number}, lock v{run.lock.version})"
+        if len(state.finished_runs) > 1 or only.first_verdict != only.verdict:
+            verdict += f"; first verdict: {only.first_verdict}"
+    return {"Verdict": words(verdict), "Status": _with_reasons(only)}
 
 
-def _deviations(deviations: Sequence[Deviation]) -> str:
-    departures = proper(deviations)
+def _several_hypotheses(state: StudyState) -> str:
+    """Give each hypothesis a line, unless the study has only one."""
+    if len(state.hypotheses) == 1:
+        return ""
+    lines = ["Hypotheses:"]
+    if state.finished_runs:
+        run = state.finished_runs[-1]
+        lines = [f"Hypotheses, after run {run.number} of lock v{run.lock.version}:"]
+    for name, each in state.hypotheses.items():
+        verdict = _verdict_and_first(each.verdict, each.scope, each.first_verdict)
+        lines.append(f"  {name}: {verdict}, {_with_reasons(each)}")
+    return "\n".join(lines)
+
+
+def _refit_verdicts(run: RunResult) -> str:
+    from planner.report.prose import result_sentence
+
+    if not run.has_several:
+        sentence = result_sentence(run.first.hypothesis, run.first.verdict)
+        return paragraphs(sentence, say("status.in_terminal", standing=_with_reasons(run.first)))
+    lines = ["Hypotheses:"]
+    for name, each in run.hypotheses.items():
+        scope = each.hypothesis.resampling.claim_scope
+        verdict = _verdict_and_first(each.verdict.verdict, scope, each.first_verdict)
+        lines.append(f"  {name}: {verdict}, {_with_reasons(each)}")
+        lines.append(f"    {result_sentence(each.hypothesis, each.verdict)}")
+    return "\n".join(lines)
+
+
+def _lowered_statuses(state: StudyState) -> str:
+    """Tell of each hypothesis that is not confirmatory."""
+    code = "status.of_hypothesis_in_terminal" if len(state.hypotheses) > 1 else "status.in_terminal"
+    lines = []
+    for name, each in state.hypotheses.items():
+        if each.status_reasons:
+            lines.append(say(code, name=name, standing=_with_reasons(each)))
+    return "\n".join(lines)
+
+
+def _verdict_and_first(verdict: VerdictWord | None, scope: str, first: VerdictWord | None) -> str:
+    text = verdict_in_scope(verdict, scope)
+    if first and first != verdict:
+        text += f" (first verdict: {words(first)})"
+    return text
+
+
+def _with_reasons(hypothesis: HypothesisState | HypothesisResult) -> str:
+    status = say("status.before_reasons", status=hypothesis.status)
+    return " ".join([status, *hypothesis.status_reasons])
+
+
+def _deviations(state: StudyState) -> str:
+    deviations, departures = state.deviations, state.counted_deviations
     others = {
         "Revisions before any result": [each for each in deviations if each.revision],
-        "Added post hoc": [each for each in deviations if each.post_hoc],
+        "Added post hoc": [each for each in deviations if each.post_hoc and not each.put_back],
+        "Amended and put back, with nothing run in between": [d for d in deviations if d.put_back],
     }
     return paragraphs(
         f"Deviations:\n{listed(departures)}" if departures else "No deviations recorded.",
         *(f"{title}:\n{listed(each)}" for title, each in others.items() if each),
     )
-
-
-def _verdict_so_far(verdicts: Sequence[RunVerdict]) -> str:
-    if not verdicts:
-        return "none yet"
-    newest = verdicts[-1]
-    first = f"; first verdict: {verdicts[0].verdict}" if len(verdicts) > 1 else ""
-    return words(f"{newest.verdict} (run {newest.run}, lock v{newest.version}){first}")
 
 
 def _refit_outcome(result: ReproduceResult) -> str:
@@ -372,8 +421,12 @@ def _refit_outcome(result: ReproduceResult) -> str:
         return f"Identical: every prediction of run {result.run} came again."
     if result.outcome == "same_verdict":
         return f"Same verdict, with every fold score {within}."
-    if changed := result._changed_verdicts:
-        return words(" ".join(["Different:", *changed]))
+    if result._changed_verdicts and result._run.has_several:
+        changes = (
+            f"the verdict of {name} was {words(before)} and is {words(after)}."
+            for name, (before, after) in result._changed_verdicts.items()
+        )
+        return " ".join(["Different:", *changes])
     if result.verdict == result.original_verdict:
         return f"Different: the verdict is the same, but not every fold score is {within}."
     return words(f"Different: the verdict was {result.original_verdict} and is {result.verdict}.")

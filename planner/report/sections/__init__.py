@@ -1,1 +1,1 @@
-"""The parts of the report, each built from a `Run`."""
+"""Each part of the report is built from the results of a run."""

@@ -1,14 +1,14 @@
-"""A reviewer's questions, answered from the record where it knows."""
+"""The checklist answers a reviewer's questions from the record, where the record knows."""
 
 from planner.core.numbers import level
 from planner.core.words import capital, counted, listing, stop
-from planner.record.runs import Run
 from planner.report import plan_words
 from planner.report.document import Mark, Section, Table, Text, text_columns
 from planner.report.plan_facts import versions
 from planner.report.prose import name_of_test
 from planner.report.sections.methods import budgets
 from planner.report.sections.record import hardware
+from planner.trust.results import EvaluationResult
 
 _LEFT_OPEN = (
     "Which population should the result hold for, and do these rows represent it?",
@@ -19,8 +19,8 @@ _LEFT_OPEN = (
 )
 
 
-def checklist_section(run: Run) -> Section:
-    rows: list[tuple[Text, ...]] = [*_design(run), *_evidence(run)]
+def checklist_section(result: EvaluationResult) -> Section:
+    rows: list[tuple[Text, ...]] = [*_design(result), *_evidence(result)]
     rows += [(question, Mark("For the author to answer.", "muted"), "") for question in _LEFT_OPEN]
     table = Table(
         "checklist",
@@ -32,8 +32,8 @@ def checklist_section(run: Run) -> Section:
     return Section("Reviewer's checklist", (table,), folded=True)
 
 
-def _design(run: Run) -> list[tuple[str, str, str]]:
-    lock, hypothesis, verdict = run.lock, run.hypothesis, run.verdict
+def _design(result: EvaluationResult) -> list[tuple[str, str, str]]:
+    lock, hypothesis, verdict = result.run.written_lock, result.hypothesis, result.verdict
     learners = hypothesis.learners
     models = " ".join(stop(f"{e.name}: {e.describe()}") for e in learners)
     searches = [f"{e.name}: {e.describe_search()}" for e in hypothesis.stated]
@@ -45,50 +45,47 @@ def _design(run: Run) -> list[tuple[str, str, str]]:
     splits = [f"{capital(plan_words.design(hypothesis))}; seed {hypothesis.seed}."]
     choice = [
         "Every model that this lock names is reported.",
-        *plan_words.selection(hypothesis, run.evaluation.folds),
+        *plan_words.selection(hypothesis, result.locked.folds),
     ]
-    if lock.version > 1 or any(entry.event == "explored" for entry in run.history):
+    if lock.version > 1 or any(entry.event == "explored" for entry in result.run.state.log):
         choice.append("Earlier drafts or locks may have named others; see History.")
     # An item's number claims a full answer, which the record lacks for a model it cannot read.
     readable = all(learner.transparent for learner in hypothesis.learners)
     if not readable:
         models += " For the author: describe what the record cannot see."
+    measured = capital(verdict.metric_label)
+    if hypothesis.task.data.target:
+        measured += f" in predicting {hypothesis.task.data.target}"
     rows = [
-        (
-            "What was measured, and on what?",
-            capital(verdict.metric_label)
-            + f" in predicting {hypothesis.task.data.target}" * bool(hypothesis.task.data.target)
-            + f", on {hypothesis.task.describe()}.",
-            "",
-        ),
-        ("How many rows, and of which classes?", _sample(run), "3e"),
-        ("What is missing, by class?", _missing(run), "3f"),
+        ("What was measured, and on what?", f"{measured}, on {hypothesis.task.describe()}.", ""),
+        ("How many rows, and of which classes?", _sample(result), "3e"),
+        ("What is missing, by class?", _missing(result), "3f"),
     ]
     if not hypothesis.resampling.trains:
         return [*rows, ("Which systems were compared?", models, "")]
     return [
         *rows,
-        ("Which models were trained?", models, "5a" * readable),
+        ("Which models were trained?", models, "5a" if readable else ""),
         ("Against which baselines?", f"{listing(baselines)}.", ""),
         (
             "How were the rows split?",
-            " ".join(splits + plan_words.split_rules(hypothesis, run.evaluation.folds)),
+            " ".join(splits + plan_words.split_rules(hypothesis, result.locked.folds)),
             "5c",
         ),
-        ("How was the reported model selected?", " ".join(choice), "5d" * readable),
-        ("How were settings tuned?", " ".join(searches), "5e" * readable),
-        ("Were both models tuned equally?", budgets(run), ""),
-        ("Did test rows stay untouched?", _untouched(run), ""),
+        ("How was the reported model selected?", " ".join(choice), "5d" if readable else ""),
+        ("How were settings tuned?", " ".join(searches), "5e" if readable else ""),
+        ("Were both models tuned equally?", budgets(result), ""),
+        ("Did test rows stay untouched?", _untouched(result), ""),
     ]
 
 
-def _evidence(run: Run) -> list[tuple[str, str, str]]:
-    hypothesis, comparison = run.hypothesis, run.verdict.comparison
-    environment = run.environment
-    gain, interval = hypothesis.scale(run.verdict).effect(comparison.gain, comparison.interval)
-    flagged = [f.code for f in run.lock.content.warnings if f.field.startswith("metric")]
+def _evidence(result: EvaluationResult) -> list[tuple[str, str, str]]:
+    hypothesis, comparison = result.hypothesis, result.verdict.comparison
+    environment = result.run.environment
+    gain, interval = hypothesis.scale(result.verdict).effect(comparison.gain, comparison.interval)
+    flagged = [f.code for f in result.lock.content.warnings if f.field.startswith("metric")]
     doubt = f" The plan check raised {listing(flagged)}; see Warnings." if flagged else ""
-    outside = " Models trained elsewhere are not refitted." if _outside(run) else ""
+    outside = " Models trained elsewhere are not refitted." if _outside(result) else ""
     return [
         (
             "How uncertain is the result?",
@@ -115,9 +112,9 @@ def _evidence(run: Run) -> list[tuple[str, str, str]]:
     ]
 
 
-def _sample(run: Run) -> str:
-    record = run.evaluation.data
-    used = f"This run used {counted(run.verdict.rows, 'row')}"
+def _sample(result: EvaluationResult) -> str:
+    record = result.locked.data
+    used = f"This run used {counted(result.verdict.rows, 'row')}"
     if record is None:
         return f"{used}."
     counts = (
@@ -128,8 +125,8 @@ def _sample(run: Run) -> str:
     return f"{used} of {record.rows:,}.{classes}"
 
 
-def _missing(run: Run) -> str:
-    record = run.evaluation.data
+def _missing(result: EvaluationResult) -> str:
+    record = result.locked.data
     if record is None:
         return "Not on record."
     gaps = [column.name for column in record.columns if any(column.missing)]
@@ -138,19 +135,19 @@ def _missing(run: Run) -> str:
     )
 
 
-def _outside(run: Run) -> list[str]:
-    return [learner.name for learner in run.hypothesis.learners if not learner.fitted_here]
+def _outside(result: EvaluationResult) -> list[str]:
+    return [learner.name for learner in result.hypothesis.learners if not learner.fitted_here]
 
 
-def _untouched(run: Run) -> str:
-    hypothesis = run.hypothesis
+def _untouched(result: EvaluationResult) -> str:
+    hypothesis = result.hypothesis
     lines = ["The tool fitted and tuned each model that it ran on training rows only."]
-    if outside := _outside(run):
+    if outside := _outside(result):
         lines.append(f"It cannot see how {listing(outside)} came to be trained.")
-    if run.lock.content.code:
+    if result.lock.content.code:
         lines.append("It does not check what the author's code reads by an absolute path.")
     if hypothesis.task.data.prior_exposure:
         lines.append(
             stop(f"The author declares earlier exposure: {hypothesis.task.data.prior_exposure}")
         )
-    return " ".join([*lines, *map(stop, run.status_reasons)])
+    return " ".join([*lines, *map(stop, result.parent.status_reasons)])

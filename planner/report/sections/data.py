@@ -1,45 +1,43 @@
-"""The rows that were used: their classes, their targets and their gaps."""
+"""These sections count the rows that were used, with their classes, targets and gaps."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from planner.core.descriptions import DataRecord
+from planner.core.folds import Rows
 from planner.core.numbers import decimals_for, fixed, percent
 from planner.core.words import listing
-from planner.record.runs import Run
-from planner.report.document import (
-    Block,
-    Section,
-    Table,
-    number_columns,
-    text_columns,
-)
+from planner.report.document import Block, Section, Table, number_columns, text_columns, titled
 from planner.report.pooling import tested_rows
-from planner.report.sections.cohort import cohort_table
+from planner.trust.results import EvaluationResult
 
 _MOST_CLASS_COLUMNS = 5
+_LEFT_OUT = {"not_chosen": "outside the chosen subset", "no_target": "with no outcome"}
 
 
-def data_section(run: Run) -> Section:
-    record, cohort = run.evaluation.data, cohort_table(run)
+def data_section(result: EvaluationResult) -> Section:
+    record, cohort = result.locked.data, cohort_table(result)
     blocks: list[Block] = [cohort] if cohort else []
-    if run.hypothesis.task.data.target:
-        targets = _classes(run) if run.cases.classes else _target(run)
-        blocks.append(replace(targets, folded=bool(cohort) and len(run.cases.classes) == 2))
+    kind = result.observations.kind
+    for key in kind.tables:
+        table = {"classes": _classes, "target": _target}[key](result)
+        # The cohort table already gives the share of the positive class.
+        blocks.append(replace(table, folded=bool(cohort) and kind.is_binary))
     if record and any(any(column.missing) for column in record.columns):
         blocks.append(_missing(record))
-    return Section("Data and prevalence" if run.cases.classes else "Data", tuple(blocks))
+    return Section(kind.data_heading, tuple(blocks))
 
 
-def _classes(run: Run) -> Table:
-    classes, truth = run.cases.classes, run.cases.truth.astype(np.intp)
+def _classes(result: EvaluationResult) -> Table:
+    classes, truth = result.observations.classes, result.observations.truth.astype(np.intp)
     everywhere, scored = (
-        np.array(run.cases.kind.counts(part)) for part in (truth, truth[tested_rows(run)])
+        np.array(result.observations.kind.counts(part))
+        for part in (truth, truth[tested_rows(result)])
     )
     rows: tuple[tuple[str, ...], ...] = tuple(
         (
-            f"{name} (positive)" if len(classes) == 2 and n == 1 else name,
+            f"{name} (positive)" if result.observations.kind.is_binary and n == 1 else name,
             f"{everywhere[n]:,}",
             percent(everywhere[n] / everywhere.sum()),
             f"{scored[n]:,}",
@@ -51,12 +49,12 @@ def _classes(run: Run) -> Table:
     if (everywhere == scored).all():
         columns, rows = columns[:3], tuple(row[:3] for row in rows)
     return Table(
-        "classes", f"Rows in each class of {run.hypothesis.task.data.target}.", columns, rows
+        "classes", f"Rows in each class of {result.hypothesis.task.data.target}.", columns, rows
     )
 
 
-def _target(run: Run) -> Table:
-    truth = run.cases.truth[tested_rows(run)]
+def _target(result: EvaluationResult) -> Table:
+    truth = result.observations.truth[tested_rows(result)]
     summary = {
         "Mean": float(truth.mean()),
         "SD": float(truth.std(ddof=1)) if len(truth) > 1 else None,
@@ -65,7 +63,10 @@ def _target(run: Run) -> Table:
         "Maximum": float(truth.max()),
     }
     decimals = decimals_for([summary["Mean"], summary["SD"]])
-    row = (run.hypothesis.task.data.target, *(fixed(value, decimals) for value in summary.values()))
+    row = (
+        result.hypothesis.task.data.target,
+        *(fixed(value, decimals) for value in summary.values()),
+    )
     columns = text_columns("Target") + number_columns(*summary)
     return Table("target", "The target over the test rows.", columns, (row,))
 
@@ -88,3 +89,56 @@ def _missing(record: DataRecord) -> Block:
         rows.append((column.name, *cells))
     caption = "Missing values by class." if by_class else "Missing values."
     return Table("missing", caption, columns, tuple(rows), "Other used columns are complete.")
+
+
+def cohort_table(result: EvaluationResult, unit: str = "Rows") -> Table | None:
+    """There is no table where every row of the file was analysed and tested."""
+    data, folds = result.locked.data, result.locked.folds
+    assert data and folds
+    tested = tested_rows(result)
+    unused = data.rows - folds.rows - folds.development_rows
+    drops = result.hypothesis.task.data.duplicates == "drop"
+    gone = {_LEFT_OUT[why]: count for why, count in data.left_out.items()} | {
+        "set aside for exploration": folds.development_rows,
+        "as duplicates, or in no split" if drops else "in no split": unused,
+    }
+    if not any(gone.values()) and len(tested) == folds.rows:
+        return None
+    analysed, scored = (
+        np.array(folds.class_counts),
+        result.observations.kind.counts(result.observations.truth[tested]),
+    )
+    stages = [("In the data", folds.rows + sum(gone.values()), np.empty(0))]
+    stages += [(f"Left out, {why}", count, np.empty(0)) for why, count in gone.items() if count]
+    if not any(gone.values()):
+        stages = []
+    stages.append(("Analysed", folds.rows, analysed))
+    if len(tested) < folds.rows:
+        stages.append(("Used only for training", folds.rows - len(tested), analysed - scored))
+        if len(held := _validation_rows(result)):
+            counts = np.array(result.observations.kind.counts(result.observations.truth[held]))
+            stages.append(("Of these, in the validation part", len(held), counts))
+        stages.append(("Used for testing", len(tested), np.array(scored)))
+    binary = result.observations.kind.is_binary
+    titles = [unit, "Positive"] if binary else [unit]
+    return Table(
+        "cohort",
+        titled(f"{unit} from the data to the analysis"),
+        text_columns("Stage") + number_columns(*titles),
+        tuple(
+            (stage, f"{count:,}", _positives(int(by[1]), count) if len(by) else "–")
+            if binary
+            else (stage, f"{count:,}")
+            for stage, count, by in stages
+        ),
+    )
+
+
+def _validation_rows(result: EvaluationResult) -> Rows:
+    """There are validation rows only where settings are chosen on one part."""
+    inner = [split for fold in result.folds.outer for split in fold.inner]
+    return inner[0].test if len(inner) == 1 else np.empty(0, dtype=np.intp)
+
+
+def _positives(count: int, total: int) -> str:
+    return f"{count:,} ({percent(count / total)})"

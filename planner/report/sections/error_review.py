@@ -1,8 +1,8 @@
-"""The tally of a filled error sheet, or the fact that it is still to do."""
+"""This section gives the tally of a filled error sheet, or says that it is still to do."""
 
 from planner.core.numbers import percent
 from planner.core.words import capital, counted
-from planner.record.runs import ErrorTally, Run
+from planner.record.runs import ErrorTally
 from planner.report.document import (
     Block,
     Box,
@@ -24,41 +24,42 @@ from planner.report.error_sample import (
     review_plan,
 )
 from planner.report.pooling import erred_on
-from planner.report.sections.opening import is_draft
 from planner.report.text import shorten
+from planner.stats.scoring import score_folds
+from planner.trust.results import EvaluationResult
 
 
-def error_review_section(run: Run, columns: RawColumns | None) -> Section | None:
-    tally, planned = run.error_tally, run.hypothesis.error_review
+def error_review_section(result: EvaluationResult, columns: RawColumns | None) -> Section | None:
+    tally, planned = result.error_tally, result.hypothesis.error_review
     blocks: list[Block] = []
     if tally:
-        blocks += _tally(run, tally)
-    elif planned and not is_draft(run):
-        blocks.append(_outstanding(run))
-    if columns is not None and run.hypothesis.task.data.target:
-        blocks.append(_rows(run, columns))
+        blocks += _tally(result, tally)
+    elif planned and not result.run.is_exploration:
+        blocks.append(_outstanding(result))
+    if columns is not None and result.hypothesis.task.kind.has_truth:
+        blocks.append(_rows(result, columns))
     return Section("Error review", tuple(blocks), "exploratory") if blocks else None
 
 
-def _outstanding(run: Run) -> Block:
-    sample = error_sample(run)
+def _outstanding(result: EvaluationResult) -> Block:
+    sample = error_sample(result)
     if not sample.errors:
         return Paragraph("The candidate made no errors, so there is nothing to review.")
     text = (
-        f"The plan calls for reading up to {review_plan(run).sample:,} errors. "
-        f"{erred_on(run, sample.errors, 'row')}. planner errors writes the sheet, "
+        f"The plan calls for reading up to {review_plan(result).sample:,} errors. "
+        f"{erred_on(result, sample.errors, 'row')}. planner errors writes the sheet, "
         "and reads it back once it is filled."
     )
     return Box("The planned review is outstanding", "caution", (Paragraph(text),))
 
 
-def _tally(run: Run, tally: ErrorTally) -> list[Block]:
+def _tally(result: EvaluationResult, tally: ErrorTally) -> list[Block]:
     done = sum(tally.counts.values())
-    kind = "a seeded sample" if run.cases.classes else "the largest"
-    unplanned = "" if run.hypothesis.error_review else " The plan named no error review."
+    kind = result.observations.kind.review_sample
+    unplanned = "" if result.hypothesis.error_review else " The plan named no error review."
     blocks: list[Block] = [
         Paragraph(
-            f"{erred_on(run, tally.errors, 'row')}. The sheet held "
+            f"{erred_on(result, tally.errors, 'row')}. The sheet held "
             f"{'all' if tally.sampled == tally.errors else kind} of them ({tally.sampled:,}), "
             f"and {done:,} were given a category.{unplanned}"
         )
@@ -71,24 +72,24 @@ def _tally(run: Run, tally: ErrorTally) -> list[Block]:
         columns = text_columns("Category") + number_columns("Errors", "Share")
         blocks.append(Table("error-tally", "The reviewed errors by category.", columns, rows))
     if tally.wrong_labels:
-        blocks.append(_relabelled(run, tally))
+        blocks.append(_relabelled(result, tally))
     blamed = sum(count for name, count in tally.counts.items() if blames_the_label(name))
     if blamed > len(tally.wrong_labels):
         blocks.append(aside("A wrong label is corrected only where the sheet gives the right one."))
     return blocks
 
 
-def _relabelled(run: Run, tally: ErrorTally) -> Table:
-    hypothesis, verdict = run.hypothesis, run.verdict
+def _relabelled(result: EvaluationResult, tally: ErrorTally) -> Table:
+    hypothesis, verdict = result.hypothesis, result.verdict
     metric, scale = (
-        run.measure,
+        result.hypothesis.scoring(result.observations, result.folds),
         hypothesis.scale(verdict),
     )
-    truth = run.cases.truth.copy()
+    truth = result.observations.truth.copy()
     truth[list(tally.wrong_labels)] = list(tally.wrong_labels.values())
     rows = []
     for key in ("strong", "candidate"):
-        scores = [metric.score(truth[fold.rows], fold) for fold in run.predictions[key]]
+        scores = score_folds(metric, truth, result.predictions[key])
         defined = [score for score in scores if score is not None]
         mean = sum(defined) / len(scores) if len(defined) == len(scores) else None
         model = verdict.models[key]
@@ -104,8 +105,8 @@ def _relabelled(run: Run, tally: ErrorTally) -> Table:
     )
 
 
-def _rows(run: Run, columns: RawColumns) -> Table:
-    mistakes = error_sample(run).mistakes
+def _rows(result: EvaluationResult, columns: RawColumns) -> Table:
+    mistakes = error_sample(result).mistakes
     ids = [mistake.row for mistake in mistakes]
     raw = {name: raw_values(column, ids) for name, column in columns.items()}
     rows = []

@@ -1,4 +1,4 @@
-"""Permutation importance and the learning curve, as figures and as tables."""
+"""These figures and tables show permutation importance and the learning curve."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -6,12 +6,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from planner.core.insights import Insights
+from planner.core.message import say
 from planner.core.numbers import fixed
-from planner.core.words import capital, counted
-from planner.record.runs import Run
-from planner.report.document import Figure, Panel, Section, Table, number_columns, text_columns
+from planner.core.words import capital
+from planner.report.document import (
+    Figure,
+    Panel,
+    Section,
+    Table,
+    number_columns,
+    text_columns,
+    titled,
+)
 from planner.report.figures.style import BLUE, INK, LOOKS, NAME_LENGTH, WIDE, legend_above
 from planner.report.text import shorten
+from planner.trust.results import EvaluationResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,35 +28,40 @@ if TYPE_CHECKING:
 _MOST_COLUMNS = 20
 
 
-def insights_section(run: Run) -> Section | None:
-    if run.insights is None:
+def insights_section(result: EvaluationResult) -> Section | None:
+    if result.insights is None:
         return None
-    figures = importance_figure(run, run.insights), *curve_figure(run, run.insights)
+    figures = importance_figure(result, result.insights), *curve_figure(result, result.insights)
     return Section("Importance and learning curve", figures, "exploratory")
 
 
-def _change(run: Run) -> str:
-    verdict = run.verdict
+def _change(result: EvaluationResult) -> str:
+    verdict = result.verdict
     return f"{'drop' if verdict.higher_is_better else 'rise'} in {verdict.metric_label}"
 
 
 def _over(found: Insights) -> str:
     if found.parts == 1:
-        return f"{found.shuffles} shuffles of the test part"
-    return counted(found.parts, "test part")
+        return say("caption.shuffles", count=found.shuffles)
+    return say("caption.test_parts", count=found.parts)
 
 
 def _cut(found: Insights) -> str:
     count = len(found.importances)
-    return f" The {_MOST_COLUMNS} largest of {count:,} are shown." * (count > _MOST_COLUMNS)
+    if count > _MOST_COLUMNS:
+        return f"The {_MOST_COLUMNS} largest of {count:,} are shown."
+    return ""
 
 
-def importance_table(run: Run, found: Insights) -> Table:
-    places = run.hypothesis.scale(run.verdict).decimals
+def importance_table(result: EvaluationResult, found: Insights) -> Table:
+    places = result.hypothesis.scale(result.verdict).decimals
+    title = (
+        f"Permutation importance: the {_change(result)} when a column is shuffled, "
+        f"over {_over(found)}"
+    )
     return Table(
         "importances",
-        f"Permutation importance: the {_change(run)} when a column is shuffled, "
-        f"over {_over(found)}.{_cut(found)}",
+        titled(title, _cut(found)),
         text_columns("Column") + number_columns("Mean", "SD"),
         tuple(
             (shorten(each.column, 50), fixed(each.mean, places), fixed(each.std, places))
@@ -56,18 +70,20 @@ def importance_table(run: Run, found: Insights) -> Table:
     )
 
 
-def curve_table(run: Run, found: Insights) -> Table:
-    scale, points = run.hypothesis.scale(run.verdict), found.learning_curve
+def curve_table(result: EvaluationResult, found: Insights) -> Table:
+    scale, points = result.hypothesis.scale(result.verdict), found.learning_curve
     models = list(dict.fromkeys(point.model for point in points))
-    cells = {
-        (p.rows, p.model): scale.score(p.mean) + f" ± {scale.score(p.std)}" * (p.std is not None)
-        for p in points
-    }
-    spread = " (mean ± SD)" * (found.parts > 1)
+    cells = {}
+    for point in points:
+        cell = scale.score(point.mean)
+        if point.std is not None:
+            cell += f" ± {scale.score(point.std)}"
+        cells[point.rows, point.model] = cell
+    spread = " (mean ± SD)" if found.parts > 1 else ""
     return Table(
         "learning-scores",
-        f"Learning curve: {run.verdict.metric_label} on the test rows{spread}.",
-        number_columns("Training rows", *(run.verdict.models[key].name for key in models)),
+        f"Learning curve: {result.verdict.metric_label} on the test rows{spread}.",
+        number_columns("Training rows", *(result.verdict.models[key].name for key in models)),
         tuple(
             (f"{rows:,}", *(cells.get((rows, key), "–") for key in models))
             for rows in sorted({point.rows for point in points})
@@ -75,14 +91,14 @@ def curve_table(run: Run, found: Insights) -> Table:
     )
 
 
-def importance_figure(run: Run, found: Insights) -> Figure:
-    caption = (
-        "Permutation importance for the candidate (exploratory): the "
-        f"{_change(run)} when one column is shuffled among the test rows. Bars show the mean and "
-        f"lines one standard deviation over {_over(found)}.{_cut(found)}"
+def importance_figure(result: EvaluationResult, found: Insights) -> Figure:
+    caption = titled(
+        say("caption.importance", change=_change(result)),
+        say("caption.bars", over=_over(found)),
+        _cut(found),
     )
     size = (WIDE, 0.8 + 0.2 * min(len(found.importances), _MOST_COLUMNS))
-    draw = partial(_bars, found=found, label=capital(_change(run)))
+    draw = partial(_bars, found=found, label=capital(_change(result)))
     return Figure("importance", caption, (Panel("importance", "Column importances", size, draw),))
 
 
@@ -99,20 +115,21 @@ def _bars(axes: "Axes", found: Insights, label: str) -> None:
     axes.spines["left"].set_visible(False)
 
 
-def curve_figure(run: Run, found: Insights) -> tuple[Figure, ...]:
+def curve_figure(result: EvaluationResult, found: Insights) -> tuple[Figure, ...]:
     if not found.learning_curve:
         return ()
-    bands = f" Bands show one standard deviation over {_over(found)}." * (found.parts > 1)
-    kept = " Each model keeps what was chosen on the whole training part."
-    caption = (
-        f"Learning curve (exploratory): {run.verdict.metric_label} on the test rows after training "
-        f"on a share of the training rows.{kept * bool(run.hypothesis.inner_folds)}{bands}"
+    caption = titled(
+        say("caption.learning", metric=result.verdict.metric_label),
+        say("caption.keeps_choices") if result.hypothesis.inner_folds else "",
+        say("caption.bands", over=_over(found)) if found.parts > 1 else "",
     )
-    panel = Panel("learning", "Learning curve", (WIDE, 2.6), partial(_lines, run=run, found=found))
+    panel = Panel(
+        "learning", "Learning curve", (WIDE, 2.6), partial(_lines, result=result, found=found)
+    )
     return (Figure("learning", caption, (panel,)),)
 
 
-def _lines(axes: "Axes", run: Run, found: Insights) -> None:
+def _lines(axes: "Axes", result: EvaluationResult, found: Insights) -> None:
     marks, names = [], []
     for key, look in LOOKS.items():
         if points := [point for point in found.learning_curve if point.model == key]:
@@ -120,7 +137,9 @@ def _lines(axes: "Axes", run: Run, found: Insights) -> None:
             low, high = means - spreads, means + spreads
             axes.fill_between(rows, low, high, color=look["color"], alpha=0.15, linewidth=0)
             marks += axes.plot(rows, means, **look, linewidth=1.4, markersize=4)
-            names.append(shorten(run.verdict.models[key].name, NAME_LENGTH))
-    axes.set(xlabel="Training rows", ylabel=capital(shorten(run.verdict.metric_label, NAME_LENGTH)))
+            names.append(shorten(result.verdict.models[key].name, NAME_LENGTH))
+    axes.set(
+        xlabel="Training rows", ylabel=capital(shorten(result.verdict.metric_label, NAME_LENGTH))
+    )
     axes.locator_params(nbins=5)
     legend_above(axes, marks, names, ncols=2)

@@ -1,13 +1,14 @@
-"""Warnings, attempts, history and environment: what an examiner checks."""
+"""These sections show what an examiner checks: warnings, attempts, history and environment."""
 
 import shlex
 
 from planner.core.words import counted, listing, words
-from planner.record.runs import Attempt, Environment, Run
+from planner.record.runs import Attempt, Environment
 from planner.report.document import (
     Block,
     Bullets,
     Commands,
+    Fact,
     Mark,
     Paragraph,
     Section,
@@ -18,40 +19,40 @@ from planner.report.document import (
     text_columns,
 )
 from planner.report.plan_facts import check_findings, exposure, versions
-from planner.report.sections.opening import is_draft
+from planner.trust.results import RunResult
 
 
-def warnings_section(run: Run) -> Section:
+def warnings_section(run: RunResult) -> Section:
     blocks: list[Block] = []
     if run.lock.content.warnings:
         blocks += check_findings(run.lock)
-    if seen := exposure(run.lock):
+    if not run.is_exploration and (seen := exposure(run.written_lock)):
         blocks += [Paragraph(Mark("Earlier exposure", "strong")), Bullets(seen)]
-    raised = tuple(
-        f"{part.verdict.models[key].name}{f' ({part.key})' * (len(run.parts) > 1)}: "
-        + listing(f"{kind} ({counted(count, 'time')})" for kind, count in log.warnings.items())
-        for part in run.parts.values()
-        for key, log in part.logs.items()
-        if log.warnings
-    )
+    raised = []
+    for key, evaluation in run.evaluations.items():
+        where = f" ({key})" if run.has_several or run.first.datasets else ""
+        for model, log in evaluation.logs.items():
+            if log.warnings:
+                kinds = (f"{kind} ({counted(n, 'time')})" for kind, n in log.warnings.items())
+                raised.append(f"{evaluation.verdict.models[model].name}{where}: {listing(kinds)}")
     if raised:
-        blocks += [Paragraph(Mark("Raised while fitting", "strong")), Bullets(raised)]
+        blocks += [Paragraph(Mark("Raised while fitting", "strong")), Bullets(tuple(raised))]
     return Section("Warnings", tuple(blocks))
 
 
-def history_section(run: Run) -> Section:
+def history_section(run: RunResult) -> Section:
     attempts = tuple(
         (
             f"{attempt.run} (this report)" if attempt.run == run.number else str(attempt.run),
             str(attempt.version),
             attempt.outcome,
-            _result(attempt),
+            _result(run, attempt),
         )
         for attempt in run.attempts
     )
     events = tuple(
         (entry.time[:19].replace("T", " "), words(entry.event), entry.summary)
-        for entry in run.history
+        for entry in run.state.log
     )
     blocks = (
         Table(
@@ -76,8 +77,14 @@ def history_section(run: Run) -> Section:
     return Section("History", blocks if len(attempts) > 1 else blocks[1:], folded=True)
 
 
-def _result(attempt: Attempt) -> str:
-    outcome = words(attempt.verdict.verdict) if attempt.verdict else "none"
+def _result(run: RunResult, attempt: Attempt) -> str:
+    if not attempt.verdicts:
+        outcome = "none"
+    elif run.has_several:
+        verdicts = run.verdicts_in(attempt)
+        outcome = "; ".join(f"{name}: {words(word)}" for name, word in verdicts.items())
+    else:
+        outcome = words(attempt.verdicts[run.first.key].verdict)
     return f"{outcome}: {attempt.message}" if attempt.message else outcome
 
 
@@ -87,8 +94,19 @@ def hardware(environment: Environment) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def environment_section(run: Run) -> Section:
-    environment, data = run.environment, run.evaluation.data
+def _data_files(run: RunResult) -> list[Fact]:
+    """Give the digest of each hypothesis's file, or one digest where all of them share it."""
+    digests = {}
+    for name, result in run.hypotheses.items():
+        data = result.locked.data
+        digests[name] = data.bytes_digest if data else None
+    shared = len(set(digests.values())) == 1
+    labelled = {"Data file" if shared else f"Data file of {n}": d for n, d in digests.items()}
+    return [fact(label, Mark(digest, "code")) for label, digest in labelled.items() if digest]
+
+
+def environment_section(run: RunResult) -> Section:
+    environment = run.environment
     commit = environment.git_commit
     blocks: list[Block] = [
         facts(
@@ -101,13 +119,11 @@ def environment_section(run: Run) -> Section:
                 Mark(commit, "code") if commit else None,
                 "with uncommitted changes" if environment.git_dirty else None,
             ),
-            fact(
-                "Data file", Mark(data.bytes_digest, "code") if data and data.bytes_digest else ""
-            ),
+            *_data_files(run),
         )
     ]
-    if not is_draft(run):
-        plan = shlex.quote(run.plan_file)
+    if not run.is_exploration:
+        plan = shlex.quote(run.state.layout.relative(run.state.layout.plan))
         code = " --run-code" if run.lock.experiment.runs_code else ""
         commands = (
             f"planner verify {plan} --head {run.head}",
@@ -120,5 +136,5 @@ def environment_section(run: Run) -> Section:
             ),
             Commands(commands),
         ]
-    title = "Environment" if is_draft(run) else "Environment and rerun"
+    title = "Environment" if run.is_exploration else "Environment and rerun"
     return Section(title, tuple(blocks), folded=True)

@@ -1,19 +1,28 @@
-"""Calibration and the decision curve, for probabilities of two classes."""
+"""Probabilities of two classes are shown by their calibration and the decision curve."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from planner.analysis.risk import CLIP, Calibration, Coefficient, calibration, net_benefit
+from planner.core.message import say
 from planner.core.numbers import UNDEFINED, fixed
 from planner.core.words import sentences
 from planner.measures.tally import Floats
-from planner.record.runs import Run
-from planner.report.document import Figure, Panel, Section, Table, number_columns, text_columns
+from planner.report.document import (
+    Figure,
+    Panel,
+    Section,
+    Table,
+    number_columns,
+    text_columns,
+    titled,
+)
 from planner.report.figures.style import INK, LOOKS, NAME_LENGTH, REFERENCE, WIDE, legend_above
 from planner.report.pooling import gives_labels, pooled, pooled_name
 from planner.report.text import shorten
+from planner.stats.risk import CLIP, Calibration, Coefficient, calibration, net_benefit
+from planner.trust.results import EvaluationResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,38 +30,41 @@ if TYPE_CHECKING:
 THRESHOLDS = np.arange(1, 100) / 100
 
 
-def with_probabilities(run: Run) -> list[str]:
-    """Of the candidate and the strong baseline."""
+def with_probabilities(result: EvaluationResult) -> list[str]:
+    """Find which of the candidate and the strong baseline give probabilities."""
     return [
         key
-        for key in (LOOKS if len(run.cases.classes) == 2 and not run.datasets else ())
-        if all(fold.scores is not None and fold.probabilistic for fold in run.predictions[key])
+        for key in (LOOKS if result.observations.kind.is_binary else ())
+        if all(
+            fold.scores is not None and fold.probabilistic
+            for fold in result.predictions[key].first_seed
+        )
     ]
 
 
-def is_risk_model(run: Run) -> bool:
-    """Probabilities of an outcome from a table's measurements, as a clinical model gives them."""
-    data = run.evaluation.data
+def is_risk_model(result: EvaluationResult) -> bool:
+    """A risk model gives the probability of an outcome from a table's measurements."""
+    data = result.locked.data
     kinds = {c.kind for c in data.columns if c.name in data.features} if data else {"text"}
-    return "candidate" in with_probabilities(run) and kinds <= {"number", "category", "date"}
+    return "candidate" in with_probabilities(result) and kinds <= {"number", "category", "date"}
 
 
-def risk_section(run: Run) -> Section | None:
-    if not with_probabilities(run):
+def risk_section(result: EvaluationResult) -> Section | None:
+    if not with_probabilities(result):
         return None
-    if not is_risk_model(run):
-        return Section("Calibration", (calibration_table(run),), "exploratory")
-    blocks = calibration_table(run), decision_figure(run)
+    if not is_risk_model(result):
+        return Section("Calibration", (calibration_table(result),), "exploratory")
+    blocks = calibration_table(result), decision_figure(result)
     return Section("Calibration and net benefit", blocks, "exploratory")
 
 
-def calibrations(run: Run) -> dict[str, Calibration]:
-    found, groups = {}, run.cases.groups
-    for key in with_probabilities(run):
-        made = pooled(run, key)
+def calibrations(result: EvaluationResult) -> dict[str, Calibration]:
+    found, groups = {}, result.observations.groups
+    for key in with_probabilities(result):
+        made = pooled(result, key)
         assert made.scores is not None
         units = made.rows if groups is None else groups[made.rows]
-        found[key] = calibration(run.cases.truth[made.rows] == 1, made.scores, units)
+        found[key] = calibration(result.observations.truth[made.rows] == 1, made.scores, units)
     return found
 
 
@@ -62,17 +74,17 @@ def coefficient_cells(found: Coefficient | None) -> tuple[str, str]:
     return fixed(found.value, 2), " to ".join(fixed(bound, 2) for bound in found.interval)
 
 
-def calibration_table(run: Run) -> Table:
-    found = calibrations(run)
+def calibration_table(result: EvaluationResult) -> Table:
+    found = calibrations(result)
     clipped = f"Probabilities are kept at least {CLIP:f} away from 0 and 1."
     return Table(
         "calibration",
-        f"Calibration of the {pooled_name(run)}.",
+        titled(say("caption.calibration", predictions=pooled_name(result))),
         text_columns("Model")
         + number_columns("Intercept", "95% interval", "Slope", "95% interval"),
         tuple(
             (
-                run.verdict.models[key].name,
+                result.verdict.models[key].name,
                 *coefficient_cells(each.intercept),
                 *coefficient_cells(each.slope),
             )
@@ -81,42 +93,46 @@ def calibration_table(run: Run) -> Table:
         sentences(
             "The ideal intercept is 0, and a negative one means that risks are overestimated. The "
             "ideal slope is 1, and a smaller one means that they are too extreme.",
-            clipped * any(each.clipped for each in found.values()),
+            clipped if any(each.clipped for each in found.values()) else "",
         ),
     )
 
 
-def benefits(run: Run) -> dict[str, Floats]:
-    """At `THRESHOLDS`, by model and for `all`. One without probabilities keeps its decisions."""
-    events = run.cases.truth[pooled(run, "candidate").rows] == 1
+def benefits(result: EvaluationResult) -> dict[str, Floats]:
+    """Give the net benefit at `THRESHOLDS`, by model and for acting on `all`.
+
+    A model without probabilities keeps its decisions.
+    """
+    events = result.observations.truth[pooled(result, "candidate").rows] == 1
     curves = {"all": net_benefit(events, np.ones(len(events)), THRESHOLDS)}
     for key in LOOKS:
-        made = pooled(run, key)
-        if key in with_probabilities(run) and made.scores is not None:
+        made = pooled(result, key)
+        if key in with_probabilities(result) and made.scores is not None:
             curves[key] = net_benefit(events, made.scores, THRESHOLDS)
         elif gives_labels(made):
-            curves[key] = net_benefit(events, (made.predicted == 1) * 1.0, THRESHOLDS)
+            curves[key] = net_benefit(events, (made.predicted == 1).astype(float), THRESHOLDS)
     return curves
 
 
-def decision_figure(run: Run) -> Figure:
-    curves = benefits(run)
-    fixed_rule = "strong" in curves and "strong" not in with_probabilities(run)
-    caption = sentences(
-        f"Decision curve, from the {pooled_name(run)}: the net benefit of acting on every case "
-        "whose predicted risk reaches the threshold, beside acting on all cases and on none.",
-        "The strong baseline gives no probabilities, so its decisions are the same at every "
-        "threshold." * fixed_rule,
-    )
-    draw = partial(_decisions, run=run, curves=curves)
+def decision_figure(result: EvaluationResult) -> Figure:
+    curves = benefits(result)
+    fixed_rule = "strong" in curves and "strong" not in with_probabilities(result)
+    note = ""
+    if fixed_rule:
+        note = (
+            "The strong baseline gives no probabilities, so its decisions are the same at every "
+            "threshold."
+        )
+    caption = titled(say("caption.decision", predictions=pooled_name(result)), note)
+    draw = partial(_decisions, result=result, curves=curves)
     return Figure("decision", caption, (Panel("decision", "Decision curve", (WIDE, 3.0), draw),))
 
 
-def _decisions(axes: "Axes", run: Run, curves: dict[str, Floats]) -> None:
+def _decisions(axes: "Axes", result: EvaluationResult, curves: dict[str, Floats]) -> None:
     marks, names = [], []
     for key in (key for key in LOOKS if key in curves):
         marks += axes.plot(THRESHOLDS, curves[key], **LOOKS[key], markevery=[], linewidth=1.4)
-        names.append(shorten(run.verdict.models[key].name, NAME_LENGTH))
+        names.append(shorten(result.verdict.models[key].name, NAME_LENGTH))
     marks += axes.plot(THRESHOLDS, curves["all"], **REFERENCE)
     marks.append(axes.axhline(0, color=INK, linewidth=0.8))
     top = max(0.005, *(float(curve.max()) for curve in curves.values()))

@@ -1,10 +1,10 @@
-"""The items of TRIPOD+AI in our own words, and who answers each."""
+"""This section lists the items of TRIPOD+AI in our own words, and says who answers each."""
 
 from planner.core.digests import short
-from planner.record.runs import Run
 from planner.report.document import Section, Table, text_columns
 from planner.report.references import REFERENCES
 from planner.report.sections.risk import is_risk_model
+from planner.trust.results import EvaluationResult
 
 _ITEMS = {
     "1": "A title that names the kind of study, the population and the outcome",
@@ -62,18 +62,19 @@ _ITEMS = {
 }
 
 
-def tripod_section(run: Run) -> Section | None:
-    if not is_risk_model(run):
+def tripod_section(result: EvaluationResult) -> Section | None:
+    if not is_risk_model(result):
         return None
-    return Section("TRIPOD+AI checklist", (tripod_table(run),), folded=True)
+    return Section("TRIPOD+AI checklist", (tripod_table(result),), folded=True)
 
 
-def tripod_table(run: Run) -> Table:
-    known, rows = _answers(run), []
+def tripod_table(result: EvaluationResult) -> Table:
+    known, rows = _answers(result), []
     for item, topic in _ITEMS.items():
         given, left = known.get(item, ("", ""))
         who = "Both" if given and left else "Record" if given else "Author"
-        rows.append((item, topic, who, given + f" To add: {left}" * bool(left)))
+        answer = f"{given} To add: {left}" if left else given
+        rows.append((item, topic, who, answer))
     return Table(
         "tripod",
         "Which items of TRIPOD+AI the record answers, and which the author must.",
@@ -83,11 +84,11 @@ def tripod_table(run: Run) -> Table:
     )
 
 
-def _answers(run: Run) -> dict[str, tuple[str, str]]:
-    """By item: what the record gives, and what the author must add to that."""
-    hypothesis, data = run.hypothesis, run.hypothesis.task.data
+def _answers(result: EvaluationResult) -> dict[str, tuple[str, str]]:
+    """Each item gets what the record gives, and what the author must add to that."""
+    hypothesis, data = result.hypothesis, result.hypothesis.task.data
     unread = "" if hypothesis.candidate.transparent else "what the record cannot see of the model."
-    slices, scheme = bool(run.verdict.slices), hypothesis.resampling
+    slices, scheme = bool(result.verdict.slices), hypothesis.resampling
     found = {
         "4": ("The question.", "whether it develops a model or evaluates one."),
         "7": ("The plan check, and each model's steps.", "all that was done to the file before."),
@@ -101,7 +102,7 @@ def _answers(run: Run) -> dict[str, tuple[str, str]]:
         "12g": ("The lock, and the stored predictions.", unread),
         "13": ("Any resampling or class weights, among the steps.", "why, if they were used."),
         "15": ("The threshold policy, and the chosen thresholds.", "why that policy."),
-        "18c": (f"The lock {short(run.lock.id)}.", "where readers can get it."),
+        "18c": (f"The lock {short(result.lock.id)}.", "where readers can get it."),
         "20a": (
             "The counts from the data to the analysis.",
             "who was excluded before the file was made.",
@@ -120,6 +121,6 @@ def _answers(run: Run) -> dict[str, tuple[str, str]]:
             "The design, and each test part's score.",
             "any further spread.",
         )
-    if any(entry.event == "model_fitted" for entry in run.history):
+    if any(entry.event == "model_fitted" for entry in result.run.state.log):
         found["22"] = "The digests of the final model and its card.", "where readers can get them."
     return found

@@ -1,49 +1,63 @@
-"""Slices, further baselines and ablations."""
+"""These sections show slices, further baselines and ablations."""
 
 from dataclasses import replace
 from itertools import groupby
 
-from planner.core.numbers import level, p_value
+import numpy as np
+
+from planner.core.message import say
+from planner.core.numbers import decimals_for, fixed, level, p_value
 from planner.core.verdict import SliceResult
 from planner.core.words import capital, listing, stop
-from planner.record.runs import Run
-from planner.report.document import Block, Section, Table, Text, aside, number_columns, text_columns
+from planner.report.document import (
+    Block,
+    Section,
+    Table,
+    Text,
+    aside,
+    number_columns,
+    text_columns,
+    titled,
+)
 from planner.report.figures.comparisons import slice_figure
-from planner.report.names import metric_name
-from planner.report.plan_words import ROLES
+from planner.report.plan_words import ROLES, metric_name
 from planner.report.pooling import pooled_name
 from planner.report.prose import caveats_on
 from planner.report.sections.scores import comparison_notes, interval_title, outcome_mark
-from planner.report.sections.slice_metrics import slice_metric_tables
+from planner.stats.scoring import for_pooled, pool, take
+from planner.trust.results import EvaluationResult, Result
+
+_MODELS = ("strong", "candidate")
+_ACROSS = 4
 
 
-def slices_section(run: Run) -> Section | None:
-    slices = run.verdict.slices
+def slices_section(result: EvaluationResult) -> Section | None:
+    slices = result.verdict.slices
     if not slices:
         return None
     blocks: list[Block] = []
     for number, (name, members) in enumerate(groupby(slices, lambda part: part.slicing), 1):
         parts = list(members)
-        blocks.append(_slice_scores(run, f"slice-scores-{number}", name, parts))
-        blocks.append(_slice_gains(run, f"slice-gains-{number}", name, parts))
-    blocks += (replace(table, folded=True) for table in slice_metric_tables(run))
-    blocks += map(aside, caveats_on("slices", run.verdict))
-    judged = run.hypothesis.criterion.max_slice_drop is not None
-    return Section("Slices", (*slice_figure(run), *blocks), "primary" if judged else "secondary")
+        blocks.append(_slice_scores(result, f"slice-scores-{number}", name, parts))
+        blocks.append(_slice_gains(result, f"slice-gains-{number}", name, parts))
+    blocks += (replace(table, folded=True) for table in slice_metric_tables(result))
+    blocks += map(aside, caveats_on("slices", result.verdict))
+    judged = result.hypothesis.criterion.max_slice_drop is not None
+    return Section("Slices", (*slice_figure(result), *blocks), "primary" if judged else "secondary")
 
 
-def _label(run: Run, part: SliceResult) -> str:
-    other = part.metric != run.verdict.metric
-    return f"{part.label} ({metric_name(run.hypothesis, part.metric)})" if other else part.label
+def _label(result: EvaluationResult, part: SliceResult) -> str:
+    other = part.metric != result.verdict.metric
+    return f"{part.label} ({metric_name(result.hypothesis, part.metric)})" if other else part.label
 
 
-def _slice_scores(run: Run, key: str, name: str, parts: list[SliceResult]) -> Table:
-    verdict, scale = run.verdict, run.hypothesis.scale(run.verdict)
+def _slice_scores(result: EvaluationResult, key: str, name: str, parts: list[SliceResult]) -> Table:
+    verdict, scale = result.verdict, result.hypothesis.scale(result.verdict)
     models = [model for model in ("trivial", "strong", "candidate") if model in parts[0].scores]
     counts = ("Rows", "Positives") if parts[0].positives is not None else ("Rows",)
     rows = tuple(
         (
-            _label(run, part),
+            _label(result, part),
             *(f"{count:,}" for count in (part.rows, part.positives or 0)[: len(counts)]),
             *(scale.score(part.scores.get(model)) for model in models),
         )
@@ -51,22 +65,22 @@ def _slice_scores(run: Run, key: str, name: str, parts: list[SliceResult]) -> Ta
     )
     return Table(
         key,
-        f"{capital(verdict.metric_label)} by {name}, from {pooled_name(run, all_seeds=True)}.",
+        f"{capital(verdict.metric_label)} by {name}, from {pooled_name(result, all_seeds=True)}.",
         text_columns("Slice") + number_columns(*counts, *(verdict.models[m].name for m in models)),
         rows,
     )
 
 
-def _slice_gains(run: Run, key: str, name: str, parts: list[SliceResult]) -> Table:
-    hypothesis = run.hypothesis
-    scale, judged = hypothesis.scale(run.verdict), any(part.outcome for part in parts)
+def _slice_gains(result: EvaluationResult, key: str, name: str, parts: list[SliceResult]) -> Table:
+    hypothesis = result.hypothesis
+    scale, judged = hypothesis.scale(result.verdict), any(part.outcome for part in parts)
     columns = text_columns("Slice") + number_columns("Gain", f"{level(1 - scale.alpha)} interval")
     if judged:
         columns += number_columns("Bonferroni interval") + text_columns("Outcome")
     rows = []
     noted: dict[str, list[str]] = {}
     for part in parts:
-        row: list[Text] = [_label(run, part), *scale.effect(part.gain, part.interval)]
+        row: list[Text] = [_label(result, part), *scale.effect(part.gain, part.interval)]
         if judged:
             lenient = (
                 part.outcome == "met" and hypothesis.criterion.slices_judged_by == "harm_shown"
@@ -82,8 +96,8 @@ def _slice_gains(run: Run, key: str, name: str, parts: list[SliceResult]) -> Tab
     return Table(key, caption, columns, tuple(rows), notes)
 
 
-def ablations_section(run: Run) -> Section | None:
-    verdict, scale = run.verdict, run.hypothesis.scale(run.verdict)
+def ablations_section(result: Result) -> Section | None:
+    verdict, scale = result.verdict, result.hypothesis.scale(result.verdict)
     others = verdict.secondary_comparisons
     if not others:
         return None
@@ -107,3 +121,56 @@ def ablations_section(run: Run) -> Section | None:
         " ".join([correction, *notes]),
     )
     return Section("Ablations and further baselines", (table,), "secondary")
+
+
+def slice_metrics(result: EvaluationResult) -> dict[tuple[str, str, str], dict[str, float | None]]:
+    """Score pooled predictions by slicing, label and model, and then by metric."""
+    found: dict[tuple[str, str, str], dict[str, float | None]] = {
+        (slicing.name, label, model): {}
+        for slicing in result.observations.slicings
+        for label in slicing.labels
+        for model in _MODELS
+    }
+    for secondary in result.verdict.secondary_metrics if found else ():
+        measure = result.hypothesis.scoring(result.observations, result.folds, secondary.metric)
+        scorer = for_pooled(measure).with_options(present_only=True)
+        for model in _MODELS:
+            made = pool(measure, result.predictions[model])
+            for slicing in result.observations.slicings:
+                codes = slicing.codes[made[0].rows]
+                ends = np.cumsum(np.bincount(codes, minlength=len(slicing.labels)))[:-1]
+                members = np.split(np.argsort(codes, kind="stable"), ends)
+                for label, places in zip(slicing.labels, members, strict=True):
+                    part = take(made, places)
+                    score = scorer.score_over_seeds(result.observations.truth[part[0].rows], part)
+                    found[slicing.name, label, model][secondary.metric] = score
+    return found
+
+
+def slice_metric_tables(result: EvaluationResult, noun: str = "Slice") -> list[Table]:
+    found = slice_metrics(result)
+    tables: list[Table] = []
+    pooled = pooled_name(result, all_seeds=True)
+    metrics = result.verdict.secondary_metrics if found else ()
+    for start in range(0, len(metrics), _ACROSS):
+        across = metrics[start : start + _ACROSS]
+        places = {m.metric: decimals_for(each[m.metric] for each in found.values()) for m in across}
+        rows = tuple(
+            (
+                f"{capital(slicing)}: {label}" if model == _MODELS[0] else "",
+                result.verdict.models[model].name,
+                *(fixed(scores[name], decimals) for name, decimals in places.items()),
+            )
+            for (slicing, label, model), scores in found.items()
+        )
+        subject = capital(across[0].label) if len(across) == 1 else "Secondary metrics"
+        title = say("caption.slice_metrics", metrics=subject, noun=noun.lower(), predictions=pooled)
+        tables.append(
+            Table(
+                f"slice-metrics-{len(tables) + 1}",
+                titled(title),
+                text_columns(noun, "Model") + number_columns(*(capital(m.label) for m in across)),
+                rows,
+            )
+        )
+    return tables

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from planner.core.folds import Split
+from planner.core.message import say
 from planner.resampling.pool import Pool
 from planner.resampling.scheme import ROW_TESTS
 from planner.resampling.schemes.holdout import OneTestPart
@@ -30,10 +31,7 @@ class AllTest(OneTestPart):
         return "the items"
 
     def caveats(self) -> Iterator[str]:
-        yield (
-            "The interval covers the choice of items from the same source. It does not cover "
-            "other answers that a system might give when it is asked again."
-        )
+        yield say("caveat.all_test")
 
 
 SCHEME = AllTest

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from planner.core.findings import Finding, error
 from planner.core.values import Count
-from planner.resampling.scheme import FOLD_TESTS, FoldCount
+from planner.resampling.scheme import FoldCount
 from planner.resampling.schemes.kfold import KFold
 
 
 class FiveByTwo(KFold):
     scheme = "5x2"
-    tests = (*FOLD_TESTS, "5x2cv_f")
+    tests = (*KFold.tests, "5x2cv_f")
     size_key = "scheme"
 
     folds: FoldCount = 2

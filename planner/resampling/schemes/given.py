@@ -8,8 +8,10 @@ import numpy as np
 
 from planner.core.findings import Finding, error
 from planner.core.folds import Codes, Split
+from planner.core.message import say
 from planner.core.values import LabelSet, PlanText
 from planner.core.words import listing
+from planner.resampling.faults import UnworkableError
 from planner.resampling.parts import PARTS, GivenParts
 from planner.resampling.pool import Pool
 from planner.resampling.scheme import Resampling
@@ -43,7 +45,9 @@ class Given(OneTestPart):
             message = f"splits.column is missing, and splits.{next(iter(stated))} needs it."
             fix = "Name the column that holds these values."
             yield error("plan.missing_key", "splits.column", message, fix)
-        for part in (part for part, values in stated.items() if not values):
+        for part, values in stated.items():
+            if values:
+                continue
             fix = "List the values of the rows in this part, or remove it."
             yield error("plan.invalid_value", f"splits.{part}", f"splits.{part} is empty.", fix)
         for first, second in combinations(stated, 2):
@@ -70,7 +74,7 @@ class Given(OneTestPart):
             return KFold.model_construct(group=self.group, folds=folds), untested
         return self, replace(untested, parts=np.where(pool.parts == _VALIDATION, _TEST, 0))
 
-    def remedies(self, fault: str) -> list[str]:
+    def remedies(self, problem: UnworkableError) -> list[str]:
         return ["move rows between the given parts"]
 
     def describe(self, *, stratified: bool) -> str:
@@ -78,7 +82,8 @@ class Given(OneTestPart):
             return "the given split into files"
         given = self.given_parts
         each = "; ".join(f"{part}: {listing(values)}" for part, values in given.stated.items())
-        return f"the split given by the column {self.column}" + f" ({each})" * bool(each)
+        said = f"the split given by the column {self.column}"
+        return f"{said} ({each})" if each else said
 
     def describe_inner(self, folds: int) -> str:
         if folds == 1:
@@ -89,10 +94,7 @@ class Given(OneTestPart):
         return "the given split"
 
     def caveats(self) -> Iterator[str]:
-        yield (
-            "A given split compares these fitted models. Its interval covers the choice of test "
-            "rows from the same source, not other training rows or other sources."
-        )
+        yield say("caveat.given")
 
 
 def _parts(pool: Pool) -> Codes:

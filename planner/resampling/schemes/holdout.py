@@ -8,6 +8,7 @@ import numpy as np
 
 from planner.core.findings import Finding, error
 from planner.core.folds import Split
+from planner.core.message import say
 from planner.core.numbers import level
 from planner.core.values import Share
 from planner.resampling.faults import require_parts
@@ -55,7 +56,11 @@ class Holdout(OneTestPart):
         return "validation_size" if self.validation_size else None
 
     def describe(self, *, stratified: bool) -> str:
-        kind = "grouped " if self.group else "stratified " * stratified
+        kind = ""
+        if self.group:
+            kind = "grouped "
+        elif stratified:
+            kind = "stratified "
         return f"one {kind}holdout of {level(self.test_size)}"
 
     def describe_inner(self, folds: int) -> str:
@@ -67,10 +72,7 @@ class Holdout(OneTestPart):
         return "the holdout"
 
     def caveats(self) -> Iterator[str]:
-        yield (
-            "A holdout compares these fitted models. Its interval covers the choice of test rows, "
-            "not how the models would change with other training rows."
-        )
+        yield say("caveat.holdout")
 
 
 def _hold_out(pool: Pool, tested_units: int, seed: int) -> Split:

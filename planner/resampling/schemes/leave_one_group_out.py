@@ -6,13 +6,15 @@ import numpy as np
 
 from planner.core.findings import Finding, error
 from planner.core.folds import Split
+from planner.core.message import say
 from planner.resampling.faults import UnworkableError
 from planner.resampling.pool import Pool
-from planner.resampling.scheme import Resampling
+from planner.resampling.scheme import FOLD_TESTS, Resampling
 
 
 class LeaveOneGroupOut(Resampling):
     scheme = "leave_one_group_out"
+    tests = ("half_samples", *FOLD_TESTS)
     draws_parts = False
 
     def key_findings(self) -> Iterator[Finding]:
@@ -20,6 +22,9 @@ class LeaveOneGroupOut(Resampling):
             message = "splits.group is missing, and scheme leave_one_group_out needs it."
             fix = "Name the column that holds each row's site or person."
             yield error("plan.missing_key", "splits.group", message, fix)
+
+    def prefers_halves(self, *, independent_rows: bool) -> bool:
+        return True
 
     def folds_in(self, pool: Pool) -> int:
         return pool.unit_count
@@ -29,7 +34,7 @@ class LeaveOneGroupOut(Resampling):
             raise UnworkableError("all rows belong to one group")
         return (pool.split(pool.unit_of == unit) for unit in range(pool.unit_count))
 
-    def remedies(self, fault: str) -> list[str]:
+    def remedies(self, problem: UnworkableError) -> list[str]:
         return ["use scheme kfold, which keeps the groups whole too"]
 
     def describe(self, *, stratified: bool) -> str:
@@ -45,7 +50,7 @@ class LeaveOneGroupOut(Resampling):
         return f"{folds} inner folds of whole groups"
 
     def caveats(self) -> Iterator[str]:
-        yield "Each group is one fold, so a small group counts as much as a large one."
+        yield say("caveat.leave_one_group_out")
 
 
 SCHEME = LeaveOneGroupOut

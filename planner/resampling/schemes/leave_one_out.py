@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from planner.core.findings import Finding, error
 from planner.core.folds import Split
+from planner.core.message import say
 from planner.resampling.faults import require_parts
 from planner.resampling.pool import Pool
 from planner.resampling.scheme import Resampling
@@ -33,10 +34,7 @@ class LeaveOneOut(Resampling):
         return "leave-one-out cross-validation"
 
     def caveats(self) -> Iterator[str]:
-        yield (
-            "Under leave-one-out each score is computed once, over all rows, and there is no test. "
-            "Each row is scored by another fit, which biases ranking metrics and R² downwards."
-        )
+        yield say("caveat.leave_one_out")
 
 
 SCHEME = LeaveOneOut

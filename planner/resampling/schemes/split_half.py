@@ -7,23 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.findings import Finding, error
-from planner.core.folds import UNUSED, Folds, Split, first_occurrences
+from planner.core.folds import UNUSED, Folds, OuterFold, Split, first_occurrences
+from planner.core.message import say
 from planner.core.values import Count
 from planner.resampling.faults import UnworkableError
+from planner.resampling.halves import draw_halvings, seeds_from, too_alike
 from planner.resampling.pool import Pool
 from planner.resampling.scheme import FoldCount, Resampling
 from planner.resampling.shuffled_folds import k_fold
 
 FEWEST_REPEATS = 10
-MOST_ALIKE = 0.25
-"""The mean squared correlation between repeats' halves. Ten equal groups have 0.11, copies 1."""
 
 
 class SplitHalf(Resampling):
     scheme = "split_half"
-    tests = ("sharp",)
+    tests = ("sharp", "half_samples")
     general_test = "sharp"
     size_key = "folds"
+    lies_in_halves = True
 
     folds: FoldCount = 5
     repeats: Count = 20
@@ -44,53 +45,45 @@ class SplitHalf(Resampling):
             )
             yield error("plan.invalid_value", "splits.repeats", message, "Use 20, the default.")
 
+    def prefers_halves(self, *, independent_rows: bool) -> bool:
+        return not independent_rows
+
     def outer(self, pool: Pool, seed: int) -> Iterator[Split]:
-        seeds = [(seed + repeat) % 2**32 for repeat in range(self.repeats)]
-        for each, halves in zip(seeds, _halvings(pool, seeds), strict=True):
+        seeds = seeds_from(seed, self.repeats)
+        halvings = draw_halvings(pool, seeds)
+        if too_alike(pool, halvings):
+            raise UnworkableError(
+                "most rows fall into the same halves in every repeat, with their groups"
+            )
+        for each, halves in zip(seeds, halvings, strict=True):
             for half in halves:
                 try:
                     yield from k_fold(pool.within(half.test), self.folds, 1, each)
                 except UnworkableError as problem:
-                    raise UnworkableError(f"in one half, {problem.fault}") from None
+                    raise problem.within("in one half") from None
 
     def counted(self, folds: Folds) -> NDArray[np.bool_]:
         """A repeat with the halves of an earlier one is a copy, whatever its folds."""
         halves = (fold.split.roles != UNUSED for fold in folds.outer[:: self.folds])
         return np.repeat(first_occurrences(halves)[::2], self.fold_count)
 
-    def remedies(self, fault: str) -> list[str]:
-        return ["use scheme kfold with the test corrected_t_strict"]
+    def folds_in_halves(self, folds: Folds) -> tuple[OuterFold, ...]:
+        """Its own folds lie in halves, so `half_samples` needs no further ones."""
+        numbered = enumerate(folds.outer)
+        return tuple(replace(fold, half=number // self.folds % 2) for number, fold in numbered)
+
+    def remedies(self, problem: UnworkableError) -> list[str]:
+        return ["use scheme kfold"]
 
     def describe(self, *, stratified: bool) -> str:
+        kind = "stratified " if stratified else ""
         return (
-            f"{self.folds}-fold {'stratified ' * stratified}cross-validation within each of two "
+            f"{self.folds}-fold {kind}cross-validation within each of two "
             f"disjoint halves, repeated {self.repeats} times"
         )
 
     def caveats(self) -> Iterator[str]:
-        yield (
-            f"The claim is about models trained on {self.training_share:.0%} of the rows. A model "
-            "trained on all of them usually scores better, and the two models can then change "
-            "places if one of them needs more data."
-        )
-
-
-def _halvings(pool: Pool, seeds: list[int]) -> list[list[Split]]:
-    """Balancing the classes can leave uneven groups no freedom, and SHARP needs that more."""
-    for drawn_from in (pool, replace(pool, classes=None)):
-        halvings = [list(k_fold(drawn_from, 2, 1, seed)) for seed in seeds]
-        if pool.units is None or not _too_alike(pool, [first for first, _ in halvings]):
-            return halvings
-    raise UnworkableError("most rows fall into the same halves in every repeat, with their groups")
-
-
-def _too_alike(pool: Pool, halvings: list[Split]) -> bool:
-    sizes = np.bincount(pool.unit_of)
-    member = np.empty(len(sizes), dtype=np.intp)
-    member[pool.unit_of] = pool.rows
-    sides = np.array([split.roles[member] for split in halvings]) * 2.0 - 3.0
-    correlations = ((sides * sizes) @ sides.T / sizes.sum())[np.triu_indices(len(sides), 1)]
-    return bool((correlations**2).mean() > MOST_ALIKE)
+        yield say("caveat.split_half", share=self.training_share)
 
 
 SCHEME = SplitHalf

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from planner.core.findings import Finding, error, note
 from planner.core.folds import TEST, TRAIN, UNUSED, Split
+from planner.core.message import say
 from planner.core.values import Count, PlanText, Whole
 from planner.core.words import counted, listing
 from planner.resampling.faults import UnworkableError, require_parts
@@ -19,6 +20,7 @@ class TimeSplits(Resampling):
     scheme = "time"
     size_key = "folds"
     shuffles = False
+    claim_scope = "the period that was tested"
 
     folds: FoldCount = 5
     order_by: PlanText | None = None
@@ -42,10 +44,10 @@ class TimeSplits(Resampling):
 
     def test_findings(self, test: str) -> Iterator[Finding]:
         message = (
-            "If the data drifts slowly, a test over time splits can call a gain that does not "
-            "last supported more than 5% of the time."
+            "The claim is about the period that is tested. If the data drifts, no test can show "
+            "that a gain will last beyond it."
         )
-        fix = "Read the result as holding for the periods that were tested."
+        fix = "Word the question for that period too."
         yield note("test.time_drift", "test.method", message, fix)
 
     def outer(self, pool: Pool, seed: int) -> Iterator[Split]:
@@ -65,12 +67,14 @@ class TimeSplits(Resampling):
         if (before := times - folds * length) <= 0:
             raise UnworkableError(
                 f"{folds} test parts with a test_length of {length:,} leave nothing to train on "
-                f"in {counted(times, 'distinct time')}"
+                f"in {counted(times, 'distinct time')}",
+                "times",
             )
         if before <= self.gap:
             raise UnworkableError(
                 f"the gap of {self.gap:,} takes all that precedes the first test part "
-                f"({counted(before, 'distinct time')})"
+                f"({counted(before, 'distinct time')})",
+                "gap",
             )
         splitter = TimeSeriesSplit(
             folds, max_train_size=self.window, test_size=length, gap=self.gap
@@ -87,15 +91,19 @@ class TimeSplits(Resampling):
             roles[pool.rows] = own
             yield Split(roles)
 
-    def remedies(self, fault: str) -> list[str]:
-        applying = {
-            "shorten splits.gap": self.gap and "gap" in fault,
-            "shorten splits.test_length": self.test_length and "distinct time" in fault,
-            "lengthen splits.test_length": self.test_length and "the test part" in fault,
-            "widen splits.window": self.window and "training" in fault,
-            "split either by time or by group": "left out" in fault,
-        }
-        return [remedy for remedy, applies in applying.items() if applies]
+    def remedies(self, problem: UnworkableError) -> list[str]:
+        cause, remedies = problem.cause, []
+        if self.gap and cause == "gap":
+            remedies.append("shorten splits.gap")
+        if self.test_length and cause in ("times", "gap"):
+            remedies.append("shorten splits.test_length")
+        if self.test_length and cause in ("test_part", "rows_left_out"):
+            remedies.append("lengthen splits.test_length")
+        if self.window and (problem.inner or cause in ("training_part", "rows_left_out")):
+            remedies.append("widen splits.window")
+        if cause == "rows_left_out":
+            remedies.append("split either by time or by group")
+        return remedies
 
     def describe(self, *, stratified: bool) -> str:
         lengths = {
@@ -108,10 +116,7 @@ class TimeSplits(Resampling):
         return f"{splits}, with {given}" if given else splits
 
     def caveats(self) -> Iterator[str]:
-        yield (
-            "Successive time periods are not independent. If the data drifts slowly, the interval "
-            "is too narrow, and the gain need not hold in later periods."
-        )
+        yield say("caveat.time")
 
 
 SCHEME = TimeSplits

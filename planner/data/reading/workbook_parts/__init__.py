@@ -16,13 +16,16 @@ from planner.data.reading.workbook_parts import ods, xls, xlsx
 @dataclass(frozen=True)
 class WorkbookParts:
     errors_of: Callable[[str], dict[tuple[int, int], str]]
-    """A worksheet's error cells by row and column, from 0."""
+    """These are a worksheet's error cells by row and column, from 0."""
     merges: Mapping[str, list[Merge]] = field(default_factory=dict)
-    """By worksheet. Only of ods, since the reader gives those of the other formats."""
+    """These go by worksheet.
+
+    Only ods has them here, since the reader gives those of other formats.
+    """
 
 
 def inspect_parts(path: Path) -> WorkbookParts:
-    """Also refuses a workbook that is too large, before the reader fills memory with it."""
+    """This also refuses a workbook that is too large, before the reader fills memory with it."""
     with path.open("rb") as file:
         if file.read(2) != b"PK":
             return WorkbookParts(partial(xls.error_cells, path))

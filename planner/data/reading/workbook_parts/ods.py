@@ -20,7 +20,7 @@ _CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
 def errors_and_merges(
     archive: zipfile.ZipFile,
 ) -> tuple[dict[str, dict[tuple[int, int], str]], dict[str, list[Merge]]]:
-    """Of every worksheet, since the reader loads them all at once."""
+    """This looks at every worksheet, since the reader loads them all at once."""
     errors, merges = {}, {}
     found: dict[tuple[int, int], str] = {}
     merged: list[Merge] = []

@@ -20,7 +20,9 @@ _BLOCK = 1 << 22
 
 
 def error_cells(path: Path, members: dict[str, str], sheet: str) -> dict[tuple[int, int], str]:
-    """Also refuses a sheet that reaches too far, since the reader fills the whole rectangle."""
+    """This also refuses a sheet that reaches too far, since the reader fills the whole
+    rectangle.
+    """
     found: dict[tuple[int, int], str] = {}
     height = width = 0
     for block in _blocks(path, members, sheet):
@@ -40,7 +42,9 @@ def error_cells(path: Path, members: dict[str, str], sheet: str) -> dict[tuple[i
 
 
 def _blocks(path: Path, members: dict[str, str], sheet: str) -> Iterator[bytes]:
-    """The sheet's XML, cut between rows, and without the prefix that .NET programs give tags."""
+    """This yields the sheet's XML, cut between rows, and without the prefix that .NET programs give
+    tags.
+    """
     try:
         with zipfile.ZipFile(path) as archive, archive.open(members[sheet]) as part:
             rest = b""

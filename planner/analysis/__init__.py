@@ -1,1 +1,0 @@
-"""Statistical tests, slices and clauses, on predictions that are at hand. No I/O."""

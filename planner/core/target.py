@@ -1,0 +1,215 @@
+"""What every kind of target can do. The kinds themselves are in `planner.targets`.
+
+A label is what a kind stores for one row: an index into its classes, or a number.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.descriptions import TaskType
+from planner.core.errors import PlanError
+from planner.core.folds import Codes, Rows
+
+Labels = NDArray[Any]
+
+NO_ANSWER = -1
+"""This stands in for a predicted class. It is a miss for the true class, and no class itself."""
+
+RARE = 0.4
+"""A class is rare below this part of an even share: 20% of two classes."""
+
+MOST_NUMBERED_CLASSES = 10
+"""A column with more distinct numbers is taken for a quantity."""
+
+
+class TargetColumn(Protocol):
+    """These are the target's cells in the data file, which a kind reads in one of these ways."""
+
+    def numbers(self) -> Labels:
+        """This returns each row's number, or NaN where it has none. Other cells are refused."""
+
+    def classes(self) -> tuple[Labels, tuple[str, ...]]:
+        """This returns each row's index into the classes, or -1 where it has none, and
+        the classes.
+        """
+
+    def refusal(self, row: int, must_hold: str, fix: str) -> PlanError:
+        """This returns the error that names this row's cell as one that the target cannot hold."""
+
+
+@dataclass(frozen=True)
+class TrivialBaseline:
+    parameters: Mapping[str, Any]
+    """These are given to scikit-learn's dummy estimator."""
+    did: str
+    """This completes "The trivial baseline ..." in a thesis. `{rows}` is what it learns from."""
+
+
+@dataclass(frozen=True)
+class DraftDefaults:
+    """This is what `init` writes for a kind of target. The strong baseline is a linear model."""
+
+    trivial: str
+    linear_name: str
+    linear_step: str
+    linear_parameters: Mapping[str, Any]
+    penalty: str
+    """This parameter of the linear model is tuned."""
+    penalties_for_text: tuple[float, ...]
+    penalties_for_few_rows: tuple[float, ...]
+    gain_hint: str
+
+
+@dataclass(frozen=True)
+class Target(ABC):
+    """This is one kind of target.
+
+    Where a method has a default, it suits labels that are numbers.
+    """
+
+    classes: tuple[str, ...] = ()
+    """These are empty until the data is read, and for a kind that has none."""
+
+    task: ClassVar[str]
+    """A plan names the kind by this value of `data.task`."""
+    when_to_use: ClassVar[str] = ""
+    """The schema says this after the task, where the name does not explain itself."""
+    estimators: ClassVar[TaskType]
+    """This decides whether a step stands for scikit-learn's classifier or its regressor."""
+    has_truth: ClassVar[bool] = True
+    """This is false where no column holds the right answer, so that nothing can be trained."""
+    has_classes: ClassVar[bool] = False
+    takes_positive: ClassVar[bool] = False
+    """This is true where a plan may state `data.positive`."""
+    is_binary: ClassVar[bool] = False
+    """This is true where one score for each row, and a threshold, decide between two classes."""
+
+    # Reading
+
+    dtype: ClassVar[type] = np.float64
+    unknown: ClassVar[float] = np.nan
+    """This label stands where a row has none, or where a keeper holds it."""
+
+    @classmethod
+    def fits(cls, classes: Sequence[str]) -> bool:
+        """This tells apart the kinds that share a task."""
+        return True
+
+    @classmethod
+    def recognises(cls, values: NDArray[Any]) -> bool:
+        """This says whether `init` should draft this task for a column with these filled cells."""
+        return False
+
+    @abstractmethod
+    def read(self, column: TargetColumn) -> tuple[Labels, tuple[str, ...]]:
+        """This returns a label for every row, and the classes that were found."""
+
+    def known(self, labels: Labels) -> NDArray[np.bool_]:
+        return np.asarray(~np.isnan(labels))
+
+    def spelled(self, labels: Labels) -> Labels:
+        """This returns the labels as the data file has them."""
+        return labels
+
+    # Counting and stratifying
+
+    is_stratified: ClassVar[bool] = False
+
+    def strata(self, labels: Labels) -> Codes | None:
+        """This returns each row's index into `strata_names`. A split keeps these in proportion."""
+        return None
+
+    @property
+    def strata_names(self) -> tuple[str, ...]:
+        return self.classes
+
+    def blocks(self, labels: Labels) -> tuple[Codes, int]:
+        """This returns each row's class and the number of classes.
+
+        All numbers count as one class.
+        """
+        return np.zeros(len(labels), dtype=np.intp), 1
+
+    def counts(self, labels: Labels) -> tuple[int, ...]:
+        """This counts the rows of each class."""
+        return ()
+
+    def present(self, labels: Labels) -> tuple[int, ...]:
+        """This returns the classes that occur."""
+        return tuple(code for code, count in enumerate(self.counts(labels)) if count)
+
+    def positives(self, labels: Labels) -> int | None:
+        return None
+
+    # Predictions
+
+    def score_columns(self, stem: str = "score") -> list[str]:
+        """This returns what a table calls the scores of one prediction."""
+        return [f"{stem}{code}" for code in range(len(self.classes))]
+
+    def scores_from(self, table: NDArray[np.float64]) -> NDArray[np.float64]:
+        """This turns a table with a column for each class, or each score, into a prediction's
+        scores.
+        """
+        return table
+
+    # Baselines and metrics
+
+    trivial_baselines: ClassVar[Mapping[str, TrivialBaseline]]
+    """A name means the same baseline in every kind that offers it."""
+    usual_trivial: ClassVar[str]
+    usual_metrics: ClassVar[str]
+    """This completes "Use ..." where a plan names a metric of another kind."""
+    draft: ClassVar[DraftDefaults]
+
+    @abstractmethod
+    def takes_metric(self, base_name: str, needs: str) -> bool:
+        """`needs` is the part of a prediction that the metric scores."""
+
+    @abstractmethod
+    def default_metrics(self, labels: Labels) -> tuple[str, ...]:
+        """This returns the metrics that `init` drafts, with the primary one first."""
+
+    # The error review
+
+    review_sample: ClassVar[str]
+    """This says which of the errors `sample_errors` takes."""
+    error_score: ClassVar[str]
+    """This heads the column of the numbers that `describe_error` gives."""
+
+    @abstractmethod
+    def sample_errors(
+        self, rows: Rows, truth: Labels, predicted: Labels, size: int, seed: int
+    ) -> Rows:
+        """This returns the places of up to `size` of these wrong predictions, one for each row."""
+
+    @abstractmethod
+    def describe_error(
+        self, truth: Any, predicted: Any, scores: Any | None
+    ) -> tuple[str, float | None]:
+        """This returns what kind of error one prediction is, and a number that says how far off."""
+
+    # The report
+
+    figures: ClassVar[tuple[str, ...]]
+    """These are keys of the figures in `report/figures/diagnostics.py`."""
+    tables: ClassVar[tuple[str, ...]]
+    """These are keys of the tables in `report/sections/data.py`."""
+    data_heading: ClassVar[str] = "Data"
+
+    @property
+    def data_set_noun(self) -> str:
+        return f"{self.task} data set"
+
+    def describe_aim(self, column: str, positive: str | None) -> str:
+        """This says on the plan's page what is predicted. The data may still be pending."""
+        return f"{self.task.capitalize()} of {column}."
+
+    @abstractmethod
+    def describe_outcome(self, column: str, labels: Labels, counts: Sequence[int]) -> str:
+        """This says in a thesis what was predicted. `counts` are the lock's rows of each class."""

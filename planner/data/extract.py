@@ -1,0 +1,106 @@
+"""Parts a data file into the cells that a task used, and those that it left out."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planner.core.descriptions import DataRecord
+from planner.data.dataset import Dataset
+from planner.data.reading.grid import END, Grid, Places, RawColumn, Request
+from planner.data.reading.joined import ROWS_APART
+from planner.data.reading.naming import name_columns
+from planner.data.reading.used_cells import write_used_cells
+from planner.data.sources import OpenedSource, Source
+from planner.data.task import Task
+from planner.plan.data_schema import Read
+
+_HOLDS_ONLY_CELLS = ("text", "json")
+
+
+def unused_columns(dataset: Dataset, locked: DataRecord) -> list[str]:
+    used = {column.name for column in locked.columns}
+    return [name for name in dataset.table.columns if name not in used]
+
+
+def uses_whole_files(dataset: Dataset, locked: DataRecord) -> bool:
+    """A workbook never counts, because it may have other sheets, comments and its author's name."""
+    if unused_columns(dataset, locked) or dataset.left_out:
+        return False
+    return all(
+        reading["format"] in _HOLDS_ONLY_CELLS
+        and (reading.get("header_row") or 1) == 1
+        and not any(reading.get(key) for key in ("skip_footer", "extra_header_rows", "member"))
+        for reading in dataset.reading.get("files", {"": dataset.reading}).values()
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Extract:
+    grid: Grid
+    """These are the cells as they were written, before any row was chosen."""
+    read: Read
+    task: Task
+    dataset: Dataset
+    used_rows: NDArray[np.bool_]
+    used_columns: Sequence[bool]
+
+    @classmethod
+    def of(cls, task: Task, folder: Path, locked: DataRecord) -> "Extract":
+        source = _Watched(task.source)
+        dataset = replace(task, source=source).read(folder, locked)
+        ((grid, read),) = source.opened
+        assert dataset.places is not None
+        unused = set(unused_columns(dataset, locked))
+        rows = np.isin(grid.places.numbers, dataset.places.numbers)
+        columns = [name not in unused for name in _in_file_order(grid, dataset)]
+        return cls(grid, read, task, dataset, rows, columns)
+
+    def write(self, path: Path, file: int) -> None:
+        """`file` counts the files of a given split from 0."""
+        rows = self.used_rows & (self.grid.places.numbers // ROWS_APART == file)
+        blank = END * int(rows.sum())
+        columns = [
+            column.among(rows) if used else RawColumn(column.name, blank, blanked=True)
+            for column, used in zip(self.grid.columns, self.used_columns, strict=True)
+        ]
+        request = Request(self.read, columns=self.task.data.columns)
+        write_used_cells(path, columns, self.dataset.reading, request, self.task.roles.only)
+
+    def texts(self, *, used: bool) -> Iterator[str]:
+        """This gives the cells that the task used, or else those that it left out."""
+        for column, is_used in zip(self.grid.columns, self.used_columns, strict=True):
+            if column.packed:
+                rows = (self.used_rows & is_used) == used
+                yield from itertools.compress(column.cells(), rows.tolist())
+
+
+def _in_file_order(grid: Grid, dataset: Dataset) -> list[str]:
+    """This returns the names that the table gives the grid's columns."""
+    return list(name_columns(grid.columns, dataset.table.columns).columns)
+
+
+@dataclass
+class _Watched(Source):
+    """It reads as its source does, and keeps the cells."""
+
+    source: Source
+    opened: list[tuple[Grid, Read]] = field(default_factory=list)
+
+    def open(self, request: Request, folder: Path, locked: DataRecord | None) -> OpenedSource:
+        grid, read, bytes_digest = self.source.open(request, folder, locked)
+        # A seal goes on to put stand-ins for the test labels into the list of columns.
+        self.opened.append((replace(grid, columns=list(grid.columns)), read))
+        return grid, read, bytes_digest
+
+    def describe(self) -> str:
+        return self.source.describe()
+
+    def beside(self, folder: Path) -> Path:
+        return self.source.beside(folder)
+
+    def paths(self, cells: Sequence[str], places: Places) -> Sequence[str]:
+        return self.source.paths(cells, places)

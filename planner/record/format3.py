@@ -1,0 +1,66 @@
+"""Format 3 stores these types otherwise than format 2.
+
+A class `NameV3` takes the place of the earlier `Name` wherever that occurs, nested or not. So a new
+field is a subclass with that field and its default, and a new event is a class named after it.
+"""
+
+from typing import Any
+
+from pydantic import Field
+
+from planner.record import format1 as v1
+from planner.record import format2 as v2
+
+
+class LockV3(v2.LockV2):
+    wording: int = Field(default=2, ge=2)
+
+
+class MessageV3(v1.Stored):
+    text: str
+    code: str
+    args: dict[str, Any]
+
+
+class EvaluationResultV3(v1.EvaluationResultV1):
+    messages: tuple[MessageV3, ...] = ()
+
+
+class FindingV3(v1.FindingV1):
+    blocks: bool = False
+
+
+class CommentedV3(v1.EventV1):
+    run: int
+    by: str
+    comment: str
+    statement: str | None = None
+    key: str = ""
+
+
+class LabelsReleasedV3(v2.LabelsReleasedV2):
+    comment: str = ""
+
+
+class ProfileV3(v1.Stored):
+    rows: int
+    names: tuple[int, ...]
+    terms: str
+    runs: tuple[int, ...] = ()
+
+
+class SeenV3(v2.SeenV2):
+    profile: ProfileV3 | None = None
+
+
+class VerdictChangeV3(v1.Stored):
+    hypothesis: str
+    before: str | None
+    after: str | None
+
+
+class DeviationV3(v2.DeviationV2):
+    put_back: bool = False
+    run_before: int | None = None
+    run_after: int | None = None
+    verdicts: tuple[VerdictChangeV3, ...] = ()

@@ -1,0 +1,213 @@
+"""`explore` runs the draft on rows that the confirmatory run will never use."""
+
+import time
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from planner.checks.cost import past_the_limit
+from planner.core.descriptions import MAIN
+from planner.core.digests import digest
+from planner.core.errors import InputError, PlanError
+from planner.core.folds import Folds
+from planner.data.dataset import Dataset
+from planner.data.redaction import Redactor
+from planner.experiment.compile import compile_plan
+from planner.experiment.hypothesis import Hypothesis
+from planner.plan import yaml_text
+from planner.plan.draft import Draft, can_wait
+from planner.plan.schema import Plan
+from planner.plan.variants import hypothesis_of
+from planner.record import contents
+from planner.record.events import Explored
+from planner.record.lock import ResolvedPlan
+from planner.record.machine import describe_machine
+from planner.record.seen import SeenRows, add_seen
+from planner.record.store import Record, WritableRecord
+from planner.report.results.public_run import (
+    PublicRunResult,
+    public_result,
+)
+from planner.report.results.types import RehearsalResult
+from planner.study.arguments import Chosen
+from planner.study.locking.preparing import Splitter, prepare
+from planner.study.looks.row_matching import RowMatcher
+from planner.study.running.evaluate import FitSettings, evaluate
+from planner.study.running.evaluation import Evaluation
+from planner.study.state import state_of
+from planner.study.stored_reports import store_report
+from planner.study.workspace import Workspace
+from planner.trust.looks import results_exist
+from planner.trust.results import EvaluationResult, HypothesisResult, RunResult, Tables
+
+
+def explore(
+    space: Workspace, settings: FitSettings, *, all_rows: bool, hypothesis: str = MAIN
+) -> PublicRunResult:
+    evaluations = _exploration(space, hypothesis, all_rows=all_rows)
+    seen = {
+        key: RowMatcher(i.dataset).describe(i.folds.used_rows) for key, i in evaluations.items()
+    }
+    every = list(evaluations.values())
+    draft = every[0].plan
+    with space.writing(locked=False) as record:
+        if not all_rows:
+            _spare_locked_rows(space, record, seen.values())
+        event = _announce(record, every, "all_rows" if all_rows else "development_rows", seen)
+        began = time.perf_counter()
+        redactor = Redactor(each.dataset for each in every)
+        evaluated = evaluate(every, settings, settings.cache_in(space.layout), redactor)
+        fits, judged = evaluated.fits, evaluated.judge()
+        verdicts = draft.experiment.conclude({key: verdict for key, (_, verdict) in judged.items()})
+        rows = "all rows" if all_rows else "development rows"
+        exploration = RunResult(
+            state=state_of(record),
+            lock=draft,
+            number=0,
+            environment=describe_machine(draft.content.environment, space.layout.folder),
+            seconds=time.perf_counter() - began,
+        )
+        exploration.hypotheses[hypothesis] = HypothesisResult(
+            run=exploration,
+            key=hypothesis,
+            verdict=verdicts[hypothesis],
+            status="exploratory",
+            status_reasons=(f"This is exploration {event.number} of a draft, on {rows}.",),
+            evaluations={
+                key: EvaluationResult(
+                    run=exploration,
+                    key=key,
+                    verdict=verdicts[key],
+                    logs=fits[key].logs,
+                    tables=Tables(each.observations, each.folds, judged[key][0]),
+                )
+                for key, each in evaluations.items()
+            },
+        )
+        page = space.layout.path(f"explore-{event.number}/report.html")
+        report = store_report(record, page, exploration)
+        return public_result(exploration, report)
+
+
+def _exploration(space: Workspace, name: str, *, all_rows: bool) -> dict[str, Evaluation]:
+    """Returns the evaluations of one hypothesis, without the rows that any other evaluates."""
+    plan, evaluated = space.draft().nearest_plan, []
+    if plan:
+        Chosen(name).check_hypothesis(compile_plan(plan))
+    if plan and plan.hypotheses and not all_rows:
+        evaluated = [
+            RowMatcher(each.dataset).describe(each.folds.tested_rows)
+            for key, each in _draft_evaluations(space, _planned_folds, name).items()
+            if hypothesis_of(key) != name
+        ]
+
+    def split(key: str, hypothesis: Hypothesis, dataset: Dataset) -> Folds:
+        if hypothesis_of(key) != name:
+            return hypothesis.folds(dataset)
+        matcher = RowMatcher(dataset)
+        spared = [row for seen in evaluated for row in np.flatnonzero(matcher.matches(seen))]
+        return hypothesis.exploration_folds(dataset, all_rows=all_rows, spared=np.unique(spared))
+
+    evaluations = _draft_evaluations(space, split, name)
+    return {key: each for key, each in evaluations.items() if hypothesis_of(key) == name}
+
+
+def _planned_folds(_: str, hypothesis: Hypothesis, dataset: Dataset) -> Folds:
+    return hypothesis.folds(dataset)
+
+
+def rehearse(space: Workspace, settings: FitSettings) -> RehearsalResult:
+    every = _draft_evaluations(space, _planned_folds, fitted=None)
+    shuffled = [_shuffled(each) for each in every.values()]
+    with space.writing(locked=False) as record:
+        _announce(record, shuffled, "shuffled_targets", {})
+        evaluated = evaluate(shuffled, settings)
+        evaluated.judge()  # Judging can fail too, and a rehearsal is there to show that.
+        logs = [log for fitted in evaluated.fits.values() for log in fitted.logs.values()]
+        failed = [f.message for log in logs for choice in log.every_choice for f in choice.failures]
+        count = sum(log.fits for log in logs)
+        return RehearsalResult(_state=state_of(record), _fits=count, _failures=tuple(failed))
+
+
+def _shuffled(evaluation: Evaluation) -> Evaluation:
+    hypothesis = evaluation.hypothesis
+    target = np.random.default_rng(hypothesis.seed).permutation(evaluation.dataset.target)
+    dataset = replace(evaluation.dataset, target=target, labelled=None)
+    folds, observations = hypothesis.folds(dataset), hypothesis.task.observations(dataset)
+    return replace(evaluation, dataset=dataset, folds=folds, observations=observations)
+
+
+def _draft_evaluations(
+    space: Workspace, split: Splitter, fitted: str | None
+) -> dict[str, Evaluation]:
+    """`fitted` names the hypothesis that is to be fitted. None stands for all."""
+    space.refuse_bundle()
+    draft = _without_marks(space.draft())
+    plans = draft.nearest_plan.plain_plans() if draft.nearest_plan else []
+    wanted = (plan for scope, plan in plans if fitted in (None, scope.hypothesis))
+    if any(model.external for plan in wanted for model in plan.stated_models().values()):
+        raise InputError(
+            "A model trained elsewhere cannot be fitted here.\n"
+            f"Develop it on the rows that no fold uses: {space.layout.command('folds')}"
+        )
+    if draft.nearest_plan and draft.nearest_plan.data.pending and not draft.nearest_plan.data.paths:
+        raise InputError("The data is pending, so there is nothing to explore yet.\nSet data.file.")
+    rules = Record(space.layout).rules
+    prepared = prepare(draft, space.layout.folder, (), split=split, advise="never", rules=rules)
+    for key, hypothesis in prepared.experiment.evaluations.items():
+        outer = len(prepared.rows[key].folds.fitted)
+        if too_many := past_the_limit(hypothesis, outer):
+            raise PlanError(draft.located([too_many]))
+    content, _ = prepared.resolved(rules)
+    plan = ResolvedPlan(digest(_stored_draft(content.plan)), content)
+    code, folder = prepared.code.files, space.layout.folder
+    return {
+        key: Evaluation(plan, key, rows.dataset, rows.folds, rows.observations, code, folder)
+        for key, rows in prepared.rows.items()
+    }
+
+
+def _without_marks(draft: Draft) -> Draft:
+    """Exploring comes before the author knows the question or the gain that matters."""
+    others = tuple(problem for problem in draft.problems if not can_wait(problem))
+    if draft.nearest_plan is None:
+        raise PlanError(draft.problems)
+    return replace(draft, problems=others)
+
+
+def _spare_locked_rows(space: Workspace, record: Record, seen: Collection[SeenRows]) -> None:
+    if not record.locks or results_exist(record.history):
+        return
+    spoiled = 0
+    for key, data in space.diff(record.lock).data.items():
+        if data.dataset:
+            tested = contents.read_folds(record, record.lock, key).tested_rows
+            matches = np.logical_or.reduce([*map(RowMatcher(data.dataset).matches, seen)])
+            spoiled = max(spoiled, int(matches[tested[tested < len(matches)]].sum()))
+    if spoiled:
+        raise InputError(
+            f"The draft's development rows hold {spoiled:,} rows that the lock evaluates on, so "
+            "this look would cost the study its confirmatory status.\n"
+            "Put seed and splits back as they were locked, or accept that with --all-rows."
+        )
+
+
+def _stored_draft(plan: Plan) -> bytes:
+    return yaml_text.dump(plan.written_out()).encode()
+
+
+def _announce(
+    record: WritableRecord, evaluations: list[Evaluation], on: str, seen: dict[str, SeenRows]
+) -> Explored:
+    """The event precedes the first fit, so that an exploration that is killed still counts."""
+    number = len(record.all(Explored)) + 1
+    draft = _stored_draft(evaluations[0].plan.plan)
+    files = {f"explore-{number}/plan.yaml": draft}
+    names = {key: add_seen(files, rows) for key, rows in seen.items()}
+    values = {"number": number, "on": on, "draft": digest(draft), "seen": names}
+    event = Explored.model_validate(
+        values | {"rows": sum(len(i.folds.used_rows) for i in evaluations)}
+    )
+    record.append(event, files)
+    return event

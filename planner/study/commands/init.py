@@ -1,0 +1,104 @@
+"""`init` writes a commented draft, with the schema beside it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from planner.core.errors import InputError
+from planner.core.files import write_atomically
+from planner.plan.schema import plan_schema
+from planner.record.exports import Exports
+from planner.record.git_rules import ignore
+from planner.record.layout import StudyLayout
+from planner.report.results.drafted import DraftResult
+from planner.study.arguments import read_options
+from planner.study.drafting.from_example import adapted, copy_example, known_example
+from planner.study.drafting.parts import shared_stem
+from planner.study.drafting.template import FirstDraft, first_draft
+
+SCHEMA_FILE = "plan.schema.json"
+
+
+def init(
+    data: Sequence[Path],
+    target: str | None,
+    out: Path | None,
+    read: dict[str, Any],
+    like: str | None = None,
+    categorical: Sequence[str] = (),
+    *,
+    overwrite: bool = False,
+) -> DraftResult:
+    if not data and target is not None:
+        raise InputError("--target names a column, but no data file is given.")
+    name = None if like is None else known_example(like)
+    path = out or Path("plans") / f"{shared_stem(data) or name or 'plan'}.yaml"
+    _refuse_replacing(path, data, overwrite=overwrite)
+    copy = None
+    if name is None:
+        draft = first_draft(data, target, path, read_options(read), categorical)
+    elif data:
+        draft = adapted(name, data, target, path, read_options(read), categorical)
+    elif read:
+        raise InputError("--read says how to read a file, but no data file is given.")
+    else:
+        copy = copy_example(name, path)
+        draft = FirstDraft(copy.text)
+    write_atomically(path, draft.text.encode())
+    schema = (json.dumps(plan_schema(), indent=1) + "\n").encode()
+    advice = "To give your editor the new one, rename it."
+    beside = Exports("schema", overwrite).write_beside(path.with_name(SCHEMA_FILE), schema, advice)
+    return DraftResult(
+        path=path,
+        files=(path, beside, *(copy.files if copy else ())),
+        excluded=draft.excluded,
+        suspects=draft.suspects,
+        findings=draft.findings,
+        _positive=draft.positive,
+        _example=name if copy else None,
+        _commands=copy.commands if copy else (),
+    )
+
+
+def _refuse_replacing(plan: Path, data: Sequence[Path], *, overwrite: bool) -> None:
+    """A draft is the student's own writing from the start, and a locked one is part of a study."""
+    if plan.exists() and StudyLayout.of(plan).locks_on_disk():
+        raise InputError(f"{plan} is locked, and is never overwritten.\nChoose another --out.")
+    if plan.exists() and not overwrite:
+        raise InputError(
+            f"{plan} exists, so it is kept.\nChoose another --out, or replace it with --overwrite."
+        )
+    Exports(overwrite=overwrite, protected=frozenset(data)).check(plan)
+
+
+def init_from_frame(
+    frame: Any,
+    target: str | None,
+    out: Path | None,
+    read: dict[str, Any],
+    like: str | None,
+    *,
+    overwrite: bool,
+) -> DraftResult:
+    """A lock needs a file, so the frame is saved first."""
+    from planner.study.frames import csv_of, declared_categories
+
+    content, path = csv_of(frame), out or Path("plans") / "plan.yaml"
+    beside = path.parent.with_name("data") if path.parent.name == "plans" else path.parent
+    is_new = not (saved := beside / f"{path.stem}.csv").exists()
+    if is_new:
+        write_atomically(saved, content)
+    elif not saved.is_file() or saved.read_bytes() != content:
+        raise InputError(f"{saved} holds other data, and is never overwritten.\nGive another out.")
+    try:
+        categorical = [name for name in declared_categories(frame) if name != target]
+        result = init([saved], target, path, read, like, categorical, overwrite=overwrite)
+    except InputError:
+        if is_new:
+            saved.unlink()
+        raise
+    if is_new:
+        ignore(saved)
+    return replace(result, files=(*result.files, saved))

@@ -1,0 +1,1 @@
+"""This package drafts the first plan for a data file, which `init` writes."""

@@ -1,0 +1,211 @@
+"""This module chooses what a first plan for a table should say. The template only words it.
+
+That includes what the drafted models need on this data, so that the baseline is no straw man.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from planner.checks import identity
+from planner.checks.combinations import leaking_combination, leaking_flags
+from planner.checks.context import SAMPLE_ROWS, sample_of
+from planner.checks.repeats import are_copies, are_remeasured
+from planner.checks.target_leakage import leaking_columns, leaking_gaps
+from planner.checks.words import CHARACTER_PAIRS, is_unspaced, sample_text, whole_word_pattern
+from planner.core.errors import PlanError
+from planner.core.target import MOST_NUMBERED_CLASSES
+from planner.data.dataset import Dataset
+from planner.data.reading.cell_faults import lookalikes
+from planner.data.reading.columns import Typed
+from planner.data.reading.distinct import Distinct
+from planner.data.reading.target import read_target
+from planner.data.twins import exact_repeats, twins
+from planner.plan.data_schema import Data
+from planner.study.drafting.splitting import FOLDS_TO_TRY, SplitChoices, choose_splits
+from planner.study.drafting.table import Opened
+from planner.targets import recognised
+
+_PLENTY = 100
+
+_USE_DATE_PARTS = "start the steps of each model with date_parts"
+_SAMPLE_TEXTS = 500
+_ROWS_FOR_EACH_COLUMN = 10
+"""With fewer rows than that, a linear model may need a far stronger penalty."""
+
+
+@dataclass(frozen=True, eq=False)
+class DraftChoices:
+    data: Data
+    """This holds the task, the positive class, and what is done about labels and duplicates."""
+    dataset: Dataset
+    excluded: dict[str, str]
+    """Each excluded column has its reason."""
+    suspects: tuple[str, ...]
+    """These features seem to give away the target."""
+    splits: SplitChoices
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        counts = self.dataset.kind.counts(self.dataset.target)
+        return dict(zip(self.dataset.classes, counts, strict=True))
+
+    @property
+    def rare_classes(self) -> list[str]:
+        """These classes are too small for the usual folds."""
+        return [name for name, count in self.class_counts.items() if count < FOLDS_TO_TRY[0][0]]
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The primary metric comes first."""
+        return self.dataset.kind.default_metrics(self.dataset.target)
+
+    def features_of(self, *kinds: str) -> list[str]:
+        return [name for name in self.dataset.features if self.dataset.kinds[name] in kinds]
+
+    @property
+    def slice_column(self) -> str | None:
+        table = self.dataset.table
+        return next((n for n in self.features_of("category") if table[n].nunique() <= 5), None)
+
+    @property
+    def suits_boosting(self) -> bool:
+        """Boosting needs many rows, and a dense table."""
+        table = self.dataset.table
+        levels = sum(table[name].nunique() for name in self.features_of("category"))
+        return len(table) >= 1000 and levels <= 500
+
+
+def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]) -> DraftChoices:
+    """`absent` are the columns that a file of a given split lacks, and `paths` those of images."""
+    table = opened.table
+    data = _target_settings(opened)
+    target = read_target(data, _typed(opened, opened.target), table.places)
+    frame = table.frame if target.present.all() else table.frame[target.present]
+    truth = target.labels[target.present]
+    columns = {str(n): cells.to_numpy() for n, cells in frame.items() if n != opened.target}
+    reasons = {name: _why_left_out(opened, name, cells) for name, cells in columns.items()}
+    excluded = {name: reason for name, reason in reasons.items() if reason}
+    excluded |= dict.fromkeys(absent, "is not in every file")
+    features = tuple(name for name in columns if name not in excluded)
+    dataset = Dataset(frame, table.kinds, features, truth, target.kind)
+    if features and _has_duplicates(dataset):
+        data = data.model_copy(update={"duplicates": "same_fold"})
+
+    outcomes = {n for n, cells in columns.items() if leaking_gaps(cells, truth, dataset.classes)}
+    known_before = {name: cells for name, cells in columns.items() if name not in outcomes}
+    paths = {name: cells[target.present] for name, cells in paths.items()}
+    splits = choose_splits(data, dataset, known_before, paths, table.places)
+    if (time := splits.order_by) and table.kinds[time] == "date":
+        # The column that orders the rows is a feature only where the plan lists it as one.
+        excluded[time] = (
+            "holds dates; to use them, list all features under data.features in place of "
+            f"data.exclude, and {_USE_DATE_PARTS}"
+        )
+    rows = sample_of(len(truth), SAMPLE_ROWS, dataset.kind.strata(truth))
+    sample = {name: columns[name][rows] for name in features}
+    suspects = {*leaking_columns(sample, truth[rows]), *leaking_combination(sample, truth[rows])}
+    if flags := leaking_flags(sample, truth[rows]):
+        suspects.update(flags.names)
+    return DraftChoices(
+        data,
+        dataset,
+        excluded,
+        suspects=tuple(name for name in features if name in suspects | outcomes),
+        splits=splits,
+    )
+
+
+def _typed(opened: Opened, name: str) -> Typed:
+    table = opened.table
+    return Typed(table.kinds[name], table.frame[name].to_numpy(), table.faults.get(name))
+
+
+def _target_settings(opened: Opened) -> Data:
+    column = _typed(opened, opened.target)
+    present = column.values[~pd.isna(column.values)]
+    kind = recognised(present)
+    settings: dict[str, Any] = {"target": opened.target, "task": kind.task}
+    if len(present) < len(column.values):
+        settings["missing_target"] = "drop"
+    if not kind.has_classes:
+        return Data.model_validate(settings)
+    labels = Distinct.of_values(present)
+    if column.fault and len(labels.cells) > MOST_NUMBERED_CLASSES:
+        raise PlanError([column.fault])
+    labels = labels.respelled([label.strip() for label in labels.cells])
+    counts = dict(zip(labels.cells, labels.counts().tolist(), strict=True))
+    relabel: dict[str, str] = {}
+    while len(counts) <= _PLENTY and (pair := lookalikes(counts)):
+        rare, common = sorted(pair, key=counts.__getitem__)
+        counts[common] += counts.pop(rare)
+        relabel = {k: common if v == rare else v for k, v in relabel.items()} | {rare: common}
+    if len(counts) == 2:
+        # On a tie the later label wins, which is "yes", "true" and "1".
+        settings["positive"] = min(sorted(counts, reverse=True), key=counts.__getitem__)
+    return Data.model_validate(settings | {"relabel": relabel})
+
+
+def _why_left_out(opened: Opened, name: str, cells: NDArray[Any]) -> str | None:
+    table = opened.table
+    kind, filled = table.kinds[name], int((~pd.isna(cells)).sum())
+    if name in table.unnamed:
+        return "has no name in the file"
+    if not filled or (kind == "text" and filled < 0.05 * len(cells)):
+        return "is nearly empty" if filled else "is empty"
+    if name in table.faults:
+        return "cannot be read as it stands; take it off data.exclude and `planner check` says why"
+    if kind == "date":
+        return f"holds dates; to use them, take it off data.exclude and {_USE_DATE_PARTS}"
+    return "looks like an identifier" if identity.is_identifier(name, kind, cells) else None
+
+
+def _has_duplicates(dataset: Dataset) -> bool:
+    rows = np.arange(len(dataset.target))
+    first_twin = twins(dataset)
+    if (first_twin != rows).sum() < 0.004 * len(rows):
+        return False
+    if any(dataset.kinds[name] == "text" for name in dataset.features):
+        return bool((exact_repeats(dataset) != rows).any())
+    return are_copies(dataset, rows) or are_remeasured(dataset, rows, first_twin)
+
+
+@dataclass(frozen=True)
+class DraftModels:
+    """The three grids have one length, so that candidate and baseline get the same budget."""
+
+    penalties: tuple[float, ...] = (0.1, 1, 10)
+    """These are `C` of logistic regression, or `alpha` of ridge."""
+    leaf_sizes: tuple[int, ...] = (1, 3, 10)
+    rounds: tuple[int, ...] = (25, 50, 100)
+    words: dict[str, Any] = field(default_factory=dict)
+    """These parameters let `tfidf` find the words of the texts."""
+
+
+def draft_models(dataset: Dataset, *, has_images: bool) -> DraftModels:
+    table, kinds = dataset.table, dataset.kinds
+    texts = [name for name in dataset.features if kinds[name] == "text"]
+    if has_images:
+        return DraftModels(words=_word_parameters(dataset, texts))
+    if texts:
+        penalties = dataset.kind.draft.penalties_for_text
+        return DraftModels(penalties, words=_word_parameters(dataset, texts))
+    width = sum(table[n].nunique() if kinds[n] == "category" else 1 for n in dataset.features)
+    if len(table) >= _ROWS_FOR_EACH_COLUMN * width:
+        return DraftModels()
+    wider = dataset.kind.draft.penalties_for_few_rows
+    return DraftModels(wider, (1, 2, 3, 5, 10), (10, 25, 50, 100, 200))
+
+
+def _word_parameters(dataset: Dataset, texts: list[str]) -> dict[str, Any]:
+    """One step reads all the columns, so its parameters have to suit each of them."""
+    rows = dataset.table.iloc[sample_of(len(dataset.table), _SAMPLE_TEXTS)]
+    samples = [sample_text(rows[name]) for name in texts]
+    if any(map(is_unspaced, samples)):
+        return dict(CHARACTER_PAIRS)
+    pattern = whole_word_pattern(" ".join(filter(whole_word_pattern, samples)))
+    return {"token_pattern": pattern} if pattern else {}

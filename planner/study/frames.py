@@ -1,0 +1,57 @@
+"""A study keeps a DataFrame from a notebook as a CSV file."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from planner.core.errors import InputError
+
+
+def csv_of(frame: Any) -> bytes:
+    """An index counts as a column where it has a name."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"A path or a pandas DataFrame is needed, and this is a {type(frame).__name__}.\n"
+            "Convert it first, as with pandas.DataFrame(...) or its to_pandas()."
+        )
+    if frame.columns.nlevels > 1:
+        raise InputError("The DataFrame has several levels of columns.\nGive each one name.")
+    named = [n for n in frame.index.names if n is not None and n not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    for name, cells in frame.items():
+        if cells.dtype == object and any(isinstance(c, list | tuple | np.ndarray) for c in cells):
+            raise InputError(
+                f'The column "{name}" holds a list in each cell.\nGive each value a column: '
+                f'pandas.DataFrame(frame[{name!r}].tolist(), frame.index).add_prefix("{name}_")'
+            )
+    # Written as it prints, a float32 would be read back as another number.
+    wide = frame.apply(lambda cells: cells.astype(float) if cells.dtype.kind == "f" else cells)
+    text: str = wide.to_csv(index=False, lineterminator="\n")
+    return text.encode(errors="replace")
+
+
+@contextmanager
+def as_file(frame: Any) -> Iterator[tuple[Path, str]]:
+    """Give a file, and what messages call it. A frame gets a temporary file, which none names."""
+    if isinstance(frame, str | os.PathLike):
+        yield Path(frame), str(Path(frame))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "DataFrame.csv")
+        path.write_bytes(csv_of(frame))
+        yield path, "The DataFrame"
+
+
+def declared_categories(frame: pd.DataFrame) -> list[str]:
+    """Returns the categorical columns of numbers, which a CSV file cannot tell from quantities."""
+    return [
+        str(name)
+        for name, kind in frame.dtypes.items()
+        if isinstance(kind, pd.CategoricalDtype) and kind.categories.dtype.kind in "iuf"
+    ]

@@ -1,0 +1,1 @@
+"""Earlier looks at the same rows are found and noted."""

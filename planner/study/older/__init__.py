@@ -1,0 +1,1 @@
+"""A study of an earlier release is compared with what today's rules would give."""

@@ -1,0 +1,1 @@
+"""A lock is fitted and judged."""

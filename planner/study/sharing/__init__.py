@@ -1,0 +1,1 @@
+"""These files decide what travels between student, supervisor and examiner."""

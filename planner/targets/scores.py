@@ -1,0 +1,40 @@
+"""No target at all: each row holds a score for each system, which counts as its prediction."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from planner.core.target import Labels, TrivialBaseline
+from planner.targets.regression import Regression
+
+
+class ItemScores(Regression):
+    task = "scores"
+    when_to_use = "where each row holds a score for each system"
+    has_truth = False
+
+    trivial_baselines: ClassVar[Mapping[str, TrivialBaseline]] = {}
+    usual_metrics = "mean_score"
+    figures = ()
+    tables = ()
+
+    @classmethod
+    def recognises(cls, values: NDArray[Any]) -> bool:
+        return False
+
+    def takes_metric(self, base_name: str, needs: str) -> bool:
+        return base_name == "mean_score"
+
+    @property
+    def data_set_noun(self) -> str:
+        return "data set"
+
+    def describe_aim(self, column: str, positive: str | None) -> str:
+        return "Each row is an item with a score for each system."
+
+    def describe_outcome(self, column: str, labels: Labels, counts: Sequence[int]) -> str:
+        return ""
+
+
+TARGET = ItemScores

@@ -1,1 +1,0 @@
-"""One file for each command. A command returns facts, and `report.results` words them."""

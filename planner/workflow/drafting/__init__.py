@@ -1,1 +1,0 @@
-"""A first plan for a data file, which `init` writes."""

@@ -1,0 +1,47 @@
+"""One study of each kind that format 2 stored. Every release must open and continue them."""
+
+import json
+import shutil
+
+import pytest
+
+from planner import Study
+from tests.released.stored import FIXTURES, assert_holds, edit
+from tests.released.test_stored_studies import beyond_the_machine
+
+KINDS = sorted(path.parent for path in FIXTURES.parent.glob("format-2-kinds/*/expected.json"))
+
+
+@pytest.fixture(params=KINDS, ids=lambda path: path.name)
+def top(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "copy")
+
+
+@pytest.mark.parametrize("name", ["plans/study.yaml", "study.zip"])
+def test_it_verifies_and_nothing_differs_from_its_lock(top, name):
+    study, expected = Study(top / name), json.loads((top / "expected.json").read_bytes())
+    verified = study.verify()
+    assert_holds(verified.to_dict(), expected["verify"])
+    assert not beyond_the_machine(verified.differences)
+    assert not verified.page_differences
+    assert_holds(study.result().to_dict(), expected["result"])
+    assert Study(top / "result.packet").show().lock == verified.lock
+
+
+@pytest.mark.slow
+def test_it_reproduces_and_keeps_its_numbers_through_an_amendment(top):
+    study, expected = (
+        Study(top / "plans/study.yaml"),
+        json.loads((top / "expected.json").read_bytes()),
+    )
+    # Another processor may move the last bits of a fit.
+    assert Study(top / "study.zip").reproduce(jobs=1).outcome != "different"
+    assert Study(study.bundle(top / "new.zip").path).reproduce(jobs=1).outcome != "different"
+
+    edit(top / "plans/study.yaml", {"reproducibility.notes": "Moved to a new laptop."})
+    amended = study.amend("A later release.")
+    assert beyond_the_machine(amended.deviations) == [("reproducibility.notes", "minor")]
+    assert amended.status == expected["result"]["status"]
+    if not (top / "keeper").exists():
+        study.approve(by="The supervisor")
+        assert_holds(study.run(jobs=1).to_dict(), expected["result"], tolerance=1e-6)

@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Extras that only slow tests need.
-HEAVY := xgboost,lightgbm,catboost
+HEAVY := xgboost,lightgbm,catboost,survival
 
 # Libraries are compiled as they are first imported, which takes half as long as compiling them all.
 unexport PYTHONDONTWRITEBYTECODE

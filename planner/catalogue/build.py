@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 from planner.catalogue.adapters import Categories, Dense, Documents
 from planner.catalogue.recipe import AnyRecipe, Branch, Operation, Recipe, TrivialRecipe
-from planner.catalogue.steps import Problem, inner_step, make_estimator, make_trivial
+from planner.catalogue.steps import Problem, inner_step, make_estimator, make_trivial, wrapped
 from planner.catalogue.table import FROZEN, STEPS
 
 _CENTRING = {"standard_scaler": "with_mean", "robust_scaler": "with_centering"}
@@ -49,6 +49,8 @@ def frozen_parts(recipe: AnyRecipe, estimator: Any) -> Iterator[tuple[Branch, An
 def parts(operation: Operation, problem: Problem) -> list[Any]:
     """This returns the step's estimator, after whatever prepares its input."""
     estimator = make_estimator(operation.name, operation.parameters, problem)
+    if STEPS[operation.name].kind == "predictor":
+        estimator = wrapped(estimator, problem)
     if STEPS[operation.name].kind == "text":
         return [Documents(), estimator]
     return (

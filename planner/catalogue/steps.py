@@ -4,6 +4,7 @@ import copy
 import functools
 import inspect
 import math
+import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,8 @@ from planner.catalogue.retired import in_present_terms, retired
 from planner.catalogue.table import DUMMY, STEPS, StepEntry
 from planner.core.canonical import as_label, sorted_keys
 from planner.core.descriptions import StepRecord, TaskType
-from planner.targets import TRIVIAL
+from planner.core.target import Target
+from planner.targets import TRIVIAL, target_of
 
 BY_CLASS = ("class_weight", "sampling_strategy")
 """These are parameters that may map classes to numbers."""
@@ -28,6 +30,13 @@ class Problem:
     task: TaskType
     seed: int
     classes: tuple[str, ...] = ()
+    """A predictor meets these classes."""
+    target: Target | None = None
+
+    @property
+    def kind(self) -> Target:
+        """Where no target is given, it is the plain one that the predictor meets."""
+        return self.target or target_of(self.task, self.classes)
 
 
 @functools.cache
@@ -102,8 +111,21 @@ def make_estimator(name: str, parameters: Mapping[str, Any], problem: Problem) -
     )
 
 
+def trivial_entry(name: str) -> StepEntry:
+    path = TRIVIAL[name].estimator
+    return StepEntry("predictor", path, path) if path else DUMMY
+
+
 def make_trivial(name: str, problem: Problem) -> Any:
-    return DUMMY.load(problem.task)(**_our_defaults(DUMMY, problem), **TRIVIAL[name].parameters)
+    entry = trivial_entry(name)
+    given = _our_defaults(entry, problem) | dict(TRIVIAL[name].parameters)
+    return wrapped(entry.load(problem.task)(**given), problem)
+
+
+def wrapped(predictor: Any, problem: Problem) -> Any:
+    """This returns the predictor inside whatever the kind of target needs around it."""
+    path = problem.kind.wrapper
+    return pkgutil.resolve_name(path)(predictor) if path else predictor
 
 
 def argument(entry: StepEntry, key: str, value: Any, problem: Problem) -> Any:

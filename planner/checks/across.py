@@ -64,7 +64,8 @@ def _shared_targets(experiment: Experiment, datasets: Mapping[str, Dataset]) -> 
     for key, dataset in datasets.items():
         task = experiment[key].task
         others = (each.task for each in experiment.evaluations.values())
-        targets = {other.roles.target.casefold() for other in others if other.source == task.source}
+        alike = (other for other in others if other.source == task.source)
+        targets = {name.casefold() for other in alike for name in other.roles.targets}
         for name in (name for name in dataset.features if name.casefold() in targets):
             message = f'The feature "{name}" is the target of another hypothesis.'
             fix = "If it is not known when the prediction is made, list it under data.exclude."

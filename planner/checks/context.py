@@ -1,6 +1,6 @@
 """A check is given a context, which holds the hypothesis and what is known of its data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from planner.catalogue.table import STEPS
 from planner.core.folds import TEST, TRAIN, Folds, Rows
 from planner.core.patterns import expand
 from planner.core.predictions import Observations
+from planner.core.target import Aspect
 from planner.data.dataset import Dataset
 from planner.data.twins import exact_repeats
 from planner.experiment.hypothesis import Hypothesis
@@ -93,6 +94,14 @@ class DataContext(PlanContext):
     @cached_property
     def class_counts(self) -> NDArray[np.intp]:
         return np.array(self.dataset.kind.counts(self.dataset.target[self.rows]))
+
+    def under(self, aspect: Aspect) -> "DataContext":
+        """This is the same context with one plain aspect of a wide target in the target's place."""
+        observations = replace(self.observations, truth=aspect.labels, kind=aspect.kind)
+        plain = replace(self, dataset=self.dataset.under(aspect), observations=observations)
+        # A copy of a row repeats its whole target. The columns are only kept to save time.
+        vars(plain).update(repeats=self.repeats, columns=self.columns)
+        return plain
 
     @property
     def shuffled(self) -> bool:

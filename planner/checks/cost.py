@@ -222,7 +222,7 @@ def _fit(context: DataContext, learner: Learner, setting: Setting, count: int) -
     rows = context.sample[random.permutation(len(context.sample))[:count]]
     table = dataset.table.iloc[rows]
     target = dataset.target[random.permutation(rows)]
-    if dataset.classes:
+    if dataset.kind.has_classes:
         # Enough of each class for a sampler or an inner split.
         floor = np.tile(np.arange(len(dataset.classes)), 8)[: len(rows) // 2]
         target[: len(floor)] = floor

@@ -63,7 +63,7 @@ def _any_blocks(findings: list[Finding]) -> bool:
 def _possible_ids(context: DataContext) -> dict[str, NDArray[Any]]:
     """Any column with no other role may hold ids. A column of files is given by its paths."""
     hypothesis, dataset = context.hypothesis, context.dataset
-    taken = {hypothesis.task.data.target, *(a.stated.column for a in dataset.answers.values())}
+    taken = {*hypothesis.task.roles.targets, *(a.stated.column for a in dataset.answers.values())}
     if group := hypothesis.resampling.group:
         taken.add(group.column)
     columns = context.columns | dict(dataset.paths)
@@ -229,7 +229,7 @@ def _few_groups(context: DataContext, column: str, count: int) -> Finding:
 
 
 def _dates(context: DataContext) -> Iterator[Finding]:
-    dataset, target = context.dataset, context.hypothesis.task.data.target or ""
+    dataset, target = context.dataset, context.hypothesis.task.roles.target
     grouped = context.hypothesis.resampling.group is not None
     if found := timeline(dataset, context.rows, target):
         message = (
@@ -290,7 +290,7 @@ def _row_order(context: DataContext, rows: Rows) -> Iterator[Finding]:
         if len(smooth := smooth_features(dataset, rows)) < 2:
             return
         change = f"the classes come in long spells, and {quoted_list(smooth)} move slowly"
-    elif column := sorting_column(dataset, rows, data.target or ""):
+    elif column := sorting_column(dataset, rows, data.target_name):
         message = f'Down the file, {change}. The file is sorted by "{column}", which explains it.'
         fix = f'If the claim is about new values of "{column}", make it splits.group.'
         yield warning("leakage.row_order", "splits", message, fix)

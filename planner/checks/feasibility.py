@@ -27,7 +27,7 @@ def thin_folds(context: DataContext) -> Iterator[Finding]:
         return
     noun, fewest = thin
     classes, holdout = context.dataset.classes, len(context.folds.outer) == 1
-    of = f' of class "{classes[fewest.argmin()]}"' if classes else ""
+    of = f' of class "{classes[fewest.argmin()]}"' if len(fewest) == len(classes) else ""
     message = (
         f"{'The' if holdout else 'A'} test part has only "
         f"{counted(int(fewest.min()), noun)}{of}, so one {noun} can swing its score."

@@ -98,7 +98,7 @@ def overlooked_split(context: DataContext) -> Iterator[Finding]:
         fix = "To use that split, write splits: {scheme: given}."
         yield warning("splits.looks_given", "splits", message, fix)
     for name, cells in context.columns.items():
-        if name == hypothesis.task.data.target or dataset.kinds[name] != "category":
+        if name in hypothesis.task.roles.targets or dataset.kinds[name] != "category":
             continue
         if not any(isinstance(c, str) and c.casefold() in PART_OF for c in cells[:_GLANCE]):
             continue

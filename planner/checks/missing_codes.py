@@ -34,32 +34,34 @@ def coded_values(dataset: Dataset, data: Data, features: Sequence[str]) -> Itera
     """The target has a finding of its own, so that a reason for a feature does not cover it."""
     answers = [each.stated.column for each in dataset.answers.values() if not each.stated.tolerant]
     names = [name for name in (*features, *answers) if dataset.kinds[name] == "number"]
-    if data.kind.has_truth and not data.kind.has_classes:
-        names.append(data.target)
+    if data.kind.has_truth and data.kind.is_quantity:
+        names.append(data.target_name)
     columns = {name: dataset.table[name].to_numpy() for name in names}
     found = {name: list(map(spell_number, codes)) for name, codes in _codes(columns).items()}
     if labels := _no_labels(dataset, data):
-        found[data.target] = labels
+        found[data.target_name] = labels
     if not found:
         return
     markers = _with_markers(dataset, data, found)
     fix = f"If that means missing, set data.missing: {as_yaml(markers)}"
-    if data.target in found:
+    if data.target_name in found:
         fix += " and data.missing_target: drop"
         fix += _positive_advice(dataset, labels)
     fix += ". If it is a real value, say so under accept."
-    if data.target in found:
+    if data.target_name in found:
         if labels:
-            message = _about_labels(dataset, data.target, labels)
+            message = _about_labels(dataset, data.target_name, labels)
         else:
-            where = _about_numbers(data.target, columns[data.target], found[data.target])
+            where = _about_numbers(
+                data.target_name, columns[data.target_name], found[data.target_name]
+            )
             message = f"The target {where}. It would be scored as a measurement."
         own_fix = fix
         if dataset.seal:
             own_fix = "If that means missing, ask the keeper to seal the data without those rows. "
             own_fix += "If it is a real value, say so under accept."
         yield blocking("data.target_code", "data.missing", message, own_fix)
-    if coded := [name for name in found if name != data.target]:
+    if coded := [name for name in found if name != data.target_name]:
         first = _about_numbers(coded[0], columns[coded[0]], found[coded[0]])
         message = f"Column {first}. That would count as a measurement."
         if others := [f'"{name}" has {listed(found[name])}' for name in coded[1:]]:
@@ -149,7 +151,7 @@ def _is_code(
 
 def _no_labels(dataset: Dataset, data: Data) -> list[str]:
     """These classes seem to mark rows with no label. `relabel` can declare one to be real."""
-    if len(dataset.classes) < 3:
+    if len(dataset.classes) < 3 or not dataset.kind.has_classes:
         return []
     counts = dict(zip(dataset.classes, dataset.kind.counts(dataset.target), strict=True))
     found = [label for label in counts if _NO_LABEL.fullmatch(label)]
@@ -207,7 +209,7 @@ def _with_markers(
     elif data.missing:
         gapped = [str(name) for name, cells in dataset.table.items() if cells.isna().any()]
         if dataset.left_out.get("no_target") or data.missing_target == "drop":
-            gapped.append(data.target)
+            gapped.append(data.target_name)
         markers = {name: list(data.missing) for name in gapped}
     else:
         markers = {}

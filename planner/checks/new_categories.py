@@ -34,7 +34,7 @@ def padded_codes(context: DataContext) -> Iterator[Finding]:
     if found := spellings.alike(classes, spellings.without_zeros):
         relabel = data.relabel | {label: alike[0] for alike in found for label in alike[1:]}
         fix = f"If they are one, set data.relabel: {as_yaml(relabel)}. Else say so under accept."
-        yield blocking("data.padded_codes", "data.relabel", _both(data.target, found), fix)
+        yield blocking("data.padded_codes", "data.relabel", _both(data.target_name, found), fix)
 
 
 def _both(name: str, found: list[list[str]]) -> str:

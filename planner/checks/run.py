@@ -3,8 +3,8 @@
 None of them scores a model on evaluation rows, or imports a student's code.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from planner.checks import (
@@ -36,8 +36,11 @@ from planner.checks.context import DataContext, PlanContext
 from planner.core.findings import Finding
 from planner.core.folds import Folds
 from planner.core.predictions import Observations
+from planner.core.words import listed
 from planner.data.dataset import Dataset
 from planner.experiment.hypothesis import Hypothesis
+
+_MOST_SAID = 3
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,37 @@ class Check:
     find: Callable[[Any], Iterable[Finding]]
     needs: Literal["plan", "data", "classes", "training", "clock"] = "data"
     """A check that needs the clock also needs the data, and its findings never enter a lock."""
+    reads: Literal["whole", "each", "one"] = "whole"
+    """It gets a wide target whole, each of its aspects in turn, or the one that stands for all."""
+
+    def run(self, context: PlanContext) -> Iterable[Finding]:
+        if self.find.__name__ in context.hypothesis.task.kind.skipped_checks:
+            return []
+        is_wide = context.hypothesis.task.kind.is_wide
+        if self.reads == "whole" or not (is_wide and isinstance(context, DataContext)):
+            return self.find(context)
+        kind, labels = context.dataset.kind, context.dataset.target
+        if self.reads == "one":
+            return self.find(context.under(kind.as_one(labels)))
+        return _joined({a.name: list(self.find(context.under(a))) for a in kind.aspects(labels)})
+
+
+def _joined(by_aspect: Mapping[str, list[Finding]]) -> Iterator[Finding]:
+    """Each code gets one finding, which names the aspects unless it is the same for all."""
+    by_code: dict[str, dict[Finding, list[str]]] = {}
+    for name, findings in by_aspect.items():
+        for finding in findings:
+            by_code.setdefault(finding.code, {}).setdefault(finding, []).append(name)
+    for distinct in by_code.values():
+        gravest = sorted(distinct, key=lambda finding: not finding.blocks)
+        said = []
+        for finding in gravest[:_MOST_SAID]:
+            names = distinct[finding]
+            of_all = len(names) == len(by_aspect)
+            said.append(finding.message if of_all else f"For {listed(names)}: {finding.message}")
+        if rest := [name for finding in gravest[_MOST_SAID:] for name in distinct[finding]]:
+            said.append(f"The like holds for {listed(rest)}.")
+        yield replace(gravest[0], message=" ".join(said))
 
 
 CHECKS = (
@@ -59,23 +93,23 @@ CHECKS = (
     Check(metric_fit.mape_near_zero),
     Check(metric_fit.top_k),
     Check(metric_fit.naive_forecast),
-    Check(images.images),
+    Check(images.images, reads="one"),
     Check(images.dim_images),
-    Check(repeats.duplicates, "training"),
+    Check(repeats.duplicates, "training", reads="one"),
     Check(repeats.contradictions, "training"),
     Check(repeats.near_duplicates, "training"),
-    Check(given_parts.crossing_duplicates),
-    Check(given_parts.crossing_groups),
-    Check(given_parts.overlooked_split, "training"),
-    Check(target_leakage.single_features),
-    Check(combinations.linear_combination, "training"),
-    Check(rolling.rolling_target, "training"),
-    Check(target_leakage.identifiers, "training"),
-    Check(target_leakage.empty_cells, "training"),
-    Check(combinations.outcome_flags, "training"),
-    Check(oversampling.oversampled_rows, "training"),
-    Check(dependence.related_rows),
-    Check(dependence.group_column, "training"),
+    Check(given_parts.crossing_duplicates, reads="one"),
+    Check(given_parts.crossing_groups, reads="one"),
+    Check(given_parts.overlooked_split, "training", reads="one"),
+    Check(target_leakage.single_features, reads="each"),
+    Check(combinations.linear_combination, "training", reads="each"),
+    Check(rolling.rolling_target, "training", reads="each"),
+    Check(target_leakage.identifiers, "training", reads="each"),
+    Check(target_leakage.empty_cells, "training", reads="each"),
+    Check(combinations.outcome_flags, "training", reads="each"),
+    Check(oversampling.oversampled_rows, "training", reads="one"),
+    Check(dependence.related_rows, reads="each"),
+    Check(dependence.group_column, "training", reads="one"),
     Check(fairness.budgets, "plan"),
     Check(fairness.same_model, "plan"),
     Check(fairness.cheaper_constant),
@@ -124,5 +158,5 @@ def run_checks(
     for check in CHECKS:
         refused = any(finding.severity == "error" for finding in found)
         if check.needs in at_hand and not (refused and check.needs == "clock"):
-            found += check.find(context)
+            found += check.run(context)
     return found

@@ -176,7 +176,7 @@ def _fit_real(context: DataContext, learner: Learner, setting: Setting) -> None:
     dataset, random = context.dataset, np.random.RandomState(0)
     rows = random.permutation(context.sample)[:_REAL_ROWS]
     target = dataset.target[random.permutation(rows)]
-    if dataset.classes:
+    if dataset.kind.has_classes:
         target = np.arange(len(rows)) % len(dataset.classes)
     learner.fit(setting, context.hypothesis.inputs(dataset), dataset.table.iloc[rows], target)
 

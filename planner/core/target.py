@@ -1,10 +1,11 @@
 """What every kind of target can do. The kinds themselves are in `planner.targets`.
 
-A label is what a kind stores for one row: an index into its classes, or a number.
+A label is what a kind stores for one row: an index into its classes, a number, or a row of
+numbers. The last is called a wide label, and an array of them has one line for each row.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -30,6 +31,19 @@ MOST_NUMBERED_CLASSES = 10
 class TargetColumn(Protocol):
     """These are the target's cells in the data file, which a kind reads in one of these ways."""
 
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def others(self) -> "tuple[TargetColumn, ...]":
+        """These are the further columns of a target that the plan spreads over several."""
+
+    def setting(self, key: str) -> Any:
+        """This returns the value of a key under the plan's `data`."""
+
+    def cells(self) -> list[str | None]:
+        """This returns each row's text as it was written, or None for a marker of missing."""
+
     def numbers(self) -> Labels:
         """This returns each row's number, or NaN where it has none. Other cells are refused."""
 
@@ -45,9 +59,21 @@ class TargetColumn(Protocol):
 @dataclass(frozen=True)
 class TrivialBaseline:
     parameters: Mapping[str, Any]
-    """These are given to scikit-learn's dummy estimator."""
+    """These are given to its estimator."""
     did: str
     """This completes "The trivial baseline ..." in a thesis. `{rows}` is what it learns from."""
+    estimator: str = ""
+    """This is the import path of its class, where that is not scikit-learn's dummy estimator."""
+
+
+@dataclass(frozen=True, eq=False)
+class Aspect:
+    """This is a target with one class or one number for each row, which a wide target holds."""
+
+    name: str
+    """A finding calls it so, as in `the tag "jazz"`."""
+    kind: "Target"
+    labels: Labels
 
 
 @dataclass(frozen=True)
@@ -88,10 +114,19 @@ class Target(ABC):
     """This is true where a plan may state `data.positive`."""
     is_binary: ClassVar[bool] = False
     """This is true where one score for each row, and a threshold, decide between two classes."""
+    is_wide: ClassVar[bool] = False
+    """This is true where a label is a row of numbers. Such a kind overrides `label_shape`."""
+    takes_several_columns: ClassVar[bool] = False
+    """This is true where `data.target` may be a list."""
+
+    @property
+    def is_quantity(self) -> bool:
+        """This is true where the column of `data.target` holds measurements, and not names."""
+        return not self.has_classes
 
     # Reading
 
-    dtype: ClassVar[type] = np.float64
+    dtype: ClassVar[type[np.generic]] = np.float64
     unknown: ClassVar[float] = np.nan
     """This label stands where a row has none, or where a keeper holds it."""
 
@@ -110,11 +145,32 @@ class Target(ABC):
         """This returns a label for every row, and the classes that were found."""
 
     def known(self, labels: Labels) -> NDArray[np.bool_]:
-        return np.asarray(~np.isnan(labels))
+        return np.asarray(~np.isnan(labels).any(axis=tuple(range(1, labels.ndim))))
 
     def spelled(self, labels: Labels) -> Labels:
-        """This returns the labels as the data file has them."""
+        """This returns the labels as the data file has them, in one cell for each row."""
         return labels
+
+    @property
+    def label_shape(self) -> tuple[int, ...]:
+        """This is empty for one number, and `(k,)` for a row of k numbers."""
+        return ()
+
+    # Checking
+
+    skipped_checks: ClassVar[tuple[str, ...]] = ()
+    """These name the functions among `CHECKS` that have no meaning for this kind."""
+
+    def aspects(self, labels: Labels) -> list[Aspect]:
+        """The checks for leaks look at each of these, since a leak may give away only one."""
+        return [self.as_one(labels)]
+
+    def as_one(self, labels: Labels) -> Aspect:
+        """This stands for the whole target where only one class or number can be taken.
+
+        Stored sketches of the rows rest on it, so it may never change once a kind is released.
+        """
+        return Aspect("the target", self, labels)
 
     # Counting and stratifying
 
@@ -146,7 +202,38 @@ class Target(ABC):
     def positives(self, labels: Labels) -> int | None:
         return None
 
+    # Fitting
+
+    wrapper: ClassVar[str] = ""
+    """This is the import path of a class that takes each catalogue predictor, trivial ones too."""
+
+    @property
+    def predictor_classes(self) -> tuple[str, ...]:
+        """A catalogue predictor meets these classes, inside any wrapper."""
+        return self.classes
+
+    def for_fitting(self, labels: Labels) -> Any:
+        """This returns the `y` that every step, and a student's own model, is fitted to."""
+        return labels
+
+    def ask(self, estimator: Any, table: Callable[[], Any]) -> tuple[Any, Any | None, bool]:
+        """This returns a fitted model's predictions for a wide target, any scores, and whether
+        those are probabilities. Each call of `table` gives a fresh copy of the test rows.
+        """
+        return estimator.predict(table()), None, True
+
+    def misfit(self, predicted: Labels) -> str:
+        """This says why these finite numbers cannot be predictions of a wide target, if so."""
+        return ""
+
     # Predictions
+
+    @property
+    def prediction_shape(self) -> tuple[int, ...]:
+        return self.label_shape
+
+    def spelled_predictions(self, predicted: Labels) -> Labels:
+        return self.spelled(predicted)
 
     def score_columns(self, stem: str = "score") -> list[str]:
         """This returns what a table calls the scores of one prediction."""
@@ -181,6 +268,10 @@ class Target(ABC):
     """This says which of the errors `sample_errors` takes."""
     error_score: ClassVar[str]
     """This heads the column of the numbers that `describe_error` gives."""
+
+    def wrong(self, truth: Labels, predicted: Labels) -> NDArray[np.bool_]:
+        """This marks the rows whose prediction is an error."""
+        return np.asarray((truth != predicted).any(axis=tuple(range(1, truth.ndim))))
 
     @abstractmethod
     def sample_errors(

@@ -1,7 +1,7 @@
 """A plan's data, read and typed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from planner.core.data_files import RowFile
 from planner.core.descriptions import ColumnKind, Seal
 from planner.core.findings import Finding
-from planner.core.target import Target
+from planner.core.target import Aspect, Target
 from planner.data.answers import ColumnAnswers
 from planner.data.reading.grid import Places
 
@@ -63,6 +63,14 @@ class Dataset:
         if self.labelled is None:
             return self.target
         return np.where(self.labelled, self.target, self.kind.unknown)
+
+    @property
+    def plain(self) -> "Dataset":
+        """This is the same data with one class or one number for each row."""
+        return self.under(self.kind.as_one(self.target)) if self.kind.is_wide else self
+
+    def under(self, aspect: Aspect) -> "Dataset":
+        return replace(self, target=aspect.labels, kind=aspect.kind)
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -68,7 +68,7 @@ def naming_errors(roles: Roles, named: Named, features: Sequence[str]) -> Iterat
             message = f'The files differ: {column.absent_from} has no column "{name}".'
             fix = "Give it one name in every file"
             fix += ", or list it under data.exclude." if name in chosen else "."
-            if name == roles.target:
+            if name in roles.targets:
                 fix += " Test rows without labels cannot be scored, so test on a labelled file."
             yield error("data.files_differ", "data.files", message, fix)
     for name in dict.fromkeys(named.repeats.values()):

@@ -35,7 +35,7 @@ def fingerprint(roles: Roles, dataset: Dataset, *, salted: bool) -> DataRecord:
         if name in dataset.features:
             features.update(columns[-1].digest.encode())
         # The stored cases give the pattern of groups and slices, which leaves only their names.
-        if name != roles.target and (name not in dataset.features or is_guessable(codes)):
+        if name not in roles.targets and (name not in dataset.features or is_guessable(codes)):
             guessable.add(name)
         return codes
 
@@ -50,7 +50,7 @@ def fingerprint(roles: Roles, dataset: Dataset, *, salted: bool) -> DataRecord:
         columns.append(
             ColumnRecord(_PART, "category", digest(dataset.parts.astype("u1").tobytes()))
         )
-    seen = {*dataset.features, roles.target}
+    seen = {*dataset.features, *roles.targets}
     return DataRecord(
         rows=len(rows),
         bytes_digest=dataset.bytes_digest,
@@ -88,7 +88,8 @@ def _salted(column: ColumnRecord, salt: bytes) -> ColumnRecord:
 
 def _missing(dataset: Dataset, empty: NDArray[np.bool_]) -> tuple[int, ...]:
     count = int(empty.sum())
-    by_class = () if dataset.seal else dataset.kind.counts(dataset.target[empty])
+    has_one_class = dataset.kind.has_classes and not dataset.seal
+    by_class = dataset.kind.counts(dataset.target[empty]) if has_one_class else ()
     return (by_class or (count,)) if count else ()
 
 

@@ -13,6 +13,7 @@ from planner.core.errors import PlanError
 from planner.core.findings import Finding, error, note, warning
 from planner.core.folds import Codes
 from planner.core.rules import Rules
+from planner.core.target import Labels
 from planner.core.words import listed
 from planner.data.answers import read_answers
 from planner.data.dataset import Dataset
@@ -132,7 +133,7 @@ def load_dataset(
     errors = list(naming_errors(roles, named, features))
     unknown = [name for name in marked if name not in named.columns]
     errors += [unknown_column(f"data.missing.{n}", n, list(named.columns)) for n in unknown]
-    if data.target and data.target not in named.columns:
+    if any(name not in named.columns for name in roles.targets):
         # The header may be wrong, and then every column would have a fault to report.
         raise PlanError(errors)
     choosing = [named.columns.get(name) for _, name in roles.choosing_rows()]
@@ -145,17 +146,15 @@ def load_dataset(
     not_chosen = len(grid.places.numbers) - len(chosen.grid.places.numbers)
     grid, named, parts = chosen.grid, replace(named, columns=chosen.columns), chosen.parts
     measured = [
-        name
-        for name in _measured(roles, features, not data.kind.has_classes)
-        if name in named.columns
+        name for name in _measured(roles, features, data.kind.is_quantity) if name in named.columns
     ]
     supplied = [each for each in roles.answers if each.column in named.columns]
     quantities = list(dict.fromkeys([*measured, *(each.column for each in supplied)]))
 
     def with_types(columns: Mapping[str, RawColumn]) -> dict[str, Typed]:
-        return type_columns(
-            grid, columns, read, data.missing, measured=quantities, target=data.target
-        )
+        # An empty cell of a wide target need not make its row one without a target.
+        required = None if data.kind.is_wide else roles.target
+        return type_columns(grid, columns, read, data.missing, measured=quantities, target=required)
 
     typed = with_types(named.columns)
     # Files that the plan pools were still written one by one.
@@ -186,20 +185,28 @@ def load_dataset(
     places = grid.places
     if (order_by := roles.order_by) and order_by in typed:
         attempt(refuse_numbered_periods, named.columns[order_by], typed[order_by], places)
-    if data.target and origins is not None and rules.refuses_placeholder_targets:
+
+    def refuse_placeholders(cells: Labels, has_classes: bool) -> None:
+        if origins is None or not rules.refuses_placeholder_targets:
+            return
         files_by_part = data.paths if data.files else {}
-        has_classes, cells = data.kind.has_classes, typed[data.target].values
         for finding in placeholder_targets(cells, origins, files_by_part, has_classes=has_classes):
             if finding.severity == "error":
                 # The placeholder would pass for a class, and bring advice that misleads.
                 raise PlanError([*errors, finding])
             findings.append(finding)
+
+    if roles.target and not data.kind.is_wide:
+        refuse_placeholders(typed[roles.target].values, data.kind.has_classes)
     target: TargetValues | None = no_target(data.kind, len(places))
     answer_cells = [typed[each.column] for each in supplied]
-    if data.target and (
-        target := attempt(read_target, data, typed[data.target], places, answer_cells)
+    if roles.target and (
+        target := attempt(read_target, data, typed, places, answer_cells, named.columns)
     ):
-        typed[data.target] = target.column
+        typed[roles.target] = target.column
+        if data.kind.is_wide:
+            whole = target.kind.as_one(target.labels)
+            refuse_placeholders(whole.kind.spelled(whole.labels), whole.kind.has_classes)
         findings += target.findings
         if not target.present.all():
             kept = target.present
@@ -222,7 +229,7 @@ def load_dataset(
         message = "Duplicates are told by their features, and the data has none."
         fix = "Remove data.duplicates, or keep the column of each item's text as a feature."
         errors.append(error("plan.conflict", "data.duplicates", message, fix))
-    for name in set(roles.categorical) & (set(typed) - {data.target}):
+    for name in set(roles.categorical) & (set(typed) - set(roles.targets)):
         typed[name] = typed[name].as_category()
     files, written = {}, {}
     for name in file_columns:
@@ -314,7 +321,7 @@ def _column_errors(
 
 def _similar_slices(roles: Roles, typed: Mapping[str, Typed], places: Places) -> Iterator[Finding]:
     for name in dict.fromkeys(s.column for s in roles.slices.values() if s.column and not s.cuts):
-        if name in typed and name != roles.target and typed[name].values.dtype == object:
+        if name in typed and name not in roles.targets and typed[name].values.dtype == object:
             cells = Distinct.of_values(typed[name].values)
             if finding := similar_values(name, cells, places):
                 yield finding

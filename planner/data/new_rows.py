@@ -86,7 +86,7 @@ def _with_features(path: Path, training: Training, read: Read) -> tuple[Grid, di
         headed = requests[-1].read.model_copy(update={"heading_row": data.read.heading_row})
         requests.append(Request(headed, wanted))
     if data.columns:
-        unlabelled = tuple(name for name in data.columns if name != data.target)
+        unlabelled = tuple(name for name in data.columns if name not in data.target_names)
         requests += [Request(requests[-1].read, wanted, n) for n in (data.columns, unlabelled)]
     problems: list[InputError] = []
     for request in requests:

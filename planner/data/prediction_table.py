@@ -21,8 +21,8 @@ _SHEET_ROWS = 1_048_575
 
 
 def answers(made: FoldPrediction, kind: Target) -> dict[str, list[Any]]:
-    columns = {"prediction": kind.spelled(made.predicted).tolist()}
-    if (scores := made.scores) is None:
+    columns = {"prediction": kind.spelled_predictions(made.predicted).tolist()}
+    if (scores := made.scores) is None or not kind.classes:
         return columns
     if scores.ndim == 1 and not made.probabilistic:
         return columns | {"score": scores.tolist()}

@@ -26,7 +26,7 @@ class AnswerColumn:
 
 @dataclass(frozen=True)
 class Roles:
-    target: str
+    target_columns: tuple[Mention, ...]
     features: tuple[str, ...] | None
     """It is None for every column that has no other role."""
     exclude: tuple[str, ...]
@@ -44,6 +44,15 @@ class Roles:
     """These are the `giveaways` of every hypothesis of the plan."""
     needs_features: bool = True
 
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(name for _, name in self.target_columns)
+
+    @property
+    def target(self) -> str:
+        """This is the target's first column, and is empty where the task has no target."""
+        return self.targets[0] if self.targets else ""
+
     def giveaways(self) -> list[str]:
         """This returns the columns of answers and of the split, in lower case.
 
@@ -59,8 +68,7 @@ class Roles:
 
     def structure(self) -> Iterator[Mention]:
         """This yields the target, the columns that divide the rows, and those that hold answers."""
-        if self.target:
-            yield "data.target", self.target
+        yield from self.target_columns
         yield from self.choosing_rows()
         yield from ((f"{each.field}.column", each.column) for each in self.answers)
         if self.group:
@@ -97,7 +105,7 @@ class Roles:
 
     def why_no_feature(self, name: str) -> str:
         """The result is empty where only `features` could keep it from being one."""
-        if name == self.target:
+        if name in self.targets:
             return "it is the target"
         # The names of files give the groups, and models get only their contents.
         if self.group and name == self.group.column and name not in self.file_columns:

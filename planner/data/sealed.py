@@ -52,7 +52,7 @@ def read_sealed(
     read_as = zip(filter(None, source.written), dataset.target[~absent].tolist(), strict=True)
     values = dict(sorted(dict(read_as).items())) if source.seal.task == "classification" else {}
     table = dataset.table.copy(deep=False)
-    table[data.target] = table[data.target].mask(absent)
+    table[data.target_name] = table[data.target_name].mask(absent)
     told = note(
         "data.sealed_labels",
         "data.seal",
@@ -72,7 +72,7 @@ def _refuse_other_uses(data: Data, roles: Roles) -> None:
         message = "Without their labels, nobody can tell which test rows repeat another."
         raise _refused("data.duplicates", message, "Ask the keeper to drop them before sealing.")
     for key, column in roles.structure():
-        if key != "data.target" and fold(column) == fold(data.target):
+        if key != "data.target" and fold(column) == fold(data.target_name):
             message = f"{key} names the target, which is sealed on the test rows."
             raise _refused(key, message, "Name another column, or remove it.")
 
@@ -102,7 +102,7 @@ class _SealedSource(Source):
                 f"{name} is not the file that was sealed: it was edited or saved again.",
                 "Use the keeper's data.csv as it came, and derive features in steps or code.",
             )
-        if fold(self.data.target) != fold(self.seal.target):
+        if fold(self.data.target_name) != fold(self.seal.target):
             message = f'The seal is on "{self.seal.target}", and not on "{self.data.target}".'
             raise _refused("data.target", message, "Predict that column.")
         if self.data.kind.has_classes and self.data.task != self.seal.task:

@@ -56,7 +56,10 @@ def twins(dataset: Dataset) -> Codes:
 
 def exact_repeats(dataset: Dataset) -> Codes:
     """This returns twins that are equal in the target too."""
-    columns = [*(dataset.table[name] for name in dataset.features), dataset.target]
+    columns = [
+        *(dataset.table[name] for name in dataset.features),
+        *np.atleast_2d(dataset.target.T),
+    ]
     return first_equal(columns, len(dataset.target))
 
 

@@ -29,7 +29,10 @@ class FinalModel:
 
     def predict(self, table: pd.DataFrame) -> NDArray[Any]:
         if self.threshold is None:
-            answers = np.asarray(self.estimator.predict(self.prepared(table))).ravel()
+            answers = np.asarray(self.estimator.predict(self.prepared(table)))
+            if answers.ndim == 2 and answers.shape[1] > 1:
+                return answers  # Each of several tags has a column, in the order of `classes_`.
+            answers = answers.ravel()
         else:
             likely = hasattr(self.estimator, "predict_proba")
             scores = self.predict_proba(table) if likely else self.decision_function(table)

@@ -56,7 +56,7 @@ class Fitters:
 class Fitter:
     def __init__(self, data: JobData, students: Callable[[JobData], StudentModels]) -> None:
         self._data = data = replace(data, target=np.asarray(data.target))
-        self._classes = len(data.problem.classes)
+        self._kind = data.problem.kind
         self._table = FrameSource(data.columns)
         self._prefixes = Prefixes(data, self._table)
         self._open_archive = students
@@ -102,18 +102,21 @@ class Fitter:
             return [self._students.fit(first, self._data, self._table, split, kinds)]
         train, test = self._data.parts(split)
         dummy = make_trivial(first.name, problem)
-        dummy.fit(np.zeros((len(train), 1)), self._data.target[train])
-        return [read_output(dummy, lambda: np.zeros((len(test), 1)), len(test), self._classes)]
+        dummy.fit(np.zeros((len(train), 1)), self._data.y(train))
+        return [read_output(dummy, lambda: np.zeros((len(test), 1)), len(test), self._kind)]
 
     def _fit_steps(self, shared_fit: Sequence[Recipe], kinds: set[str]) -> list[FitOutput]:
         problem, predictor = self._data.problem, shared_fit[0].predictor
+        if self._kind.wrapper and len(shared_fit) > 1:
+            # Smaller sizes cannot be read from inside a wrapper.
+            return [output for each in shared_fit for output in self._fit_steps([each], kinds)]
         stage = self._prefixes.before_predictor(shared_fit[0])
         kinds |= stage.warnings
         *adapters, estimator = parts(predictor, problem)
         if getattr(estimator, "copy_X", None) is True:
             estimator.copy_X = False  # the table is its own already
         wanted = []
-        if sizes.applies(predictor, len(stage.target)):
+        if not self._kind.wrapper and sizes.applies(predictor, len(stage.target)):
             wanted = [self._size(recipe) for recipe in shared_fit]
             setattr(estimator, sizes.SIZE[predictor.name], max(wanted))
         seed_globals(problem.seed)
@@ -121,9 +124,9 @@ class Fitter:
             stage = transformed(stage, adapters)
             estimator.fit(stage.train, stage.target)
             if wanted:
-                by_size = sizes.read_sizes(estimator, stage.test, set(wanted), self._classes)
+                by_size = sizes.read_sizes(estimator, stage.test, set(wanted), len(problem.classes))
                 return [by_size[size] for size in wanted]
-            return [read_output(estimator, lambda: stage.test, stage.test.shape[0], self._classes)]
+            return [read_output(estimator, lambda: stage.test, stage.test.shape[0], self._kind)]
 
     def _size(self, recipe: Recipe) -> Any:
         step = recipe.predictor

@@ -55,7 +55,8 @@ class JobData:
     def of(cls, job: FitJob) -> Self:
         recipes = [recipe for model in job.models for recipe in model.recipes]
         names = dict.fromkeys(name for recipe in recipes for name in columns_of(recipe))
-        target = np.zeros(len(job.table), np.intp if job.problem.classes else np.float64)
+        kind = job.problem.kind
+        target = np.zeros((len(job.table), *kind.label_shape), kind.dtype)
         target[training_rows(job.folds)] = job.labels
         files = sorted((path, digest(content)) for path, content in job.code.items())
         return cls(
@@ -71,6 +72,10 @@ class JobData:
             vectors=job.vectors,
             files=job.files if runs_code else {},
         )
+
+    def y(self, rows: Rows) -> Any:
+        """Give the target of these rows in the form that a model is fitted to."""
+        return self.problem.kind.for_fitting(self.target[rows])
 
     def known(self, branch: Branch) -> "dict[str, Known]":
         """Give the vectors for a branch that starts with a frozen step."""

@@ -37,6 +37,7 @@ from planner.execute.outputs import read_output
 from planner.execute.selection import flagged
 from planner.execute.student_models import StudentModels
 from planner.execute.whole_fits import fitted
+from planner.targets import target_of
 
 _CARRIED = (adapters, tabular, frozen, images, pretrained, digests, final_model)
 """These are stored as code, so that the model loads without this package or under any release."""
@@ -127,7 +128,7 @@ def pack(
                 step.pinned = pinned[step.model, step.revision]
                 libraries.update(("sentence_transformers", "transformers", "torch"))
         model = final_model.FinalModel(
-            fit.estimator, own, data.problem.classes, threshold, takes_texts=fit.takes_texts
+            fit.estimator, own, data.problem.kind.classes, threshold, takes_texts=fit.takes_texts
         )
     # Outside, a student's modules can no longer be imported, and so are stored as code too.
     with ExitStack() as stack:
@@ -163,8 +164,8 @@ def apply(path: Path, facts: ModelFacts, table: pd.DataFrame) -> FoldPrediction:
         stack.enter_context(one_thread())
         if facts.entry:
             table = table.assign(**_neutral_paths(facts, table))
-        classes, rows = len(facts.classes), len(table)
-        output = read_output(model.estimator, lambda: model.prepared(table), rows, classes)
+        kind, rows = target_of(facts.data["task"], facts.classes), len(table)
+        output = read_output(model.estimator, lambda: model.prepared(table), rows, kind)
     made = FoldPrediction(np.arange(rows), output.predicted, output.scores, output.probabilistic)
     return flagged(made, model.threshold)
 

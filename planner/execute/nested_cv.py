@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from planner.catalogue.settings import Setting
@@ -137,8 +136,7 @@ class NestedCV:
     def _prediction(self, fold: int, setting: int, rows: Rows, output: FitOutput) -> FoldPrediction:
         if lack := self._lack(output):
             raise self._error(fold, self.spec.settings[setting], lack)
-        classifies = bool(self._job.problem.classes)
-        predicted = output.predicted.astype(np.intp) if classifies else output.predicted
+        predicted = output.predicted.astype(self._job.problem.kind.dtype, copy=False)
         return FoldPrediction(rows, predicted, output.scores, output.probabilistic)
 
     def _lack(self, output: FitOutput) -> str:

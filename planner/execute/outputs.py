@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.target import Target
 from planner.execute.work import FitOutput
 
 
@@ -12,15 +13,35 @@ class UnusableModelError(Exception):
     """Its message is complete, so it is shown without the name of this class."""
 
 
-def read_output(estimator: Any, table: Any, rows: int, classes: int) -> FitOutput:
+def read_output(estimator: Any, table: Any, rows: int, kind: Target) -> FitOutput:
     """`table` is called for each use, since an estimator may change what it is given."""
-    predicted = estimator.predict(table())
+    if kind.is_wide:
+        return _wide_output(*kind.ask(estimator, table), rows, kind)
+    predicted, classes = estimator.predict(table()), len(kind.classes)
     for method in ("predict_proba", "decision_function") if classes else ():
         if hasattr(estimator, method):
             scores = getattr(estimator, method)(table())
             seen = getattr(estimator, "classes_", None)
             return checked(predicted, rows, classes, scores, seen, method)
     return checked(predicted, rows, classes)
+
+
+def _wide_output(
+    predicted: Any, scores: Any, probabilistic: bool, rows: int, kind: Target
+) -> FitOutput:
+    values = _shaped(predicted, "predict", (rows, *kind.prediction_shape))
+    if fault := kind.misfit(values):
+        raise UnusableModelError(fault)
+    if scores is not None:
+        scores = _shaped(scores, "Scoring", (rows, len(kind.score_columns())))
+    return FitOutput(values.astype(kind.dtype), scores, probabilistic)
+
+
+def _shaped(given: Any, source: str, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    values = _numbers(given.toarray() if hasattr(given, "toarray") else given, source)
+    if values.shape not in (shape, (*shape, 1)):
+        raise UnusableModelError(f"{source} gave shape {values.shape}, where {shape} is needed.")
+    return values.reshape(shape)
 
 
 def checked(

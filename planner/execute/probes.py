@@ -51,9 +51,9 @@ class Probe:
             return np.nan
 
     def _score(self, fit: WholeFit, frame: Any) -> float:
-        classes = len(self.data.problem.classes)
-        output = read_output(fit.estimator, lambda: fit.given(frame), len(frame), classes)
-        predicted = output.predicted.astype(np.intp) if classes else output.predicted
+        kind = self.data.problem.kind
+        output = read_output(fit.estimator, lambda: fit.given(frame), len(frame), kind)
+        predicted = output.predicted.astype(kind.dtype, copy=False)
         made = FoldPrediction(self.test, predicted, output.scores, output.probabilistic)
         score = self.measure.score(self.truth, flagged(made, self.threshold))
         return np.nan if score is None else score

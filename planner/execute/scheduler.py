@@ -53,7 +53,7 @@ class _PreparedJob:
                 yield from (_Place(self, number, inner) for inner in range(len(fold.inner)))
 
     def batcher(self, workers: int) -> Batcher:
-        width = max(len(self.data.problem.classes), 2)
+        width = max(len(self.data.problem.kind.score_columns()), 2)
         return Batcher(workers, bytes_per_fit=len(self.data.used_rows) * width * 2)
 
 

@@ -50,8 +50,8 @@ class StudentModels:
             if data.refuses_ignored_settings:
                 refuse_ignored(estimator, recipe.setting)
             if len(train):
-                estimator.fit(features(train), data.target[train])
-            return read_output(estimator, lambda: features(test), len(test), len(problem.classes))
+                estimator.fit(features(train), data.y(train))
+            return read_output(estimator, lambda: features(test), len(test), problem.kind)
 
     @contextmanager
     def built(

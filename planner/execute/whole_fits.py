@@ -60,7 +60,7 @@ def fitted(data: JobData, recipe: AnyRecipe, train: Rows) -> Iterator[WholeFit]:
             paths = partial(data.for_student, scratch=pool_worker.scratch())
         fit = WholeFit(estimator, columns, texts, FrameSource(data.columns), paths)
         train = data.in_order(train)
-        estimator.fit(fit.given(fit.frame(train)), data.target[train])
+        estimator.fit(fit.given(fit.frame(train)), data.y(train))
         yield fit
 
 

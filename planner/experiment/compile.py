@@ -61,7 +61,7 @@ def _hypothesis(plan: Plan) -> Hypothesis:
             replace(m, verb="run") if isinstance(m, ExternalLearner) else m for m in learners
         )
     roles = Roles(
-        target=data.target,
+        target_columns=data.target_columns,
         features=data.features,
         exclude=data.exclude,
         categorical=data.categorical,

@@ -36,6 +36,7 @@ from planner.stats.methods import METHODS
 from planner.stats.scoring import score_folds, score_model, score_seeds
 from planner.stats.slice_clause import judge_slices
 from planner.stats.slices import score_slices
+from planner.targets import target_of
 
 if TYPE_CHECKING:
     from planner.data.dataset import Dataset
@@ -144,7 +145,8 @@ class Hypothesis:
         return self.rules.ranks_within_groups and self.resampling.group is not None
 
     def problem(self, classes: Sequence[str] = ()) -> Problem:
-        return Problem(self.task.kind.estimators, self.seed, tuple(classes))
+        kind = target_of(self.task.data.task, classes)
+        return Problem(kind.estimators, self.seed, kind.predictor_classes, kind)
 
     def inputs(self, dataset: "Dataset") -> Inputs:
         return Inputs(self.problem(dataset.classes), dataset.kinds, dataset.features)

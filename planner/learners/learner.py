@@ -130,7 +130,8 @@ class Learner(ABC):
         from planner.catalogue.build import build_estimator
 
         (recipe,) = self.recipes([setting], inputs)
-        return build_estimator(recipe, inputs.problem).fit(table, labels)
+        target = inputs.problem.kind.for_fitting(labels)
+        return build_estimator(recipe, inputs.problem).fit(table, target)
 
     def entries(self) -> Iterator[tuple[str, str]]:
         """This yields each field of its own that names a `file.py:function`, with that name."""

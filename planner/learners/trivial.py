@@ -7,8 +7,7 @@ import numpy as np
 
 from planner.catalogue.recipe import AnyRecipe, TrivialRecipe
 from planner.catalogue.settings import Setting
-from planner.catalogue.steps import Problem, make_trivial, step_record
-from planner.catalogue.table import DUMMY
+from planner.catalogue.steps import Problem, make_trivial, step_record, trivial_entry
 from planner.core.descriptions import StepRecord
 from planner.core.folds import Rows
 from planner.core.predictions import FoldPrediction, OutsideScores
@@ -34,7 +33,10 @@ class TrivialLearner(Learner):
     def on_own_labels(self, problem: Problem, rows: Rows, labels: Labels) -> OutsideScores:
         """Where nothing trains, the test labels give it its shares, which only favours it."""
         blank = np.zeros((len(rows), 1))
-        dummy = make_trivial(self.strategy, problem).fit(blank, labels)
+        dummy = make_trivial(self.strategy, problem).fit(blank, problem.kind.for_fitting(labels))
+        if problem.kind.is_wide:
+            answers = problem.kind.ask(dummy, lambda: blank)
+            return OutsideScores((FoldPrediction(rows, *answers),))
         scores = None
         if problem.classes:
             scores = np.zeros((len(rows), len(problem.classes)))
@@ -44,7 +46,7 @@ class TrivialLearner(Learner):
 
     def step_records(self, problem: Problem) -> tuple[StepRecord, ...]:
         parameters = dict(TRIVIAL[self.strategy].parameters)
-        return (step_record(self.strategy, DUMMY, parameters, problem),)
+        return (step_record(self.strategy, trivial_entry(self.strategy), parameters, problem),)
 
     def made_of(self) -> str:
         return f"{words(self.strategy)}, which ignores the features"

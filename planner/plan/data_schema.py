@@ -26,6 +26,7 @@ from planner.core.values import (
     Several,
     Whole,
 )
+from planner.core.words import listing
 from planner.targets import KINDS, TASKS, target_of
 
 Duplicates = Literal["keep", "same_fold", "drop"]
@@ -42,6 +43,18 @@ def _markers(given: Any) -> Markers:
         return _MARKERS.validate_python(given) or ()
     except ValidationError:
         raise ValueError("it must be a list such as [NA], or by column {age: [NA, -1]}") from None
+
+
+_WrittenColumns = PlanText | Annotated[tuple[PlanText, ...], Field(min_length=1)]
+_COLUMNS: TypeAdapter[str | tuple[str, ...]] = TypeAdapter(_WrittenColumns)
+
+
+def _columns(given: Any) -> str | tuple[str, ...]:
+    try:
+        names = _COLUMNS.validate_python(given)
+    except ValidationError:
+        raise ValueError("it must be the name of a column, or a list of such names") from None
+    return names[0] if isinstance(names, tuple) and len(names) == 1 else names
 
 
 def markers_of(missing: Markers, column: str) -> tuple[str, ...]:
@@ -141,8 +154,8 @@ class Data(PlanSection):
     only: Annotated[dict[PlanText, LabelSet], ByName] | None = None
     """`{column: [values]}`. Other rows are not used."""
     task: Annotated[_TaskName, AnyCase] = Field(description=_describe_tasks())
-    target: PlanText = ""
-    """The column to predict. Required, except that `scores` has none."""
+    target: Annotated[str | tuple[str, ...], BeforeValidator(_columns, _WrittenColumns)] = ""
+    """The column to predict, or 0/1 columns of tags. Required, except that `scores` has none."""
     positive: Label | None = None
     """The class of interest. Required with two classes."""
     order: Several[Label] | None = None
@@ -185,8 +198,23 @@ class Data(PlanSection):
         """The kind of target, as far as it is known without the data."""
         return target_of(self.task)
 
+    @property
+    def target_columns(self) -> tuple[tuple[str, str], ...]:
+        """These are the columns that hold the target, each after the field that names it."""
+        names = (self.target,) if isinstance(self.target, str) else self.target
+        return tuple(("data.target", name) for name in names if name)
+
+    @property
+    def target_names(self) -> tuple[str, ...]:
+        return tuple(name for _, name in self.target_columns)
+
+    @property
+    def target_name(self) -> str:
+        """This is what a text calls the target."""
+        return self.target if isinstance(self.target, str) else listing(self.target, 8)
+
     @field_serializer("target")
-    def _none_is_unset(self, target: str) -> str | None:
+    def _none_is_unset(self, target: str | tuple[str, ...]) -> str | tuple[str, ...] | None:
         return target or None
 
     @field_validator("file", "folder", "seal")

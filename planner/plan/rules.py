@@ -87,9 +87,17 @@ def _data(plan: Plan) -> Iterator[Finding]:
         yield error("plan.invalid_value", field, f"{field} is empty.", fix)
     if data.features and data.exclude:
         yield from _one_of("data", data, "features", "exclude")
-    if data.target in (data.features or ()):
-        message = f'data.features lists the target "{data.target}".'
-        yield _conflict("data.features", message, "Remove it from the features.")
+    for name in data.target_names:
+        if name in (data.features or ()):
+            message = f'data.features lists the target "{name}".'
+            yield _conflict("data.features", message, "Remove it from the features.")
+    if isinstance(data.target, tuple) and not data.kind.takes_several_columns:
+        message = f"data.target lists several columns, but the task {data.task} has one."
+        fix = "Name one. For 0/1 columns that each mark a tag, set data.task: multilabel."
+        yield _conflict("data.target", message, fix)
+    if data.seal and data.kind.is_wide:
+        message = f"A keeper can seal classes or numbers, and not the task {data.task}."
+        yield _conflict("data.seal", message, "Remove it, and use a file that has every label.")
     if data.positive is not None and data.kind.has_truth and not data.kind.takes_positive:
         message = f"{data.task.capitalize()} has no positive class."
         yield _conflict("data.positive", message, "Remove it.")
@@ -115,7 +123,7 @@ def _splits(plan: Plan) -> Iterator[Finding]:
     if given and not (given.column or given.stated or plan.data.files):
         fix = "Name the column that says which part each row is in, or give data.files."
         yield _needs("splits.column", "scheme given", fix)
-    if given and given.column == plan.data.target:
+    if given and given.column in plan.data.target_names:
         message = "splits.column is the target, so training would lack the classes that are tested."
         yield _conflict("splits.column", message, "Name the column that holds the split.")
     if splits.group and splits.group.pattern is not None:
@@ -176,7 +184,7 @@ def _column(field: str, model: Model, data: Data) -> Iterator[Finding]:
     if model.invalid and (not data.kind.has_classes or model.threshold is not None):
         message = f"{field}.invalid is for answers that are classes, not for numbers or scores."
         yield _conflict(f"{field}.invalid", message, "Remove it, and fill in the column's gaps.")
-    if model.column.casefold() == data.target.casefold():
+    if model.column.casefold() in map(str.casefold, data.target_names):
         message = f"{field}.column is the target, which is always right."
         yield _conflict(f"{field}.column", message, "Name the column of the model's answers.")
     for name in (name for name in data.only or {} if name.casefold() == model.column.casefold()):
@@ -233,6 +241,7 @@ def _lists(plan: Plan) -> Iterator[Finding]:
     lists = {
         "data.features": plan.data.features,
         "data.columns": plan.data.columns,
+        "data.target": plan.data.target_names or None,
         "metric.secondary": plan.metric.secondary,
         "error_review.categories": plan.error_review and plan.error_review.categories,
         **{f"{field}.features": m.features for field, m in plan.stated_models().items()},

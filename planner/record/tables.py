@@ -26,7 +26,6 @@ from planner.core.target import Target
 from planner.record.lock import LockedEvaluation
 
 _ROLE_MARKS = np.frombuffer(b"012", dtype=np.uint8)
-_PREDICTION_COLUMNS = ("model", "repeat", "fold", "row", "truth", "prediction", "is_probability")
 _ROWS_AT_ONCE = 100_000
 
 
@@ -34,6 +33,26 @@ def _lines(prefix: str, columns: Sequence[NDArray[Any]]) -> Iterable[bytes]:
     for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
         cells = [map(repr, column[start : start + _ROWS_AT_ONCE].tolist()) for column in columns]
         yield "".join(f"{prefix}{','.join(row)}\n" for row in zip(*cells, strict=True)).encode()
+
+
+def _titles(stem: str, shape: tuple[int, ...]) -> list[str]:
+    """A wide label or prediction has a numbered column for each of its numbers."""
+    return [f"{stem}{place}" for place in range(shape[0])] if shape else [stem]
+
+
+def _side_by_side(values: NDArray[Any]) -> list[NDArray[Any]]:
+    return [values] if values.ndim == 1 else list(values.T)
+
+
+def _prediction_titles(kind: Target) -> dict[str, list[str]]:
+    """Give the titles of the columns that hold each field, in the table's order."""
+    return {
+        **{name: [name] for name in ("model", "repeat", "fold", "row")},
+        "truth": _titles("truth", kind.label_shape),
+        "prediction": _titles("prediction", kind.prediction_shape),
+        "is_probability": ["is_probability"],
+        "scores": kind.score_columns(),
+    }
 
 
 def _header(names: Iterable[str]) -> bytes:
@@ -74,7 +93,9 @@ def decode_folds(stored: bytes) -> Folds:
 
 
 def encode_observations(observations: Observations) -> bytes:
-    columns = {"row": np.arange(len(observations.truth)), "truth": observations.truth}
+    columns = {"row": np.arange(len(observations.truth))}
+    titles = _titles("truth", observations.kind.label_shape)
+    columns |= zip(titles, _side_by_side(observations.truth), strict=True)
     if observations.groups is not None:
         columns["group"] = observations.groups
     if observations.queries is not None:
@@ -93,8 +114,9 @@ def decode_observations(stored: bytes, locked: LockedEvaluation, kind: Target) -
     labels: dict[str, list[str]] = {}
     for count in locked.folds.slices:
         labels.setdefault(count.slicing, []).append(count.label)
+    truth = np.column_stack([columns[title] for title in _titles("truth", kind.label_shape)])
     return Observations(
-        truth=columns["truth"].astype(kind.dtype),
+        truth=truth.reshape(-1, *kind.label_shape).astype(kind.dtype),
         kind=kind,
         groups=columns["group"].astype(np.intp) if "group" in columns else None,
         queries=columns["query"].astype(np.intp) if "query" in columns else None,
@@ -125,7 +147,7 @@ def _encode_on(
 ) -> bytes:
     score_columns = observations.kind.score_columns()
     seeded = any(None not in own.by_seed for own in predictions.values())
-    titles = [*_PREDICTION_COLUMNS, *score_columns]
+    titles = [title for own in _prediction_titles(observations.kind).values() for title in own]
     if seeded:
         titles.append("seed")
     parts = [_header(titles)]
@@ -138,8 +160,8 @@ def _encode_on(
             scores = np.full(shape, np.nan) if made.scores is None else made.scores.reshape(shape)
             columns = [
                 made.rows,
-                observations.truth[made.rows],
-                made.predicted.astype(observations.truth.dtype),
+                *_side_by_side(observations.truth[made.rows]),
+                *_side_by_side(made.predicted.astype(observations.truth.dtype)),
                 np.full(len(made.rows), int(made.scores is not None and made.probabilistic)),
                 *scores.T,
             ]
@@ -149,12 +171,14 @@ def _encode_on(
     return b"".join(parts)
 
 
-def _by_model(stored: bytes, fields: Mapping[str, Any]) -> Iterator[tuple[str, NDArray[np.void]]]:
+def _by_model(
+    stored: bytes, kind: Target, fields: Mapping[str, Any]
+) -> Iterator[tuple[str, NDArray[np.void]]]:
     """A model's lines lie together, so that its key is read once, however long it is."""
     # Whole numbers are read as such, which halves the time. Scores and seed come last.
-    layout, known = np.dtype(list(fields.items())), len(_PREDICTION_COLUMNS)
-    columns = [_PREDICTION_COLUMNS.index(name) for name in fields if name in _PREDICTION_COLUMNS]
-    columns += range(known, known + layout["scores"].shape[0]) if "scores" in fields else ()
+    layout = np.dtype(list(fields.items()))
+    held = [name for name, titles in _prediction_titles(kind).items() for _ in titles]
+    columns = [place for place, name in enumerate(held) if name in fields]
     if "seed" in fields:
         columns.append(-1)
     start = stored.index(b"\n")
@@ -198,11 +222,11 @@ def decode_predictions(stored: bytes, observations: Observations) -> Predictions
     fields = {
         "fold": np.intp,
         "row": np.intp,
-        "prediction": observations.truth.dtype,
+        "prediction": (observations.truth.dtype, observations.kind.prediction_shape),
         "is_probability": np.intp,
         "scores": (np.float64, (len(observations.kind.score_columns()),)),
     } | ({"seed": np.float64} if seeded else {})
-    return {model: of_model(table) for model, table in _by_model(stored, fields)}
+    return {model: of_model(table) for model, table in _by_model(stored, observations.kind, fields)}
 
 
 def _runs_of(column: str, table: NDArray[np.void]) -> list[NDArray[np.void]]:
@@ -211,8 +235,9 @@ def _runs_of(column: str, table: NDArray[np.void]) -> list[NDArray[np.void]]:
 
 
 def with_truth(stored: bytes, observations: Observations) -> bytes:
-    """Give the same predictions, beside the targets of `observations`."""
-    place, spelled = _PREDICTION_COLUMNS.index("truth"), observations.truth.tolist()
+    """Give the same predictions, beside the targets of `observations`. No wide one is sealed."""
+    place = list(_prediction_titles(observations.kind)).index("truth")
+    spelled = observations.truth.tolist()
     header, *lines = stored.splitlines(keepends=True)
     rows = (line.split(b",", place + 1) for line in lines)
     return header + b"".join(
@@ -222,7 +247,8 @@ def with_truth(stored: bytes, observations: Observations) -> bytes:
 
 def truth_matches(stored: bytes, observations: Observations) -> bool:
     """The verdict takes the truth from the cases; a reader of the table takes this column."""
-    tables = _by_model(stored, {"row": np.intp, "truth": np.float64})
+    kind = observations.kind
+    tables = _by_model(stored, kind, {"row": np.intp, "truth": (np.float64, kind.label_shape)})
     return all(
         np.array_equal(observations.truth[table["row"]], table["truth"]) for _, table in tables
     )

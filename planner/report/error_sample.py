@@ -61,7 +61,7 @@ def error_sample(result: EvaluationResult) -> ErrorSample:
     """A row that is wrong in several repeats counts once."""
     ours, theirs = pooled(result, "candidate"), pooled(result, "strong")
     kind, truth = result.observations.kind, result.observations.truth[ours.rows]
-    wrong = np.flatnonzero(truth != ours.predicted)
+    wrong = np.flatnonzero(kind.wrong(truth, ours.predicted))
     if not gives_labels(ours):
         wrong = wrong[:0]
     size, seed = review_plan(result).sample, result.hypothesis.seed
@@ -70,10 +70,10 @@ def error_sample(result: EvaluationResult) -> ErrorSample:
     for place in wrong[chosen]:
         scores = None if ours.scores is None else ours.scores[place]
         error, score = kind.describe_error(truth[place], ours.predicted[place], scores)
-        labels = np.array([truth[place], ours.predicted[place], theirs.predicted[place]])
+        said = np.array([ours.predicted[place], theirs.predicted[place]]).astype(kind.dtype)
+        spelled = kind.spelled(truth[[place]]).tolist() + kind.spelled_predictions(said).tolist()
         actual, candidate, baseline = (
-            "(no answer)" if answer is None else answer
-            for answer in kind.spelled(labels.astype(kind.dtype)).tolist()
+            "(no answer)" if answer is None else answer for answer in spelled
         )
         mistakes.append(Mistake(int(ours.rows[place]), error, actual, candidate, baseline, score))
     return ErrorSample(len(np.unique(ours.rows[wrong])), tuple(mistakes))

@@ -76,7 +76,7 @@ def _training(result: EvaluationResult, known: CardFacts) -> Section:
     inner = hypothesis.resampling.describe_inner(hypothesis.inner_folds)
     chosen = f"{assignments(choice.setting)}, chosen on {inner} of these rows."
     items = facts(
-        fact("Predicts", hypothesis.task.data.target),
+        fact("Predicts", hypothesis.task.data.target_name),
         fact(
             "Trained on",
             f"All {counted(known.rows, 'row')} of {hypothesis.task.describe()}.",

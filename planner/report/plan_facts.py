@@ -99,7 +99,7 @@ def _dataset(lock: ResolvedPlan, name: str, key: str) -> Fact:
 def _data(task: Task, record: DataRecord | None) -> Fact:
     data = task.data
     size = f", {counted(record.rows, 'row')}" if record else ""
-    aim = task.kind.describe_aim(data.target, data.positive)
+    aim = task.kind.describe_aim(data.target_name, data.positive)
     lines: list[Text] = [f"{capital(task.describe())}{size}. {aim}"]
     if record and record.classes:
         total = sum(record.class_counts)

@@ -66,7 +66,7 @@ def missed_expectations(keys: Data, data: DataRecord) -> list[Deviation]:
         missed.append(("min_rows", expected.min_rows, data.rows))
     if expected.max_rows and data.rows > expected.max_rows:
         missed.append(("max_rows", expected.max_rows, data.rows))
-    present = {name.casefold() for name in (*data.features, *data.unused, keys.target)}
+    present = {name.casefold() for name in (*data.features, *data.unused, *keys.target_names)}
     held = [name for name in expected.columns if name.casefold() in present]
     if len(held) < len(expected.columns):
         missed.append(("columns", list(expected.columns), held))

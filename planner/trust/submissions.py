@@ -24,8 +24,8 @@ def _basis(lock: Lock, evaluation: str) -> tuple[object, ...]:
     """Scores stay valid while the folds, the classes and the target stay the same."""
     if (locked := lock.evaluations.get(evaluation)) is None:
         return ()
-    data, target = locked.data, lock.experiment.evaluations[evaluation].task.roles.target
-    truth = data and [column.digest for column in data.columns if column.name == target]
+    data, targets = locked.data, lock.experiment.evaluations[evaluation].task.roles.targets
+    truth = data and [column.digest for column in data.columns if column.name in targets]
     return locked.folds and locked.folds.digest, data and data.classes, truth
 
 

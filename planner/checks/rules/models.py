@@ -23,7 +23,6 @@ from planner.experiment.thresholds import fixed_threshold
 from planner.learners.learner import Learner
 from planner.measures.table import METRICS
 from planner.plan.model_schema import Model
-from planner.targets import target_of
 
 PROBABILITY_METRICS = [name for name, kind in METRICS.items() if kind.needs == "probability"]
 RANKING_METRICS = tuple(name for name, kind in METRICS.items() if kind.needs == "score")
@@ -102,8 +101,7 @@ def _repeated_names(learners: Sequence[Learner]) -> Iterator[Finding]:
 
 
 def _trivial(hypothesis: Hypothesis, problem: Problem) -> Iterator[Finding]:
-    kind = target_of(hypothesis.task.data.task, problem.classes)
-    name, known = hypothesis.trivial_strategy, list(kind.trivial_baselines)
+    name, known = hypothesis.trivial_strategy, list(problem.kind.trivial_baselines)
     if name and name not in known:
         message = f'There is no trivial baseline "{name}" for this target.'
         yield error("name.trivial", "baselines.trivial", message, suggest(name, known))

@@ -13,8 +13,9 @@ def rule_findings(
     if dataset is None:
         return judging_findings(hypothesis, None) + models.findings(hypothesis, None, (), ())
     counts = dataset.kind.counts(dataset.target)
+    classes = dataset.classes if dataset.kind.has_classes else ()
     return [
-        *tags.of_tags(hypothesis.task.roles.target or "", dataset.classes),
+        *tags.of_tags(hypothesis.task.roles.target or "", classes),
         *judging_findings(hypothesis, dataset.classes, counts, can_halve),
         *models.findings(hypothesis, dataset.kinds, dataset.features, dataset.classes),
     ]

@@ -1,7 +1,8 @@
 """The target column: its labels, their order, and the rows that have none."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +17,14 @@ from planner.data.reading.cell_faults import (
     UNCALCULATED,
     describe_pair,
     lookalikes,
+    unusable,
 )
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
-from planner.data.reading.grid import Places, as_yaml, quoted, refusal
+from planner.data.reading.grid import Places, RawColumn, as_yaml, quoted, refusal
 from planner.data.reading.header import fold
 from planner.data.reading.spellings import alike, plain_label
-from planner.plan.data_schema import Data
+from planner.plan.data_schema import Data, markers_of
 from planner.targets import target_of
 
 _MOST_SHOWN = 8
@@ -49,6 +51,24 @@ class _Column:
     typed: Typed
     places: Places
     answers: Sequence[Typed]
+    field: str
+    name: str
+    raw: RawColumn | None
+    others: tuple["_Column", ...] = ()
+
+    def setting(self, key: str) -> Any:
+        return getattr(self.data, key)
+
+    def cells(self) -> list[str | None]:
+        if self.raw is None:
+            written = Distinct.of_values(self.typed.values)
+        elif self.raw.unusable:
+            raise PlanError([unusable(self.raw)])
+        else:
+            written = Distinct.of(self.raw.cells())
+        markers = markers_of(self.data.missing, self.name)
+        texts = [None if cell.strip() in markers else cell.strip() for cell in written.cells]
+        return [texts[code] for code in written.codes.tolist()]
 
     def numbers(self) -> Labels:
         if self.data.order is not None:
@@ -72,20 +92,30 @@ class _Column:
 
     def refusal(self, row: int, must_hold: str, fix: str) -> PlanError:
         cell = Distinct.of_values(self.typed.values).cell_at(row)
+        if self.data.kind.is_wide:
+            cell = self.cells()[row] or ""
         message = (
-            f'A {self.data.task} target must hold {must_hold}, but column "{self.data.target}" '
+            f'A {self.data.task} target must hold {must_hold}, but column "{self.name}" '
             f"has {quoted(cell)} on {self.places(row)}."
         )
-        return refusal("data.target_type", "data.target", message, fix)
+        return refusal("data.target_type", self.field, message, fix)
 
 
 def read_target(
-    data: Data, column: Typed, places: Places, answers: Sequence[Typed] = ()
+    data: Data,
+    typed: Mapping[str, Typed],
+    places: Places,
+    answers: Sequence[Typed] = (),
+    raw: Mapping[str, RawColumn] | None = None,
 ) -> TargetValues:
     """`answers` are the columns of models, whose spellings `data.relabel` may name too."""
-    labels, classes = data.kind.read(_Column(data, column, places, answers))
-    kind = target_of(data.task, classes)
-    if classes:
+    first, *others = (
+        _Column(data, typed[name], places, answers, field, name, raw[name] if raw else None)
+        for field, name in data.target_columns
+    )
+    labels, classes = data.kind.read(replace(first, others=tuple(others)))
+    kind, column = target_of(data.task, classes), first.typed
+    if classes and not others:
         column = Typed("category", kind.spelled(labels))
     return TargetValues(kind, column, labels, _missing_rows(data, kind.known(labels), places))
 
@@ -138,7 +168,8 @@ def _missing_rows(data: Data, present: NDArray[np.bool_], places: Places) -> tup
         message = f"Left out for having no target: {places.several(rows)}, of {len(present):,}."
         return (warning("data.rows_dropped", field, message),)
     marked = ", or holds a marker of data.missing," if data.missing else ""
-    message = f'The target "{data.target}" is empty{marked} on {places.several(rows)}.'
+    names = " or ".join(f'"{name}"' for name in data.target_names)
+    message = f"The target {names} is empty{marked} on {places.several(rows)}."
     fix = f"Fill it in, or set {field}: drop to leave such rows out."
     raise refusal("data.target_missing", field, message, fix)
 
@@ -159,7 +190,7 @@ def _labels(data: Data, column: Typed, places: Places, answers: Sequence[Typed])
     if failed := [c for c in unmeant if c == UNCALCULATED or SPREADSHEET_ERROR.fullmatch(c)]:
         label, rows = quoted(failed[0]), labels.rows_of(failed[:1])
         message = (
-            f'The target "{data.target}" has the spreadsheet error {label} on '
+            f'The target "{data.target_name}" has the spreadsheet error {label} on '
             f"{places.several(rows)}."
         )
         fix = (
@@ -173,14 +204,14 @@ def _labels(data: Data, column: Typed, places: Places, answers: Sequence[Typed])
         merged = merged_spellings({label: counts[label] for label in unmeant}, kept)
         relabel = {old: merged.get(new, new) for old, new in data.relabel.items()} | merged
         rare = next(label for label in pair if label in merged)
-        message = f'The target "{data.target}" has {describe_pair(labels, pair, places)}.'
+        message = f'The target "{data.target_name}" has {describe_pair(labels, pair, places)}.'
         fix = (
             f"If they are one class, set data.relabel: {as_yaml(relabel)}. "
             f"If they are two, map {quoted(rare)} to itself there."
         )
         raise refusal("data.similar_labels", "data.relabel", message, fix)
-    if len(rows := labels.rows_of([data.target])) == 1 and data.target not in meant:
-        message = f'The target holds its own name "{data.target}" on {places(rows[0])}.'
+    if len(rows := labels.rows_of([data.target_name])) == 1 and data.target not in meant:
+        message = f'The target holds its own name "{data.target_name}" on {places(rows[0])}.'
         fix = "Delete the repeated header. If it is a class, map it to itself under data.relabel."
         raise refusal("data.header", "data.file", message, fix)
     return labels
@@ -254,5 +285,5 @@ def _tally(labels: Distinct, classes: Sequence[str]) -> str:
 
 
 def _unknown_label(field: str, label: str, data: Data, known: Sequence[str]) -> Finding:
-    message = f'The target "{data.target}" has no label "{label}".'
+    message = f'The target "{data.target_name}" has no label "{label}".'
     return error("name.label", field, message, suggest(label, known))

@@ -102,7 +102,7 @@ class Prefixes:
 
     def _raw(self, branch: Branch) -> Matrices:
         frame = partial(self._table.frame, branch.columns)
-        target = self._data.target[self._train_rows]
+        target = self._data.y(self._train_rows)
         return Matrices(frame(self._train_rows), target, frame(self._test_rows))
 
     def _first_step(self, branch: Branch) -> Matrices:
@@ -114,7 +114,7 @@ class Prefixes:
         if tokens.applies(operation):
             vectoriser = parts(operation, self._data.problem)[-1]
             if tables := self._tokens.vectorise(vectoriser, operation, branch.columns, train, test):
-                return Matrices(tables[0], self._data.target[train], tables[1])
+                return Matrices(tables[0], self._data.y(train), tables[1])
         return self._through(self._raw(branch), operation, *openers(branch))
 
     def _through(self, stage: Matrices, operation: Operation, *before: Any) -> Matrices:

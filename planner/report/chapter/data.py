@@ -71,7 +71,7 @@ def outcome(result: HypothesisResult) -> str:
     if folds is None:
         return ""
     column, labels = (
-        result.hypothesis.task.data.target,
+        result.hypothesis.task.data.target_name,
         observations.truth[result.first.folds.used_rows],
     )
     return observations.kind.describe_outcome(column, labels, folds.class_counts)

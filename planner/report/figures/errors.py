@@ -100,7 +100,7 @@ def residual_figure(result: EvaluationResult, model: FoldPrediction) -> Figure:
         worst = np.argsort(np.abs(actual - predicted), kind="stable")[-_WORST:]
         shown = np.union1d(drawn[:_MOST_POINTS], worst)
         actual, predicted = actual[shown], predicted[shown]
-    target = shorten(result.hypothesis.task.data.target, 20)
+    target = shorten(result.hypothesis.task.data.target_name, 20)
     fit, residuals = (
         partial(draw, actual=actual, predicted=predicted, target=target)
         for draw in (_fit, _residuals)

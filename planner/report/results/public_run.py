@@ -115,9 +115,9 @@ class PublicRunResult(HasDeviations, CommandResult):
         for model, own in evaluation.predictions.items():
             for fold, seed in product(range(len(own.by_fold)), own.by_seed):
                 made = own.by_seed[seed][fold]
-                answers = {"truth": observations.truth[made.rows], "prediction": made.predicted}
                 answers = {
-                    name: observations.kind.spelled(labels) for name, labels in answers.items()
+                    "truth": observations.kind.spelled(observations.truth[made.rows]),
+                    "prediction": observations.kind.spelled_predictions(made.predicted),
                 }
                 if made.scores is not None and made.scores.ndim == 1:
                     answers["score"] = made.scores

@@ -54,8 +54,8 @@ def _design(result: EvaluationResult) -> list[tuple[str, str, str]]:
     if not readable:
         models += " For the author: describe what the record cannot see."
     measured = capital(verdict.metric_label)
-    if hypothesis.task.data.target:
-        measured += f" in predicting {hypothesis.task.data.target}"
+    if hypothesis.task.data.target_name:
+        measured += f" in predicting {hypothesis.task.data.target_name}"
     rows = [
         ("What was measured, and on what?", f"{measured}, on {hypothesis.task.describe()}.", ""),
         ("How many rows, and of which classes?", _sample(result), "3e"),

@@ -49,7 +49,10 @@ def _classes(result: EvaluationResult) -> Table:
     if (everywhere == scored).all():
         columns, rows = columns[:3], tuple(row[:3] for row in rows)
     return Table(
-        "classes", f"Rows in each class of {result.hypothesis.task.data.target}.", columns, rows
+        "classes",
+        f"Rows in each class of {result.hypothesis.task.data.target_name}.",
+        columns,
+        rows,
     )
 
 
@@ -64,7 +67,7 @@ def _target(result: EvaluationResult) -> Table:
     }
     decimals = decimals_for([summary["Mean"], summary["SD"]])
     row = (
-        result.hypothesis.task.data.target,
+        result.hypothesis.task.data.target_name,
         *(fixed(value, decimals) for value in summary.values()),
     )
     columns = text_columns("Target") + number_columns(*summary)

@@ -15,7 +15,7 @@ def methods_paragraph(result: HypothesisResult) -> str:
     hypothesis, verdict = result.hypothesis, result.verdict
     candidate, strong = hypothesis.candidate, hypothesis.strong
     others = [learner for learner in hypothesis.learners if learner.is_secondary]
-    trains, target = hypothesis.resampling.trains, hypothesis.task.data.target
+    trains, target = hypothesis.resampling.trains, hypothesis.task.data.target_name
     unit, trivial = "row" if trains else "item", words(hypothesis.trivial_strategy)
     libraries = result.run.environment.versions
     tools = [f"{n} {libraries[n]}" for n in ("evalplan", "scikit-learn") if n in libraries]

@@ -84,7 +84,7 @@ def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]
     """`absent` are the columns that a file of a given split lacks, and `paths` those of images."""
     table = opened.table
     data = _target_settings(opened)
-    target = read_target(data, _typed(opened, opened.target), table.places)
+    target = read_target(data, {opened.target: _typed(opened, opened.target)}, table.places)
     frame = table.frame if target.present.all() else table.frame[target.present]
     truth = target.labels[target.present]
     columns = {str(n): cells.to_numpy() for n, cells in frame.items() if n != opened.target}

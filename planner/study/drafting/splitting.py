@@ -52,7 +52,7 @@ def choose_splits(
     data: Data, dataset: Dataset, columns: NamedColumns, paths: NamedColumns, places: Places
 ) -> SplitChoices:
     """`columns` are those that may hold a group, and `paths` those that name images."""
-    rows, target = np.arange(len(dataset.target)), data.target or ""
+    rows, target = np.arange(len(dataset.target)), data.target_name
     possible_time = next(time_columns(dataset, target), None)
     possible, is_clear = _stated_group(dataset, columns, paths)
     if possible and is_clear:

@@ -41,11 +41,11 @@ class RowMatcher:
 
     @cached_property
     def sketcher(self) -> Sketcher:
-        return Sketcher(self._dataset, self._codes)
+        return Sketcher(self._dataset.plain, self._codes)
 
     @cached_property
     def likeness(self) -> Likeness:
-        return Likeness(self._dataset)
+        return Likeness(self._dataset.plain)
 
     def _hashes(self, columns: Sequence[str]) -> Hashes:
         return combine((self._codes[name] for name in columns), self._rows)

@@ -143,7 +143,7 @@ def todays_reading(record: Record, key: str, run: int, context: DataContext) -> 
     found = [] if rules.findings_block else list(missing_codes.missing_codes(context))
     if data.target and dataset.parts is not None and not rules.refuses_placeholder_targets:
         files, has_classes = data.paths if data.files else {}, hypothesis.task.kind.has_classes
-        target = typed[data.target].values
+        target = typed[data.target_name].values
         found += placeholder_targets(target, dataset.parts, files, has_classes=has_classes)
     for finding in found:
         yield f"Today's check would stop the lock: {finding.message}"

@@ -6,6 +6,7 @@ A relative path then reaches what the lock archived and nothing else, on any mac
 import os
 import re
 import tempfile
+import traceback
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +16,7 @@ from planner.execute.outputs import UnusableModelError
 
 PACKAGE = "_study"
 """The top of the copy is imported under this name."""
+_LIST_IT = " The code sees only the files that the plan lists under the model's `files`."
 
 
 class StudentFolder:
@@ -34,6 +36,16 @@ class StudentFolder:
 
     def holds(self, path: str) -> bool:
         return Path(os.path.realpath(path)).is_relative_to(self.top)
+
+    def whereabouts(self, fault: BaseException) -> str:
+        """Name the last line of the student's that the fault passed through."""
+        own = [
+            f" ({Path(os.path.relpath(file, self.path)).as_posix()}, line {line})"
+            for frame, line in traceback.walk_tb(fault.__traceback__)
+            if self.holds(file := frame.f_code.co_filename)
+        ]
+        unlisted = own and isinstance(fault, FileNotFoundError)
+        return "".join(own[-1:]) + (_LIST_IT if unlisted else "")
 
     def plain_paths(self, message: str) -> str:
         """Take this machine's paths out of `message`, since it may enter a lock."""

@@ -54,6 +54,7 @@ class StudentImports:
         hidden = {name: sys.modules.pop(name) for name in self._modules if name in sys.modules}
         self._taken = {name for name in self._own if is_exempt(name) or name in sys.modules}
         before, path, importer = set(sys.modules), sys.path, builtins.__import__
+        self._looked_at = set(before)
         sys.modules.update(self._modules)
         sys.path = self._path
         sys.meta_path.append(self._loose)
@@ -93,21 +94,32 @@ class StudentImports:
             globals, level = {"__package__": self._package}, 1
         return _IMPORT(name, globals, locals, fromlist, level)
 
+    def refuse_unarchived(self) -> None:
+        """Call it while `in_force`, where a result is used before that ends."""
+        if len(sys.modules) != len(self._looked_at):
+            loaded = set(sys.modules.copy())
+            for name in loaded - self._looked_at:
+                self._is_students(name)
+            self._looked_at = loaded
+        if self._unarchived:
+            raise UnusableModelError(_unarchived(min(self._unarchived)))
+
     def _take_out(self, loaded: set[str]) -> None:
-        own = []
-        for name in loaded:
-            # Not by attribute, which would make a lazy module load.
-            spec = getattr(sys.modules[name], "__dict__", {}).get("__spec__")
-            file = spec.origin if spec and spec.has_location else None
-            places = [file] if file else getattr(spec, "submodule_search_locations", None) or ()
-            if any(map(self._copy.holds, places)):
-                own.append(name)
-            elif file and not (
-                is_exempt(name) or is_installed(file) or self._generated(name, file)
-            ):
-                own.append(name)
-                self._unarchived.add(name)
+        own = [name for name in loaded if self._is_students(name)]
         self._modules = {name: sys.modules.pop(name) for name in own}
+
+    def _is_students(self, name: str) -> bool:
+        """A module of the student's that the lock does not archive is noted."""
+        # Not by attribute, which would make a lazy module load.
+        spec = getattr(sys.modules.get(name), "__dict__", {}).get("__spec__")
+        file = spec.origin if spec and spec.has_location else None
+        places = [file] if file else getattr(spec, "submodule_search_locations", None) or ()
+        if any(map(self._copy.holds, places)):
+            return True
+        if not file or is_exempt(name) or is_installed(file) or self._generated(name, file):
+            return False
+        self._unarchived.add(name)
+        return True
 
     def _generated(self, name: str, file: str) -> bool:
         """Some libraries write modules as they run, and import them."""

@@ -1,9 +1,7 @@
 """A student's own estimator is fitted here. No shortcut applies, since nothing is known of it."""
 
 import inspect
-import os
 import posixpath
-import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -24,8 +22,6 @@ from planner.execute.student_folder import StudentFolder
 from planner.execute.student_imports import StudentImports
 from planner.execute.torch_seeding import seeded_torch
 from planner.execute.work import FitOutput
-
-_LIST_IT = " The code sees only the files that the plan lists under the model's `files`."
 
 
 class StudentModels:
@@ -91,14 +87,7 @@ class StudentModels:
         return self._copy.plain_paths(message)
 
     def whereabouts(self, fault: BaseException) -> str:
-        """Name the last line of the student's that the fault passed through."""
-        own = [
-            f" ({Path(os.path.relpath(file, self._copy.path)).as_posix()}, line {line})"
-            for frame, line in traceback.walk_tb(fault.__traceback__)
-            if self._copy.holds(file := frame.f_code.co_filename)
-        ]
-        unlisted = own and isinstance(fault, FileNotFoundError)
-        return "".join(own[-1:]) + (_LIST_IT if unlisted else "")
+        return self._copy.whereabouts(fault)
 
     def _builder(self, reference: str, seed: int) -> tuple[StudentImports, Callable[..., Any]]:
         path, _, name = reference.rpartition(":")

@@ -140,6 +140,14 @@ class RunStarted(AboutLock):
     """It is true if a keeper held the test labels, so that the run itself showed nothing."""
 
 
+class AnswersStored(EventBase):
+    """These are the answers of a run's calls. Those of a killed run are stored by the next."""
+
+    event: Literal["answers_stored"] = "answers_stored"
+    run: int
+    answers: int
+
+
 class PredictionsFixed(AboutLock):
     """A run under a seal has fitted its models. It finishes when the labels are released."""
 
@@ -224,6 +232,7 @@ Event = Annotated[
     | Explored
     | Submitted
     | RunStarted
+    | AnswersStored
     | PredictionsFixed
     | LabelsRequested
     | LabelsReleased

@@ -38,6 +38,11 @@ class CommentedV3(v1.EventV1):
     key: str = ""
 
 
+class AnswersStoredV3(v1.EventV1):
+    run: int
+    answers: int
+
+
 class LabelsReleasedV3(v2.LabelsReleasedV2):
     comment: str = ""
 

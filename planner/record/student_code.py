@@ -3,7 +3,8 @@
 import ast
 import importlib.machinery
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -133,12 +134,40 @@ def _follow_imports(
             continue
         code.trees.setdefault(path, (tree, model))
         for level, module in _imports(tree):
-            base = posixpath.join(path, *[".."] * level) if level else root
-            local = [file for file in _files_of(base, module) if code.finds(folder, file)]
+            local = [f for f in _files_of(root, path, level, module) if code.finds(folder, f)]
             waiting += local
             if not (local or level):
                 code.libraries.add(module.partition(".")[0])
     return trees[entry]
+
+
+def files_for(
+    archived: Mapping[str, bytes], reference: str, listed: Collection[str]
+) -> dict[str, bytes]:
+    """Give one function's share of the archive: its file, those `listed`, and their imports."""
+    entry = posixpath.normpath(reference.rpartition(":")[0])
+    waiting = [p for p in archived if any(f"{p}/".startswith(f"{each}/") for each in listed)]
+    waiting.append(entry)
+    files = {}
+    while waiting:
+        if (path := waiting.pop()) in files or path not in archived:
+            continue
+        files[path] = archived[path]
+        # Importing it reports the fault.
+        with suppress(SyntaxError, ValueError):
+            for level, module in _imports(ast.parse(files[path])) if path.endswith(".py") else ():
+                waiting += _files_of(posixpath.dirname(entry), path, level, module)
+    return files
+
+
+def imported_libraries(files: Mapping[str, bytes]) -> set[str]:
+    """Give the dotted names that these files import."""
+    names = set()
+    for path, text in files.items():
+        with suppress(SyntaxError, ValueError):
+            for _, module in _imports(ast.parse(text)) if path.endswith(".py") else ():
+                names.add(module)
+    return names
 
 
 def _imports(tree: ast.Module) -> Iterator[tuple[int, str]]:
@@ -155,7 +184,8 @@ def _imports(tree: ast.Module) -> Iterator[tuple[int, str]]:
                 yield 0, str(first.value)
 
 
-def _files_of(base: str, module: str) -> Iterator[str]:
+def _files_of(root: str, importer: str, level: int, module: str) -> Iterator[str]:
+    base = posixpath.join(importer, *[".."] * level) if level else root
     parts = module.split(".")
     for depth in range(1, len(parts) + 1):
         stem = posixpath.normpath(posixpath.join(base, *parts[:depth]))
@@ -166,7 +196,7 @@ def _files_of(base: str, module: str) -> Iterator[str]:
 def _defined_names(tree: ast.Module) -> set[str]:
     names = set()
     for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             names.add(node.name)
         elif isinstance(node, ast.alias):
             names.add(node.asname or node.name)

@@ -2,7 +2,7 @@
 
 from planner.core.digests import short
 from planner.core.machine_paths import without_folders
-from planner.core.words import inline, listed, words
+from planner.core.words import counted, inline, listed, words
 from planner.record import events
 from planner.record.history import History
 from planner.record.runs import HistoryEntry
@@ -59,6 +59,8 @@ def _summary(history: History, event: events.Event) -> str:
             return _with(f"Imported outside scores for the model {event.model}", event.reason)
         case events.RunStarted():
             return _started(history, event)
+        case events.AnswersStored():
+            return f"Run {event.run} stored the answers of {counted(event.answers, 'new call')}."
         case events.PredictionsFixed():
             fixed = f"fixed its predictions ({short(event.predictions)})"
             return f"Run {event.run} {fixed}, with the test labels sealed."

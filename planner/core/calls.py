@@ -1,0 +1,24 @@
+"""A call's answer travels between the caller and the place where it is stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Answer:
+    """This is what one call of a student's function gave."""
+
+    output: Any = None
+    seconds: float = 0.0
+    failure: str = ""
+    """It names the class of the error, where the call failed and the plan scores failures."""
+
+
+class AnswerStore(Protocol):
+    """A store holds answers by a digest of the function, its files and its arguments."""
+
+    answers: dict[str, Answer]
+
+    def add(self, answers: Mapping[str, Answer]) -> None:
+        """The answers are on the disk when this returns."""

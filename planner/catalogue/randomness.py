@@ -11,7 +11,7 @@ from planner.catalogue.steps import inner_step
 ALWAYS_RANDOM = (
     *("random_forest", "extra_trees", "bagging", "catboost", "mlp", "sgd", "perceptron"),
     *("random_oversampling", "random_undersampling", "smote", "borderline_smote", "adasyn"),
-    "nystroem",
+    *("nystroem", "survival_forest"),
 )
 _SHARES = (
     *("subsample", "bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction"),

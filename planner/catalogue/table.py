@@ -41,8 +41,14 @@ class StepEntry:
     counts_only: bool = False
     """It refuses negative values."""
     booster: Booster | None = None
+    supervised: bool = False
+    """It prepares the features with the help of a class or a number for each row."""
+    survival: str | None = None
+    """This is the import path of a predictor of the time to an event."""
 
     def path(self, task: TaskType) -> str | None:
+        if task == "survival":
+            return self.survival if self.kind == "predictor" or self.supervised else self.regression
         return self.classification if task == "classification" else self.regression
 
     def load(self, task: TaskType) -> Any:
@@ -54,6 +60,8 @@ class StepEntry:
                 raise MissingExtraError(f"Resampling with {name}", "resampling") from None
             if self.booster:
                 raise MissingExtraError(f'The step "{module}"', module) from None
+            if self.survival:
+                raise MissingExtraError(f"scikit-survival's {name}", "survival") from None
             raise
 
 
@@ -85,6 +93,7 @@ def _scored(name: str) -> StepEntry:
         f"feature_selection.{name}",
         defaults={"score_func": "f_classif"},
         regression_defaults={"score_func": "f_regression"},
+        supervised=True,
     )
 
 
@@ -93,6 +102,7 @@ def _wrapper(name: str) -> StepEntry:
         f"feature_selection.{name}",
         defaults={"estimator": "logistic_regression"},
         regression_defaults={"estimator": "ridge"},
+        supervised=True,
     )
 
 
@@ -100,6 +110,10 @@ def _booster(stem: str, booster: Booster) -> StepEntry:
     """Its library, its extra and the step all have one name."""
     paths = f"{stem}Classifier", f"{stem}Regressor"
     return StepEntry("predictor", *paths, defaults=booster.ours, booster=booster)
+
+
+def _survival(path: str, **traits: Any) -> StepEntry:
+    return StepEntry("predictor", None, None, dense=True, survival=f"sksurv.{path}", **traits)
 
 
 def _sampler(path: str) -> StepEntry:
@@ -130,6 +144,7 @@ STEPS: dict[str, StepEntry] = {
         "preprocessing.TargetEncoder",
         # Left to guess, it takes a target of whole numbers for classes.
         regression_defaults={"target_type": "continuous"},
+        supervised=True,
     ),
     "impute": _step("imputer", "impute.SimpleImputer", defaults=_KEEP_EMPTY),
     "knn_impute": _step("imputer", "impute.KNNImputer", defaults=_KEEP_EMPTY, dense=True),
@@ -192,6 +207,9 @@ STEPS: dict[str, StepEntry] = {
     "gaussian_process": _pair("gaussian_process", "GaussianProcess", dense=True),
     "mlp": _pair("neural_network", "MLP"),
     "calibrated": _predictor("calibration", "CalibratedClassifierCV", None),
+    # With no penalty at all, the one-hot columns of a category leave the fit without a solution.
+    "cox": _survival("linear_model.CoxPHSurvivalAnalysis", defaults={"alpha": 0.0001}),
+    "survival_forest": _survival("ensemble.RandomSurvivalForest"),
 }
 
 SCORE_FUNCTIONS: dict[TaskType, tuple[str, ...]] = {

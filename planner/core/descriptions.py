@@ -10,7 +10,7 @@ MAIN = "main"
 SALTED = "salted:"
 """This opens a column's digest that also depends on the cells of all features."""
 
-TaskType = Literal["classification", "regression"]
+TaskType = Literal["classification", "regression", "survival"]
 ColumnKind = Literal["number", "category", "text", "date", "file"]
 Role = Literal["candidate", "strong", "trivial", "baseline", "ablation"]
 SECONDARY_ROLES = ("baseline", "ablation")

@@ -73,6 +73,8 @@ STEP_ROUTES: Routes = {
     "lgb lgbm lgbmclassifier lgbmregressor": _called("lightgbm"),
     "rf": _called("random_forest"),
     "logistic logit logreg": _called("logistic_regression"),
+    "coxph cox_regression": _called("cox"),
+    "rsf random_survival_forest": _called("survival_forest"),
     "ols": _called("linear_regression"),
     "support_vector_machine": _called("svm"),
     "neural_network neural_net ann": _called("mlp"),
@@ -90,7 +92,7 @@ STEP_ROUTES: Routes = {
     ),
     "voting stacking ensemble gam ebm ngboost rusboost logitboost pls ica lars kernel_ridge "
     "kernel_pca umap tsne smotenc smoteenn smotetomek svm_smote kmeans_smote rfecv": _lacking(_OWN),
-    "kmeans dbscan isolation_forest one_class_svm cox coxph": _lacking(
+    "kmeans dbscan isolation_forest one_class_svm": _lacking(
         f"Plans cover classification and regression. As a part of such a model: {_OWN.lower()}"
     ),
 }
@@ -104,7 +106,9 @@ METRIC_ROUTES: Routes = {
     "map mrr ndcg": _lacking("For one ranking, use average_precision or precision_at_k"),
     "kendall kendall_tau": _lacking("Use spearman, which also compares ranks"),
     "gini somers_d": _lacking("Use roc_auc: this is twice that, less 1"),
-    "c_index concordance": _lacking("For two classes it equals roc_auc. Censoring is not covered"),
+    "concordance concordance_index harrell_c harrells_c": _called("c_index"),
+    "unos_c c_index_ipcw concordance_index_ipcw": _called("uno_c"),
+    "ibs integrated_brier_score": _called("integrated_brier"),
     "error_rate zero_one_loss": _lacking("Use accuracy: this is 1 less that"),
     "dice": _lacking("Use f1, which it equals"),
     "jaccard iou": _lacking("Use f1, which orders models alike on any one test part"),

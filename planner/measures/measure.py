@@ -114,7 +114,7 @@ class Measure:
         """This returns the part of a prediction that this metric scores, or None where it
         lacks it.
         """
-        if self.needs in ("label", "value"):
+        if self.needs in ("label", "value", "risk"):
             return prediction.predicted
         usable = self.needs == "score" or prediction.probabilistic
         return prediction.scores if usable else None
@@ -123,7 +123,9 @@ class Measure:
         """This returns what it needs and the prediction does not hold, or nothing."""
         if self.reads(prediction) is not None:
             return ""
-        return "probabilities" if self.needs == "probability" else "scores"
+        return {"probability": "probabilities", "curve": "survival curves"}.get(
+            self.needs, "scores"
+        )
 
     def tally(self, truth: NDArray[Any], prediction: FoldPrediction) -> Tally | None:
         given = self.reads(prediction)

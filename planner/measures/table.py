@@ -9,10 +9,10 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from planner.core.predictions import FoldPrediction
-from planner.measures import agreement, counting, curves, losses, own
+from planner.measures import agreement, counting, curves, losses, own, survival
 from planner.measures.tally import MeasureOptions, Tally
 
-Needs = Literal["label", "score", "probability", "value"]
+Needs = Literal["label", "score", "probability", "value", "risk", "curve"]
 Tallier = Callable[[NDArray[Any], FoldPrediction, MeasureOptions], Tally]
 
 AVERAGES = ("macro", "micro", "weighted")
@@ -123,6 +123,11 @@ METRICS: dict[str, Definition] = {
     "r2": Definition("R²", "value", losses.r2, low=-math.inf),
     "pearson": Definition("Pearson correlation", "value", agreement.pearson, low=-1.0),
     "spearman": Definition("Spearman correlation", "value", agreement.spearman, low=-1.0),
+    "c_index": Definition("Harrell's C", "risk", survival.harrell_c),
+    "uno_c": Definition("Uno's C", "risk", survival.uno_c),
+    "integrated_brier": _loss(
+        "integrated Brier score", "curve", survival.integrated_brier, high=1.0
+    ),
     "mean_score": Definition(
         "mean score", "value", losses.mean_score, low=-math.inf, high=math.inf, stated=True
     ),

@@ -108,6 +108,9 @@ REFERENCES = {
     "cox1958": Reference(
         "Cox, D. R.", 1958, "The regression analysis of binary sequences",
         _JRSS, "20", "2", "215–232", "10.1111/j.2517-6161.1958.tb00292.x"),
+    "cox1972": Reference(
+        "Cox, D. R.", 1972, "Regression models and life-tables",
+        "Journal of the Royal Statistical Society, Series B", "34", "2", "187–220"),
     "delong1988": Reference(
         "DeLong, E. R. and DeLong, D. M. and Clarke-Pearson, D. L.", 1988,
         "Comparing the areas under two or more correlated receiver operating characteristic "
@@ -125,10 +128,19 @@ REFERENCES = {
     "friedman2001": Reference(
         "Friedman, J. H.", 2001, "Greedy function approximation: A gradient boosting machine",
         "The Annals of Statistics", "29", "5", "1189–1232", "10.1214/aos/1013203451"),
+    "graf1999": Reference(
+        "Graf, E. and Schmoor, C. and Sauerbrei, W. and Schumacher, M.", 1999,
+        "Assessment and comparison of prognostic classification schemes for survival data",
+        "Statistics in Medicine", "18", "17–18", "2529–2545"),
     "hanley1982": Reference(
         "Hanley, J. A. and McNeil, B. J.", 1982,
         "The meaning and use of the area under a receiver operating characteristic (ROC) curve",
         "Radiology", "143", "1", "29–36", "10.1148/radiology.143.1.7063747"),
+    "harrell1996": Reference(
+        "Harrell, F. E. and Lee, K. L. and Mark, D. B.", 1996,
+        "Multivariable prognostic models: issues in developing models, evaluating assumptions "
+        "and adequacy, and measuring and reducing errors",
+        "Statistics in Medicine", "15", "4", "361–387"),
     "hodges1963": Reference(
         "Hodges, J. L. and Lehmann, E. L.", 1963, "Estimates of location based on rank tests",
         "The Annals of Mathematical Statistics", "34", "2", "598–611", "10.1214/aoms/1177704172"),
@@ -143,6 +155,9 @@ REFERENCES = {
         "Hyndman, R. J. and Koehler, A. B.", 2006, "Another look at measures of forecast accuracy",
         "International Journal of Forecasting", "22", "4", "679–688",
         "10.1016/j.ijforecast.2006.03.001"),
+    "ishwaran2008": Reference(
+        "Ishwaran, H. and Kogalur, U. B. and Blackstone, E. H. and Lauer, M. S.", 2008,
+        "Random survival forests", "The Annals of Applied Statistics", "2", "3", "841–860"),
     "ke2017": Reference(
         "Ke, G. and Meng, Q. and Finley, T. and others", 2017,
         "LightGBM: A highly efficient gradient boosting decision tree",
@@ -183,6 +198,10 @@ REFERENCES = {
     "tibshirani1996": Reference(
         "Tibshirani, R.", 1996, "Regression shrinkage and selection via the lasso",
         _JRSS, "58", "1", "267–288", "10.1111/j.2517-6161.1996.tb02080.x"),
+    "uno2011": Reference(
+        "Uno, H. and Cai, T. and Pencina, M. J. and D'Agostino, R. B. and Wei, L. J.", 2011,
+        "On the C-statistics for evaluating overall adequacy of risk prediction procedures with "
+        "censored survival data", "Statistics in Medicine", "30", "10", "1105–1117"),
     "vancalster2019": Reference(
         "Van Calster, B. and McLernon, D. J. and van Smeden, M. and Wynants, L. and "
         "Steyerberg, E. W.", 2019, "Calibration: The Achilles heel of predictive analytics",

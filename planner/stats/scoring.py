@@ -67,7 +67,12 @@ def pool(metric: Measure, made: ModelPredictions) -> EachSeed:
 
 
 def ready_to_pool(metric: Measure, fold: FoldPrediction) -> FoldPrediction:
-    """For a top-k metric, each score becomes the share of that row in the top of its test part."""
+    """For a top-k metric, each score becomes the share of that row in the top of its test part.
+
+    A risk becomes its rank within its test part, since each fit has a scale of its own.
+    """
+    if metric.needs == "risk":
+        return replace(fold, predicted=rank_shares(fold.predicted))
     if fold.scores is None or not metric.definition.marked:
         return fold
     k, queries = metric.options.k, metric.options.queries

@@ -108,7 +108,7 @@ class Classification(Target):
         return min(counts) * len(counts) / sum(counts)
 
     def takes_metric(self, base_name: str, needs: str) -> bool:
-        return needs != "value"
+        return needs in ("label", "score", "probability")
 
     def default_metrics(self, labels: Labels) -> tuple[str, ...]:
         if self.evenness(labels) >= EVEN:

@@ -176,6 +176,7 @@ def test_the_standard_error_is_that_of_models_drawn_as_assumed(name):
         n
         for n, m in METRICS.items()
         if not (m.descriptive or m.scaled or m.high == np.inf == -m.low)
+        and m.needs not in ("risk", "curve")
     ],
 )
 def test_every_metric_gets_a_detectable_gain(name):

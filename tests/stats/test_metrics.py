@@ -159,7 +159,10 @@ def test_undefined_is_none(name, truth, prediction, classes):
 
 
 # The others need more than two classes or a plan, and are tested with those.
-@pytest.mark.parametrize("name", sorted({*NAMES} - {"top_k_accuracy", "mase", "mean_score", "own"}))
+ELSEWHERE = {"top_k_accuracy", "mase", "mean_score", "own", "c_index", "uno_c", "integrated_brier"}
+
+
+@pytest.mark.parametrize("name", sorted({*NAMES} - ELSEWHERE))
 def test_each_metric_keeps_its_declared_direction_and_range(name):
     random = np.random.default_rng(0)
     regression = name in METRICS and METRICS[name].needs == "value"

@@ -82,6 +82,8 @@ STEP_TERMS = {
     "gaussian_process": "a Gaussian process model",
     "mlp": "a multilayer perceptron",
     "calibrated": "a classifier with calibrated probabilities",
+    "cox": f"a Cox proportional hazards model{cite('cox1972')}",
+    "survival_forest": f"a random survival forest{cite('ishwaran2008')}",
 }
 
 IMPLIED: dict[str, dict[str, Any]] = {
@@ -91,6 +93,8 @@ IMPLIED: dict[str, dict[str, Any]] = {
     "svm": {"kernel": "rbf"},
     "knn": {"n_neighbors": 5},
     "random_forest": {"n_estimators": 100},
+    "cox": {"alpha": 0.0001},
+    "survival_forest": {"n_estimators": 100},
     "impute": {"strategy": "mean"},
 }
 """A reader would otherwise have to look up these defaults."""
@@ -134,6 +138,7 @@ _PHRASES = {
     "max_iter": "at most {} iterations",
     "n_neighbors": "{} neighbours",
     "random_forest.n_estimators": "{} trees",
+    "survival_forest.n_estimators": "{} trees",
     "n_components": "{} components",
     "max_depth": "a maximum depth of {}",
     "class_weight": "{} class weights",

@@ -40,6 +40,9 @@ METRIC_TERMS = {
     "adjusted_r2": "the adjusted coefficient of determination (adjusted R²)",
     "spearman": "Spearman's rank correlation",
     "pearson": "Pearson's correlation",
+    "c_index": f"Harrell's concordance index, or Harrell's C{cite('harrell1996')}",
+    "uno_c": f"the censoring-weighted concordance index, or Uno's C{cite('uno2011')}",
+    "integrated_brier": f"the integrated Brier score{cite('graf1999')}",
     "own": "{label}, as computed by code written for this study",
     "mean_score": "{label}, as a mean over the items",
 }

@@ -1,0 +1,24 @@
+"""The trivial baseline for a time to an event. It needs no library beyond scikit-learn."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from planner.core.survival import Floats, KaplanMeier, labels_of
+
+
+class ConstantRisk(BaseEstimator):  # type: ignore[misc]
+    """Every row gets the same risk, and the Kaplan-Meier curve of the training rows."""
+
+    def fit(self, table: Any, y: NDArray[np.void]) -> Self:
+        curve = KaplanMeier.of(labels_of(y))
+        self.unique_times_, self.chances_ = curve.times, curve.chances
+        return self
+
+    def predict(self, table: Any) -> Floats:
+        return np.zeros(len(table))
+
+    def predict_survival_function(self, table: Any, return_array: bool = True) -> Floats:
+        return np.broadcast_to(self.chances_, (len(table), len(self.chances_)))

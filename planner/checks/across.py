@@ -16,6 +16,7 @@ from planner.data.hashing import Hashes, cell_codes, combine
 from planner.experiment.experiment import Experiment
 from planner.experiment.hypothesis import Hypothesis
 from planner.measures.table import METRICS
+from planner.plan.data_schema import DESCRIPTIVE_KEYS
 from planner.stats.methods import METHODS
 from planner.stats.over_datasets import TESTS
 
@@ -91,7 +92,7 @@ def _substance(each: Hypothesis) -> object:
     unnamed = {"name": None, "description": None}
     models = [bare_model(m.model, each.problem()).model_copy(update=unnamed) for m in each.learners]
     return (
-        each.task.data.model_dump(exclude={"name", "source", "prior_exposure"}),
+        each.task.data.model_dump(exclude={*DESCRIPTIVE_KEYS, "prior_exposure"}),
         each.metric.model_dump(exclude={"why", "secondary"}),
         (each.seed, each.resampling, each.selection, each.test.method, each.criterion),
         (

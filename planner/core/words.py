@@ -17,6 +17,18 @@ def inflected(count: int, noun: str, plural: str = "") -> str:
     return plural or f"{noun}s"
 
 
+def noun_forms(written: str) -> tuple[str, str]:
+    """Give the singular and the plural of an author's noun, such as `visit` or `child/children`."""
+    singular, _, plural = (part.strip() for part in written.partition("/"))
+    if plural:
+        return singular, plural
+    if singular.endswith(("s", "x", "z", "ch", "sh")):
+        return singular, f"{singular}es"
+    if singular.endswith("y") and not singular.endswith(("ay", "ey", "oy", "uy")):
+        return singular, f"{singular[:-1]}ies"
+    return singular, f"{singular}s"
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {inflected(count, noun, plural)}"
 

@@ -7,13 +7,14 @@ from typing import Any
 from planner.core.deviations import Deviation, Severity
 from planner.core.rules import TODAY, Rules
 from planner.plan.accepting import is_about_accept
+from planner.plan.data_schema import DESCRIPTIVE_KEYS
 from planner.plan.variants import plain_field
 
 # A difference is major unless it is listed here.
 _MINOR = re.compile(
     r"reproducibility(\..*)?"
     r"|people\.student"
-    r"|data\.(name|source)"
+    rf"|data\.({'|'.join(DESCRIPTIVE_KEYS)})"
     r"|(candidate|baselines\.strong|baselines\.others\.\d+|ablations\.\d+)\.name"
     r"|.*\.choose_from\.\d+\.name"
     r"|slices\..*\.labels"

@@ -31,6 +31,9 @@ from planner.targets import KINDS, TASKS, target_of
 
 Duplicates = Literal["keep", "same_fold", "drop"]
 
+DESCRIPTIVE_KEYS = ("name", "source", "description", "row_noun", "group_noun", "time_noun", "unit")
+"""These keys of `data` hold only words for a reader, and decide nothing."""
+
 Markers = tuple[str, ...] | dict[str, tuple[str, ...]]
 """The markers of a missing value hold for every column, or are listed by column."""
 
@@ -185,6 +188,16 @@ class Data(PlanSection):
     """The data's name, for citing it."""
     source: PlanText | None = None
     """Where it was published."""
+    description: PlanText | None = None
+    """Your own sentences for the chapter, on where the rows come from."""
+    row_noun: PlanText | None = None
+    """What one row is, such as `visit`. An irregular plural follows a slash: `child/children`."""
+    group_noun: PlanText | None = None
+    """What one group of `splits.group` is, such as `patient`."""
+    time_noun: PlanText | None = None
+    """What one time of `splits.order_by` is, such as `day`."""
+    unit: PlanText | None = None
+    """The unit of a numerical target, as it follows a number, such as `kg` or `euros`."""
 
     @property
     def paths(self) -> dict[str, str]:

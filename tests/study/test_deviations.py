@@ -110,6 +110,11 @@ CHANGES = {
     "data.saw_results": True,
     "data.name": "Sites",
     "data.source": "A survey",
+    "data.description": "Two sites sent them.",
+    "data.row_noun": "visit",
+    "data.group_noun": "patient",
+    "data.time_noun": "day",
+    "data.unit": "kg",
     "seed": 2,
     "splits.scheme": ("5x2", {"splits.folds": REMOVED}),
     "splits.folds": 4,
@@ -174,7 +179,10 @@ CHANGES = {
     "reproducibility.repository": "A repository",
     "reproducibility.notes": "A note",
 }
-MINOR = re.compile(r"(?!metric).*\.name|people\.student|data\.source|reproducibility.*|.*\.labels")
+MINOR = re.compile(
+    r"(?!metric).*\.name|people\.student|data\.(source|description|unit|\w+_noun)"
+    r"|reproducibility.*|.*\.labels"
+)
 
 
 @pytest.fixture(scope="module")

@@ -12,10 +12,10 @@
 
 #set document(title: doc.title, date: none, keywords: "Written by evalplan.")
 #set text(font: ("Libertinus Serif", ..fallbacks), size: if brief { 9.5pt } else if doc.chapter { 11pt } else { 10.5pt }, fill: ink)
-#set par(leading: if doc.chapter { 0.65em } else { 0.55em }, spacing: if doc.chapter { 1.1em } else { 0.85em })
+#set par(leading: if doc.chapter { 0.65em } else if brief { 0.45em } else { 0.55em }, spacing: if doc.chapter { 1.1em } else if brief { 0.6em } else { 0.85em })
 #set page(
   paper: "a4",
-  margin: if brief { (x: 18mm, top: 16mm, bottom: 20mm) } else if doc.chapter { 26mm } else { (x: 22mm, y: 22mm) },
+  margin: if brief { (x: 14mm, top: 12mm, bottom: 18mm) } else if doc.chapter { 26mm } else { (x: 22mm, y: 22mm) },
   footer: context text(7.5pt, fill: muted)[#doc.footer #h(1fr) #counter(page).display()],
 )
 #show heading.where(level: 1): it => block(
@@ -45,7 +45,7 @@
   table(
     columns: it.shares.map(share => share * 1fr),
     align: (x, y) => (if it.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (x, y) => (left: if x == 0 { 0pt } else if it.numeric.at(x - 1) and not it.numeric.at(x) { 14pt } else { 7pt }, right: 0pt, y: 4pt),
+    inset: (x, y) => (left: if x == 0 { 0pt } else if it.numeric.at(x - 1) and not it.numeric.at(x) { 14pt } else { 7pt }, right: 0pt, y: if brief { 2.4pt } else { 4pt }),
     stroke: (x, y) => (top: if y > 1 { 0.3pt + rule }),
     table.header(table.hline(stroke: 0.9pt), ..it.titles.map(strong), table.hline(stroke: 0.5pt)),
     ..it.rows.flatten().map(words),
@@ -71,9 +71,9 @@
   } else if it.kind == "Facts" {
     grid(
       columns: (9.5em, 1fr),
-      inset: (y: if boxed { 2.2pt } else { 4pt }),
+      inset: (y: if boxed { 2.2pt } else if brief { 2.8pt } else { 4pt }),
       stroke: (x, y) => (top: if y > 0 and not boxed { 0.3pt + rule }),
-      ..it.items.map(((label, lines)) => (text(fill: muted, label), lines.map(words).join(linebreak()))).flatten(),
+      ..it.items.map(((label, lines)) => (text(fill: muted, label), lines.map(words).join(if brief { " " } else { linebreak() }))).flatten(),
     )
   } else if it.kind == "Table" {
     show-table(it)
@@ -82,7 +82,7 @@
   } else {
     let (tone, tint) = tones.at(it.tone)
     let edges = (left: 3pt + tone, rest: if it.tone == "alert" { 0.6pt + tone })
-    block(width: 100%, fill: tint, stroke: edges, inset: (x: 11pt, y: 9pt), {
+    block(width: 100%, fill: tint, stroke: edges, inset: if brief { 5pt } else { (x: 11pt, y: 9pt) }, {
       block(sticky: true, text(if it.headline { 1.45em } else { 1em }, fill: tone, strong(it.title)))
       show-blocks(it.blocks, boxed: true)
     })

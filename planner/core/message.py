@@ -83,7 +83,8 @@ def in_edition(edition: int) -> Iterator[None]:
 
 
 def _word(code: str, args: Mapping[str, Any], form: Form) -> str:
-    entry = page.earlier_words(code, _edition.get() or page.EDITION) or WORDING[code]
+    earlier = page.earlier_words(code, _edition.get() or page.EDITION)
+    entry = WORDING[code] if earlier is None else earlier
     template = entry.template(form) if isinstance(entry, Forms) else entry
     terms = THESIS_TERMS if form == "thesis" else REPORT_TERMS
     return _Filler(form).format(template, **terms, **args)

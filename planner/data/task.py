@@ -7,7 +7,9 @@ so that a lock opens without pandas.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
+
+from numpy.typing import NDArray
 
 from planner.core.descriptions import DataRecord
 from planner.core.folds import Rows
@@ -89,13 +91,28 @@ class Task:
         pool = Pool(rows, total, strata, together, dataset.times, grouped, names, dataset.parts)
         if dataset.groups is None or not (group := self.roles.group):
             return pool
-        # In the table, a column of files holds digests and not the paths that a pattern is for.
-        cells = dataset.paths.get(group.column, dataset.table[group.column].to_numpy())
-        names = group_names(group, cells, dataset.groups)
+        names = group_names(group, _cells(dataset, group.column), dataset.groups)
         return replace(pool, groups=dataset.groups, group_names=names)
+
+    def group_example(self, dataset: "Dataset") -> tuple[str, ...]:
+        """The result is empty unless a pattern cuts the groups out of their column."""
+        from planner.data.group_example import group_example
+        from planner.data.reading.distinct import Distinct
+
+        group = self.roles.group
+        if group is None or group.pattern is None:
+            return ()
+        ids = Distinct.of_values(_cells(dataset, group.column)).stripped()
+        # The smallest one is the model, so that the order of the rows cannot change the lock.
+        return group_example(sorted(ids.cells), group.pattern)
 
     def describe(self) -> str:
         origin = self.source.describe()
         whole = f"{self.data.name} ({origin})" if self.data.name else origin
         kept = [f"{name} is {' or '.join(values)}" for name, values in self.roles.only.items()]
         return f"{whole}, limited to rows where {listing(kept)}" if kept else whole
+
+
+def _cells(dataset: "Dataset", column: str) -> NDArray[Any]:
+    """In the table, a column of files holds digests and not the paths that a pattern is for."""
+    return dataset.paths.get(column, dataset.table[column].to_numpy())

@@ -10,12 +10,13 @@ from planner.catalogue.recipe import AnyRecipe
 from planner.catalogue.settings import Setting
 from planner.catalogue.steps import Problem
 from planner.core.descriptions import SECONDARY_ROLES, ColumnKind, ModelRecord, Role, StepRecord
-from planner.core.deviations import spell
+from planner.core.message import say
 from planner.core.numbers import stated
 from planner.core.patterns import expand
 from planner.core.predictions import FoldPrediction
 from planner.core.target import Labels
 from planner.core.words import counted, listing, stop
+from planner.learners.phrases import search_range
 from planner.plan.model_schema import Model, Step
 
 
@@ -175,7 +176,7 @@ class Learner(ABC):
     def describe_search(self) -> str:
         if not self.model.tune:
             silent = "The plan states no search for it."
-            return "Not tuned (1 setting)." if self.transparent else silent
+            return say("model.untuned") if self.transparent else silent
         kind = "Random search" if self.model.search else "Grid search"
-        ranges = "; ".join(f"{key} in {spell(values)}" for key, values in self.model.tune.items())
+        ranges = "; ".join(search_range(*each, self.steps) for each in self.model.tune.items())
         return stop(f"{kind} of {counted(self.budget, 'setting')}: {ranges}")

@@ -9,12 +9,10 @@ from planner.catalogue.settings import Setting
 from planner.catalogue.steps import Problem, beyond_defaults, step_record
 from planner.catalogue.table import FROZEN, STEPS
 from planner.core.descriptions import StepRecord
-from planner.core.deviations import assignments
 from planner.core.message import say
 from planner.core.predictions import FoldPrediction
-from planner.core.words import listing
+from planner.learners import phrases
 from planner.learners.learner import Inputs, Learner
-from planner.plan.model_schema import Step
 
 TUNED = "(tuned)"
 """This stands for the value of a parameter that the search chooses."""
@@ -59,14 +57,7 @@ class StepsLearner(Learner):
         return tuple(records)
 
     def made_of(self) -> str:
-        return ", then ".join(map(_in_words, self.steps))
-
-
-def _in_words(step: Step) -> str:
-    alias = f" as {step.alias}" if step.alias else ""
-    parameters = f" ({assignments(step.parameters)})" if step.parameters else ""
-    columns = f" on {listing(step.columns)}" if step.columns else ""
-    return f"{step.name}{alias}{parameters}{columns}"
+        return phrases.pipeline(self.steps)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,10 @@ class LockV3(v2.LockV2):
     wording: int = Field(default=2, ge=2)
 
 
+class FoldsV3(v2.FoldsV2):
+    group_example: tuple[str, ...] = ()
+
+
 class MessageV3(v1.Stored):
     text: str
     code: str

@@ -36,6 +36,8 @@ class FoldsRecord:
     slices: tuple[SliceCount, ...] = ()
     names: tuple[str, ...] = ()
     """These name the outer folds, where each is a group."""
+    group_example: tuple[str, ...] = ()
+    """This is a made-up value of the group's column, and the part of it that names its group."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
-"""The page lists every key that none of its sentences words, so that nothing is signed unseen."""
+"""The page also states the keys that its other facts leave out, so that none is signed unseen."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from planner.core.deviations import spell
+from planner.core.message import say
+from planner.core.wording import WORDING
+from planner.core.words import listing, words
 from planner.plan.schema import Plan
-from planner.report.document import Facts, fact, facts
+from planner.plan.variants import Scope
 
 _MODEL = r"(candidate|baselines\.strong|baselines\.others\.\d+)"
 # A key is listed as it stands unless it is named here, with all below it.
@@ -28,17 +31,47 @@ _WORDED = re.compile(
     r")(\..*)?",
     re.DOTALL,
 )
+_OF_A_MODEL = re.compile(rf"{_MODEL}(\.choose_from\.\d+)?\.(?P<key>\w+)")
+_ROLES = {"candidate": "candidate", "baselines.strong": "strong baseline"}
 
 
-def further_keys(plan: Plan) -> Facts:
-    """Keys that are left at their defaults are not listed."""
-    lines = dict.fromkeys(
-        f"{scope.field(field)}: {spell(value)}"
-        for scope, plain in plan.plain_plans()
-        for field, value in _leaves(plain.model_dump(exclude_defaults=True, exclude_none=True))
-        if not _WORDED.fullmatch(field)
-    )
-    return facts(fact("Further keys", *lines))
+def unworded_keys(plan: Plan) -> Iterator[tuple[Scope, str, Any]]:
+    """Keys that are left at their defaults are not among them."""
+    for scope, plain in plan.plain_plans():
+        for field, value in _leaves(plain.model_dump(exclude_defaults=True, exclude_none=True)):
+            if not _WORDED.fullmatch(field):
+                yield scope, field, value
+
+
+def worded_keys(plan: Plan) -> list[str]:
+    """Each key gets a sentence, which stands once for all the places that state the same."""
+    places: dict[str, list[str]] = {}
+    for scope, field, value in unworded_keys(plan):
+        where = scope.name if scope.field(field) != field else ""
+        places.setdefault(_sentence(field, value), []).append(where)
+    return [
+        say("page.key.within", scopes=listing(dict.fromkeys(where)), sentence=sentence)
+        if all(where)
+        else sentence
+        for sentence, where in places.items()
+    ]
+
+
+def _sentence(field: str, value: Any) -> str:
+    shown = [str(each) for each in value] if isinstance(value, list | tuple) else spell(value)
+    if field == "metric.higher_is_better":
+        shown = "higher" if value else "lower"
+    section, _, name = field.rpartition(".")
+    codes = [f"page.key.{field}", f"page.key.{section}.*"]
+    if section == "data.read":
+        name = words(name)
+    if of_model := _OF_A_MODEL.fullmatch(field):
+        codes = [f"page.key.{of_model['key']}"]
+        name = _ROLES.get(of_model[1], "further baseline")
+    for code in codes:
+        if code in WORDING:
+            return say(code, name=name, value=shown)
+    return say("page.key", field=field, value=spell(value))
 
 
 def _leaves(value: Any, field: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,20 +1,22 @@
 """A supervisor reads this one page before signing. It is made from the lock alone."""
 
-from planner.core.descriptions import MAIN
 from planner.core.digests import short
+from planner.core.findings import Finding
 from planner.core.message import in_edition, say
-from planner.core.words import listing, words
+from planner.core.words import inline, listing, sentences, stop, words
 from planner.record.exchanged import PageLines
 from planner.record.lock import Lock, Revision
 from planner.record.lock_file import carried_page, page_is_whole
 from planner.record.runs import Approval
-from planner.report.beside_verdict import accepted_boxes
+from planner.report import beside_verdict
+from planner.report import page_first_edition as first_edition
 from planner.report.changes import changes_table
 from planner.report.document import (
     Block,
     Box,
     Bullets,
     Document,
+    Fact,
     Facts,
     Mark,
     Paragraph,
@@ -24,9 +26,9 @@ from planner.report.document import (
     facts,
 )
 from planner.report.formats.lines import to_lines
-from planner.report.further_keys import further_keys
-from planner.report.plan_facts import check_findings, exposure, people, plan_facts
-from planner.report.plan_words import across
+from planner.report.further_keys import worded_keys
+from planner.report.page_datasets import datasets_blocks
+from planner.report.plan_facts import NONE_PLANNED, exposure, people, plan_facts
 
 
 def page_document(
@@ -47,18 +49,13 @@ def _page(lock: Lock, approval: Approval | None, with_fingerprint: bool) -> Docu
     ]
     if content.revision:
         blocks.append(_revision(content.revision))
-    blocks += accepted_boxes(lock.accepted)
+    blocks += _accepted(lock)
     if content.exposure:
         blocks.append(Box(say("page.rows_seen"), "alert", (Bullets(exposure(lock)),)))
     if content.pending:
         lines = tuple(say(f"page.pending.{part}") for part in content.pending)
         blocks.append(Box(say("page.pending"), "caution", (Bullets(lines),)))
-    unanswered = any(f.severity == "warning" and not f.reason for f in content.warnings)
-    blocks += [
-        *_hypotheses(lock),
-        *([further] if (further := further_keys(lock.plan)).items else []),
-        Box(say("page.check"), "caution" if unanswered else "neutral", tuple(check_findings(lock))),
-    ]
+    blocks += first_edition.plan(lock) if content.wording == 1 else [*_plan(lock), _check(lock)]
     if content.history:
         blocks.append(Box(say("page.history"), "neutral", (Bullets(content.history),)))
     return Document(
@@ -70,22 +67,62 @@ def _page(lock: Lock, approval: Approval | None, with_fingerprint: bool) -> Docu
     )
 
 
-def _hypotheses(lock: Lock) -> list[Block]:
-    """A further one shows only the facts in which it differs."""
-    main, (_, *further) = plan_facts(lock, MAIN), lock.experiment.hypotheses
-    blocks: list[Block] = [main]
-    for name in further:
-        own = plan_facts(lock, name).items
-        differing = Facts(tuple(item for item in own if item not in main.items))
-        gone = [item.label for item in main.items if item.label not in {o.label for o in own}]
-        rest = say("page.as_above")
+def _accepted(lock: Lock) -> list[Box]:
+    lines = [
+        say("page.accepted", finding=inline(stop(each.message)), reason=inline(each.reason))
+        for each in lock.accepted
+    ]
+    return [Box(beside_verdict.TITLE, "caution", (Bullets(tuple(lines)),))] if lines else []
+
+
+def _plan(lock: Lock) -> list[Block]:
+    """A further hypothesis shows only the facts in which it differs from the first."""
+    first, *further = lock.experiment.hypotheses
+    above, sets_above = _facts(lock, first), datasets_blocks(lock, first, "datasets")
+    also = fact("Also", sentences(*worded_keys(lock.plan)))
+    blocks: list[Block] = [*sets_above, facts(*above, also)]
+    if further:
+        blocks.append(aside(say("page.further")))
+    for number, name in enumerate(further, 2):
+        own, labels = _facts(lock, name), [item.label for item in above]
+        gone = [label for label in labels if label not in {item.label for item in own}]
+        inside: list[Block] = [Facts(tuple(item for item in own if item not in above))]
+        if datasets_blocks(lock, name, "datasets") != sets_above:
+            sets = datasets_blocks(lock, name, f"datasets-{number}")
+            inside = [*sets, *inside]
+            gone += [] if sets else ["the data sets"]
         if gone:
-            rest = say("page.as_above_but", labels=listing(gone))
+            inside.append(aside(say("page.left_out", labels=listing(gone))))
         title = say("page.hypothesis", name=name, question=lock.experiment[name].question)
-        blocks.append(Box(title, "neutral", (differing, aside(rest))))
-    if shared := across(lock.experiment, lock.plan.test.alpha):
-        blocks.append(facts(fact("Across hypotheses", shared)))
+        blocks.append(Box(title, "neutral", tuple(inside)))
     return blocks
+
+
+def _facts(lock: Lock, name: str) -> list[Fact]:
+    """What is not planned goes without saying."""
+    stated = plan_facts(lock, name, brief=True).items
+    return [item for item in stated if item.lines != (NONE_PLANNED,)]
+
+
+def _check(lock: Lock) -> Box:
+    """Each kind of warning stands once. Notes ask for no decision, so they stay in the lock."""
+    kinds: dict[tuple[str, str], list[Finding]] = {}
+    for finding in lock.content.warnings:
+        if finding.severity == "warning" and finding not in lock.accepted:
+            kinds.setdefault((finding.code, finding.reason), []).append(finding)
+    lines = []
+    for first, *more in kinds.values():
+        line = stop(first.message)
+        if more:
+            line = sentences(line, say("page.more_warnings", count=len(more)))
+        if first.reason:
+            line = say("page.accepted", finding=line, reason=first.reason)
+        lines.append(line)
+    blocks: list[Block] = [Bullets(tuple(lines))] if lines else []
+    if any(not reason for _, reason in kinds):
+        return Box(say("page.warnings"), "caution", tuple(blocks))
+    unchecked = say("page.unchecked") if "data" in lock.content.pending else ""
+    return Box(sentences(say("page.no_warnings"), unchecked), "neutral", tuple(blocks))
 
 
 def _revision(revision: Revision) -> Box:

@@ -18,25 +18,36 @@ from planner.report.document import Block, Bullets, Fact, Facts, Mark, Paragraph
 from planner.report.plan_words import metric_name, planned_test
 
 NONE_PLANNED = "None planned."
+MOST_NAMED = 16
 
 
-def plan_facts(lock: ResolvedPlan, key: str) -> Facts:
-    """State one hypothesis, or one of its data sets, in the words that were signed."""
+def plan_facts(lock: ResolvedPlan, key: str, *, brief: bool = False) -> Facts:
+    """State one hypothesis, or one of its data sets, in the words that were signed.
+
+    The one page is `brief`: it cuts long lists of features short, and has a table of the data sets.
+    """
     with in_edition(lock.content.wording):
-        return _plan_facts(lock, key)
+        return _plan_facts(lock, key, brief)
 
 
-def _plan_facts(lock: ResolvedPlan, key: str) -> Facts:
+def _plan_facts(lock: ResolvedPlan, key: str, brief: bool) -> Facts:
     hypothesis, locked = lock.experiment[key], lock.evaluations.get(key, LockedEvaluation())
-    success = plan_words.success_rule(hypothesis, metric_name(hypothesis))
     sets = lock.experiment.datasets(key)
+    success = plan_words.success_rule(hypothesis, metric_name(hypothesis), over_datasets=bool(sets))
+    if not sets:
+        features = _brief_features if brief else _features
+        rows = [_data(hypothesis.task, locked.data), features(hypothesis.task, locked.data)]
+    else:
+        rows = [] if brief else [_dataset(lock, name, own) for name, own in sets.items()]
+    shared_alpha = plan_words.across(lock.experiment, lock.plan.test.alpha) if brief else ""
     return facts(
-        *(_dataset(lock, name, own) for name, own in sets.items()),
-        *(() if sets else _rows(hypothesis.task, locked.data)),
+        *rows,
         _splits(hypothesis, locked.folds),
         _metric(hypothesis),
         *(_model(each, "code" in lock.content.pending) for each in hypothesis.learners),
+        fact("Preparation", _preparation(hypothesis) if lock.content.wording > 1 else ""),
         fact("Selection", " ".join(plan_words.selection(hypothesis, locked.folds))),
+        fact("Alpha", shared_alpha),
         _test(hypothesis),
         fact("Unit", say("page.unit") if sets else ""),
         _slices(hypothesis.task, locked.folds),
@@ -87,12 +98,9 @@ def versions(libraries: dict[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in libraries.items())
 
 
-def _rows(task: Task, record: DataRecord | None) -> tuple[Fact, Fact]:
-    return _data(task, record), _features(task, record)
-
-
 def _dataset(lock: ResolvedPlan, name: str, key: str) -> Fact:
-    said = _rows(lock.experiment[key].task, lock.evaluations[key].data)
+    task, record = lock.experiment[key].task, lock.evaluations[key].data
+    said = _data(task, record), _features(task, record)
     return fact(f"Data set {name}", " ".join(str(line) for each in said for line in each.lines))
 
 
@@ -107,6 +115,13 @@ def _data(task: Task, record: DataRecord | None) -> Fact:
         shares = (f"{name} ({count:,}; {percent(count / total)})" for name, count in classes)
         among = " of the training rows" if record.seal else ""
         lines.append(f"Classes{among}: {listing(shares, 30)}.")
+    return fact("Data", *lines, *data_remarks(task, record))
+
+
+def data_remarks(task: Task, record: DataRecord | None) -> list[str]:
+    """These sentences say what is special about the data, beyond its source and its target."""
+    data = task.data
+    lines: list[str | None] = []
     if data.seal:
         held = (
             f"The labels of {counted(record.seal.test_rows, 'test row')}"
@@ -118,14 +133,13 @@ def _data(task: Task, record: DataRecord | None) -> Fact:
     if data.relabel:
         pairs = (f"{old} as {new}" for old, new in data.relabel.items())
         lines.append(say("page.relabel", pairs=listing(pairs)))
-    return fact(
-        "Data",
-        *lines,
+    lines += [
         say("page.no_target") if data.missing_target == "drop" else None,
         _expectations(data.pending),
         data.source and stop(f"Source: {data.source}"),
         data.prior_exposure and stop(f"Declared earlier exposure: {data.prior_exposure}"),
-    )
+    ]
+    return [line for line in lines if line]
 
 
 def _expectations(pending: Pending | None) -> str | None:
@@ -151,6 +165,21 @@ def _features(task: Task, record: DataRecord | None) -> Fact:
         else f"Used: {'none' if record else 'every other column'}.",
         f"Excluded ({len(unused):,}): {listing(unused)}." if unused else "Excluded: none.",
     )
+
+
+def _brief_features(task: Task, record: DataRecord | None) -> Fact:
+    used = record.features if record else task.roles.features
+    unused = record.unused if record else task.roles.exclude
+    said = "None." if record else "Every other column."
+    if used:
+        said = f"{counted(len(used), 'column')}: {listing(used, MOST_NAMED)}."
+    return fact("Features", said, f"Left out: {listing(unused, MOST_NAMED)}." if unused else "")
+
+
+def _preparation(hypothesis: Hypothesis) -> str:
+    steps = (step for each in hypothesis.learners for part in each.parts for step in part.steps)
+    is_used = any(step.name == "tabular" for step in steps)
+    return say("model.standard_preparation") if is_used else ""
 
 
 def _splits(hypothesis: Hypothesis, folds: FoldsRecord | None) -> Fact:

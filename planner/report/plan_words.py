@@ -10,6 +10,7 @@ from planner.experiment.hypothesis import Hypothesis
 from planner.plan.data_schema import Slice
 from planner.plan.schema import Floor
 from planner.record.lock import FoldsRecord
+from planner.resampling.scheme import Group
 from planner.stats.methods import METHODS
 from planner.stats.success_rule import (
     exemption,
@@ -43,15 +44,24 @@ def split_rules(hypothesis: Hypothesis, folds: FoldsRecord | None) -> list[str]:
     elif duplicates != "keep":
         lines.append(say(f"page.duplicates.{duplicates}"))
     if group := hypothesis.resampling.group:
-        part = f" (the part that matches {group.pattern})" if group.pattern else ""
         count = say("page.groups", count=folds.groups) if folds and folds.groups else ""
-        lines.append(sentences(say(stay, units=f"Rows that share {group.column}{part}"), count))
+        lines.append(sentences(say(stay, units=_units(group, folds)), count))
     if share := hypothesis.resampling.development:
         rows = f" ({counted(folds.development_rows, 'row')})" if folds else ""
         lines.append(say("page.development", share=level(share) + rows))
     if hypothesis.trivial_strategy and not hypothesis.resampling.trains:
         lines.append(say("page.trivial_knows"))
     return lines
+
+
+def _units(group: Group, folds: FoldsRecord | None) -> str:
+    named = {"column": group.column, "pattern": group.pattern}
+    if not group.pattern:
+        return say("page.group.column", **named)
+    if folds and folds.group_example:
+        value, part = folds.group_example
+        return say("page.group.example", value=value, part=part, **named)
+    return say("page.group.pattern", **named)
 
 
 def selection(hypothesis: Hypothesis, folds: FoldsRecord | None = None) -> list[str]:
@@ -75,7 +85,7 @@ def _threshold(policy: str | float | Floor) -> str:
     return say("page.threshold.fixed", threshold=stated(policy))
 
 
-def success_rule(hypothesis: Hypothesis, metric: str) -> str:
+def success_rule(hypothesis: Hypothesis, metric: str, *, over_datasets: bool = False) -> str:
     rule, alpha = hypothesis.criterion, hypothesis.test.alpha
     strong = strong_condition(rule, alpha, metric).worded("page")
     needs = [f"the candidate {strong}"]
@@ -86,9 +96,11 @@ def success_rule(hypothesis: Hypothesis, metric: str) -> str:
         needs.append(slice_condition(rule, alpha, metric).worded("page"))
     if len(needs) > 1:
         needs[-1] = f"and {needs[-1]}"
+    by_two_estimates = over_datasets and hypothesis.test.method != "paired_t" and rule.min_gain
     scope, exempt = hypothesis.resampling.claim_scope, exemption(rule)
     return sentences(
         say("success.if_scoped" if scope else "success.if", needs="; ".join(needs), scope=scope),
+        say("page.typically") if by_two_estimates else "",
         exempt.worded("page") if exempt else "",
     )
 

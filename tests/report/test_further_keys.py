@@ -4,6 +4,10 @@ import copy
 
 import pytest
 
+from planner.catalogue.table import STEPS
+from planner.core.wording import WORDING
+from planner.core.wording.page import EDITION
+from planner.data.group_example import group_example
 from planner.plan.schema import Plan
 from planner.record.lock import Lock, LockContent, LockedEvaluation
 from planner.report.render import page_text
@@ -40,7 +44,8 @@ def page(changes):
     draft.write(plan_values(**BASE))
     for field, value in changes.items():
         draft.set(field, value)
-    content = LockContent(rules=2, version=1, plan=Plan.model_validate(draft.held), evaluations={})
+    plan = Plan.model_validate(draft.held)
+    content = LockContent(rules=2, wording=EDITION, version=1, plan=plan, evaluations={})
     keys = Lock("sha256:" + "0" * 64, content, b"", 2).experiment.evaluations
     content = content.model_copy(update={"evaluations": dict.fromkeys(keys, LockedEvaluation())})
     return page_text(Lock("sha256:" + "0" * 64, content, b"", 2), None)
@@ -65,11 +70,39 @@ def _is_a_plan(changes):
         return False
 
 
-def test_a_key_with_no_sentence_stands_as_it_was_written():
-    assert "Further keys" not in page({})
-    further = {"second": {"question": "And now?", "data": {"missing": ["NA"]}}}
-    shown = page({"data.categorical": ["b"], "hypotheses": further}).partition("Further keys")[2]
-    assert [line.strip() for line in shown.partition("\n\n")[0].splitlines()] == [
-        'data.categorical: ["b"]',
-        'hypotheses.second.data.missing: ["NA"]',
-    ]
+def test_a_further_key_is_a_sentence_that_says_where_it_holds():
+    assert "Also" not in page({})
+    further = {"second": {"question": "And now?", "data": {"missing": ["NA", "?"]}}}
+    shown = page({"data.categorical": ["b"], "hypotheses": further}).partition("Also")[2]
+    assert " ".join(shown.partition("\n\n")[0].split()) == (
+        "The values of b are categories. "
+        'In hypothesis "second": Cells that read "?" and "NA" count as missing.'
+    )
+
+
+def test_the_page_says_what_every_step_does():
+    assert [name for name in STEPS if f"step.{name}" not in WORDING] == []
+    steps = ["tabular", {"pca": {"n_components": 2}}, "svm"]
+    shown = " ".join(page({"candidate.steps": steps, "candidate.tune": {"svm.C": [1, 9]}}).split())
+    assert (
+        "support vector machine, after the standard preparation, then reducing the features to "
+        "principal components (components = 2). Grid search of 2 settings: inverse penalty C = 1 "
+        "or 9."
+    ) in shown
+
+
+def test_a_corrected_alpha_is_explained_before_it_is_used():
+    shown = page({"hypotheses": {"second": {"question": "And now?", "seed": 2}}})
+    assert 0 < shown.index("0.05 / 2") < shown.index("0.025")
+
+
+@pytest.mark.parametrize(
+    ("cells", "pattern", "example"),
+    [
+        (["P017-2", "P480-1"], r"P\d+", ("P123-1", "P123")),
+        (["phon_R01_S07_1", "phon_R01_S50_6"], r"_(S\d+)", ("phon_R12_S12_1", "S12")),
+        (["Ånna visit 2", "Bo visit 1"], r"^\w+", ("Xxxx visit 1", "Xxxx")),
+    ],
+)
+def test_the_example_of_a_group_gives_no_real_id_away(cells, pattern, example):
+    assert group_example(cells, pattern) == example

@@ -32,10 +32,10 @@ def test_the_page_gives_the_whole_plan_in_words():
         lock,
         lock.plan.question,
         short(lock.id),
-        "Used (4): a, b, c and site. Excluded: none.",
+        "4 columns: a, b, c and site.",
         "3-fold stratified cross-validation; seed 1.",
         "F1. Both errors count.",
-        "decision_tree (max_depth = 1). Not tuned (1 setting).",
+        "a decision tree (greatest depth = 1), after the standard preparation. It is not tuned.",
         "Corrected t-test, two-sided, alpha 0.05.",
         f"north ({north.rows} rows, {north.positives} positive)",
         "Up to 8 of the candidate's errors",
@@ -70,7 +70,9 @@ def test_pending_data_and_its_binding():
     made.set("data.file", REMOVED)
     made.set("data.pending", {"min_rows": 50})
     made.study.lock()
-    assert_shown(stored(made), "The data is pending.", "at least 50 rows", "could not be checked")
+    assert_shown(
+        stored(made), "The data does not exist yet.", "at least 50 rows", "could not be checked"
+    )
     made.set("data.file", "data.csv")
     made.study.bind()
     assert_shown(stored(made, 2), "Binding of the data, made before any results", "90 rows")
@@ -79,7 +81,7 @@ def test_pending_data_and_its_binding():
 def test_pending_code():
     made = cases.bench(candidate={"code": "later.py:build", "pending": True})
     made.study.lock()
-    assert_shown(stored(made), "The code is pending.", "later.py:build, not written yet")
+    assert_shown(stored(made), "The code is not written yet.", "later.py:build, not written yet")
 
 
 def test_exposure_and_warnings():
@@ -93,7 +95,7 @@ def test_exposure_and_warnings():
         make_lock(content.model_copy(update={"warnings": findings, "exposure": seen})),
         'The study "pilot" had already scored 1,200 of the evaluation rows',
         "This study had already explored 9",
-        "Open warnings",
-        "Few rows. [a.open]",
-        "Twins. [a.known] The author's reason: Real.",
+        "The plan check warns of this",
+        "Few rows.",
+        "Twins. The author's reason: Real.",
     )

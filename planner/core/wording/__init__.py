@@ -8,7 +8,7 @@ own specifications, `:quoted` adds quotation marks, `:plural` gives the "s" that
 A run stores the codes and arguments of its notes, so neither may be renamed once it is released.
 """
 
-from planner.core.wording import captions, notes, page, status, success
+from planner.core.wording import captions, models, notes, page, status, success
 from planner.core.wording.forms import Wording
 
 WORDING: Wording = {
@@ -19,6 +19,7 @@ WORDING: Wording = {
     "file.is_folder": '"{file}" is a folder, not a data file.',
     "file.not_as_bundled": "{file}, or the note beside it, is not as planner bundle wrote it.",
     **captions.WORDING,
+    **models.WORDING,
     **notes.WORDING,
     **page.WORDING,
     **status.WORDING,

@@ -86,7 +86,10 @@ class Prepared:
         for key, rows in self.rows.items():
             folds = _store_rows(self.experiment.evaluations[key].task, rows, files)
             evaluations[key] = LockedEvaluation(rows.described, folds, self.models[key])
-        redactor = Redactor(rows.dataset for rows in self.rows.values())
+        # The lock lists the slices by name, so a finding may name them too.
+        sliced = [each.folds.slices for each in evaluations.values() if each.folds]
+        public = [part.label for parts in sliced for part in parts]
+        redactor = Redactor((rows.dataset for rows in self.rows.values()), public)
         libraries = sorted({*self.code.libraries, *self.experiment.libraries()})
         content = ResolvedContent(
             rules=rules.number,
@@ -287,6 +290,7 @@ def _store_rows(task: Task, rows: PreparedRows, files: dict[str, bytes]) -> Fold
         groups=None if observations.groups is None else len(np.unique(observations.groups[used])),
         test_sizes=tuple(len(fold.split.test) for fold in folds.outer),
         names=task.roles.public_fold_names([fold.name for fold in folds.outer if fold.name]),
+        group_example=task.group_example(rows.dataset),
         inner_folds=len(folds.outer[0].inner),
         class_counts=observations.kind.counts(observations.truth[used]),
         slices=slice_counts(observations, folds.tested_rows),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 
 MOST_DENSE_CELLS = 250_000_000
 
@@ -78,3 +78,19 @@ def as_numbers(categories: Iterable[Any]) -> dict[Any, float] | None:
         return None
     distinct = {number for number in numbers.values() if math.isfinite(number)}
     return numbers if len(distinct) == len(numbers) else None
+
+
+class NaiveForecast(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """It learns nothing, and answers with its one column, which holds an earlier target."""
+
+    def fit(self, table: Any, y: object = None) -> Self:
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def predict(self, table: Any) -> NDArray[np.float64]:
+        earlier = np.asarray(table, dtype=np.float64)[:, 0]
+        if np.isnan(earlier).any():
+            raise ValueError("a row lies too near the start of its series to repeat a target")
+        return earlier

@@ -206,6 +206,8 @@ STEPS: dict[str, StepEntry] = {
     "qda": _predictor("discriminant_analysis", "QuadraticDiscriminantAnalysis", None, dense=True),
     "gaussian_process": _pair("gaussian_process", "GaussianProcess", dense=True),
     "mlp": _pair("neural_network", "MLP"),
+    "last_value": StepEntry("predictor", None, "planner.catalogue.adapters.NaiveForecast"),
+    "seasonal_naive": StepEntry("predictor", None, "planner.catalogue.adapters.NaiveForecast"),
     "calibrated": _predictor("calibration", "CalibratedClassifierCV", None),
     # With no penalty at all, the one-hot columns of a category leave the fit without a solution.
     "cox": _survival("linear_model.CoxPHSurvivalAnalysis", defaults={"alpha": 0.0001}),

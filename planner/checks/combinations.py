@@ -38,7 +38,7 @@ def linear_combination(context: DataContext) -> Iterator[Finding]:
     if context.hypothesis.task.data.generate:
         return  # A generator computes its target from the features on purpose.
     rows = context.sample
-    columns = {name: context.columns[name][rows] for name in context.features}
+    columns = {name: context.columns[name][rows] for name in context.suspects}
     if names := leaking_combination(columns, context.dataset.target[rows]):
         message = f"A weighted sum of {quoted_list(names)} gives away the target."
         fix = f"If they are parts of it, or known only with it, {context.leave_out('them')}."
@@ -141,7 +141,7 @@ class Flags:
 
 def outcome_flags(context: DataContext) -> Iterator[Finding]:
     rows, classes = context.sample, context.dataset.classes
-    columns = {name: context.columns[name][rows] for name in context.features}
+    columns = {name: context.columns[name][rows] for name in context.suspects}
     if flags := leaking_flags(columns, context.dataset.target[rows]):
         message = (
             f"Between them, {quoted_list(flags.names)} give away the target. A row in which "

@@ -13,6 +13,7 @@ from planner.core.patterns import expand
 from planner.core.predictions import Observations
 from planner.core.target import Aspect
 from planner.data.dataset import Dataset
+from planner.data.ready_made import Derivation, ReadyMade
 from planner.data.twins import exact_repeats
 from planner.experiment.hypothesis import Hypothesis
 from planner.measures.measure import Measure
@@ -86,6 +87,25 @@ class DataContext(PlanContext):
         learners = self.hypothesis.learners
         seen = {name for learner in learners for name in learner.features(self.dataset.features)}
         return tuple(name for name in self.dataset.features if name in seen)
+
+    @cached_property
+    def derivations(self) -> dict[str, Derivation]:
+        """In a forecast, these features and columns of answers were computed from the target."""
+        history = self.dataset.history
+        if history is None or not history.forecast.horizon:
+            return {}
+        ready_made = ReadyMade(history)
+        found = {name: Derivation(True, lag) for name, lag in history.forecast.lag_names.items()}
+        for name in (*self.features, *(a.stated.column for a in self.dataset.answers.values())):
+            if name not in found and (derivation := ready_made.derivation(self.columns[name])):
+                found[name] = derivation
+        return found
+
+    @cached_property
+    def suspects(self) -> tuple[str, ...]:
+        """These features could leak. A series and its past may rightly tell much of the target."""
+        series = self.hypothesis.resampling.series_columns
+        return tuple(n for n in self.features if n not in self.derivations and n not in series)
 
     @cached_property
     def primary(self) -> Measure:

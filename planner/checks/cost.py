@@ -220,7 +220,7 @@ def _largest(parameters: Any) -> int:
 def _fit(context: DataContext, learner: Learner, setting: Setting, count: int) -> float:
     dataset, random = context.dataset, np.random.RandomState(0)
     rows = context.sample[random.permutation(len(context.sample))[:count]]
-    table = dataset.table.iloc[rows]
+    table = dataset.table_for_models.iloc[rows]
     target = dataset.target[random.permutation(rows)]
     if dataset.kind.has_classes:
         # Enough of each class for a sampler or an inner split.

@@ -26,7 +26,7 @@ _SAMPLE_TEXTS = 500
 
 def budgets(context: PlanContext) -> Iterator[Finding]:
     hypothesis = context.hypothesis
-    if hypothesis.candidate.model.column or hypothesis.strong.model.column:
+    if not (hypothesis.candidate.learns_from_features and hypothesis.strong.learns_from_features):
         return  # It is fixed, so there is no search to match.
     if not (hypothesis.candidate.fitted_here and hypothesis.strong.fitted_here):
         message = "A model trained elsewhere has a search budget that cannot be compared here."

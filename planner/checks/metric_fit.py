@@ -9,7 +9,7 @@ from planner.core.findings import Finding, error, warning
 from planner.core.folds import TEST
 from planner.core.target import RARE
 from planner.core.words import counted
-from planner.measures.losses import naive_error
+from planner.measures.losses import naive_errors
 from planner.measures.measure import parse
 
 _PRIMARY, _SECONDARY = "metric.primary", "metric.secondary"
@@ -78,28 +78,37 @@ def mape_near_zero(context: DataContext) -> Iterator[Finding]:
 
 
 def naive_forecast(context: DataContext) -> Iterator[Finding]:
-    """MASE needs one series, on which that forecast errs."""
+    """MASE needs one row for each time of a series, on which that forecast errs."""
     metric, dataset, times = context.hypothesis.metric, context.dataset, context.dataset.times
     if times is None or "mase" not in (metric.primary, *metric.secondary):
         return
     field, season = _PRIMARY if metric.primary == "mase" else _SECONDARY, metric.season or 1
-    if (most := int(np.bincount(times[context.rows]).max())) > 1:
+    if dataset.series is None and (most := int(np.bincount(times[context.rows]).max())) > 1:
         message = f"mase needs one series, but up to {most:,} rows share a time."
-        fix = "Choose one series with data.only, make each one of datasets, or use mae."
+        fix = "Name the column that tells the series apart under splits.series, or use mae."
         yield error("metric.needs_series", field, message, fix)
         return
     splits = [fold.split for fold in context.folds.outer]
     if field == _PRIMARY and any(learner.budget > 1 for learner in context.hypothesis.learners):
         splits += [split for fold in context.folds.outer for split in fold.inner]
-    for train in (split.train for split in splits):
-        if not naive_error(dataset.target, times, train, season) > 0:
-            fault = "is never wrong in" if len(train) > season else "does not fit into"
-            message = (
-                f"mase divides by the error of a forecast from {counted(season, 'step')} earlier, "
-                f"which {fault} a training part of {counted(len(train), 'row')}."
-            )
-            yield _undefined(field, message, "Change metric.season, or use mae.")
-            return
+    for split in splits:
+        unscaled = split.test[
+            ~(naive_errors(dataset.target, times, dataset.series, split, season) > 0)
+        ]
+        if not len(unscaled):
+            continue
+        train, whose, fix = split.train, "", "Change metric.season, or use mae."
+        if dataset.series is not None and dataset.series.any() and dataset.places:
+            train = train[dataset.series[train] == dataset.series[unscaled[0]]]
+            whose = f" in the series of {dataset.places(unscaled[0])}"
+            fix = "Use mae, or choose the longer series that vary with data.only."
+        fault = "is never wrong in" if len(train) > season else "does not fit into"
+        message = (
+            f"mase divides by the error of a forecast from {counted(season, 'step')} earlier, "
+            f"which {fault} a training part of {counted(len(train), 'row')}{whose}."
+        )
+        yield _undefined(field, message, fix)
+        return
 
 
 def top_k(context: DataContext) -> Iterator[Finding]:

@@ -27,7 +27,7 @@ _FEWEST_ROWS, _MOST_ROWS, _MOST_ORDERS = 40, 2_000, 6
 
 def rolling_target(context: DataContext) -> Iterator[Finding]:
     dataset = context.dataset
-    names = [name for name in context.features if dataset.kinds[name] == "number"]
+    names = [name for name in context.suspects if dataset.kinds[name] == "number"]
     if not names or len(dataset.classes) > 2 or len(dataset.target) < _FEWEST_ROWS:
         return
     found: dict[str, str] = {}

@@ -178,7 +178,9 @@ def _fit_real(context: DataContext, learner: Learner, setting: Setting) -> None:
     target = dataset.target[random.permutation(rows)]
     if dataset.kind.has_classes:
         target = np.arange(len(rows)) % len(dataset.classes)
-    learner.fit(setting, context.hypothesis.inputs(dataset), dataset.table.iloc[rows], target)
+    learner.fit(
+        setting, context.hypothesis.inputs(dataset), dataset.table_for_models.iloc[rows], target
+    )
 
 
 def _fault(fit: Callable[[], None]) -> str:

@@ -30,7 +30,7 @@ def identifiers(context: DataContext) -> Iterator[Finding]:
     kinds, ordering = context.dataset.kinds, context.hypothesis.resampling.time_column
     names = [
         name
-        for name in context.features
+        for name in context.suspects
         if name not in (*context.texts, ordering)
         and is_identifier(name, kinds[name], context.columns[name])
     ]
@@ -62,7 +62,7 @@ def _leaks_by_its_order(context: DataContext, name: str) -> bool:
 
 def single_features(context: DataContext) -> Iterator[Finding]:
     rows = context.sample
-    columns = {name: context.columns[name][rows] for name in context.features}
+    columns = {name: context.columns[name][rows] for name in context.suspects}
     found = leaking_columns(columns, context.dataset.target[rows])
     if found:
         each = listed([f'"{name}" ({how})' for name, how in found.items()])

@@ -64,9 +64,11 @@ class DataRecord:
     seal: Seal | None = None
     """With a seal, the counts by class leave out the test rows."""
     left_out: dict[str, int] = field(default_factory=dict)
-    """This counts the source's rows that are not among `rows`, as `not_chosen` or `no_target`."""
+    """This counts the source's rows that are not among `rows`, by cause, such as `no_target`."""
     files_digest: str | None = None
     """It covers the stored listing of the files that rows name."""
+    time_step: str | None = None
+    """In a forecast, this says how long one time is, such as "one day"."""
 
 
 @dataclass(frozen=True)

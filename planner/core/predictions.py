@@ -34,6 +34,8 @@ class Observations:
     """Each row has its place among the distinct times, where the splits follow time."""
     queries: NDArray[np.intp] | None = None
     """These are the plan's own groups, where duplicates have joined some of them in `groups`."""
+    series: NDArray[np.intp] | None = None
+    """In a forecast, each row has its series. `times` then counts missing times as well."""
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -87,9 +87,8 @@ STEP_ROUTES: Routes = {
     "arima sarima sarimax prophet ets exponential_smoothing": _lacking(
         f"{_ELSEWHERE}, or give its forecasts as a column of the data, with column"
     ),
-    "naive seasonal_naive persistence": _lacking(
-        "Add a column that holds the target of one season earlier, and name it under column"
-    ),
+    "naive naive_forecast persistence random_walk": _called("last_value"),
+    "snaive": _called("seasonal_naive"),
     "voting stacking ensemble gam ebm ngboost rusboost logitboost pls ica lars kernel_ridge "
     "kernel_pca umap tsne smotenc smoteenn smotetomek svm_smote kmeans_smote rfecv": _lacking(_OWN),
     "kmeans dbscan isolation_forest one_class_svm": _lacking(

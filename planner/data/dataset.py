@@ -13,6 +13,7 @@ from planner.core.descriptions import ColumnKind, Seal
 from planner.core.findings import Finding
 from planner.core.target import Aspect, Target
 from planner.data.answers import ColumnAnswers
+from planner.data.history import History
 from planner.data.reading.grid import Places
 
 
@@ -33,7 +34,7 @@ class Dataset:
     groups: NDArray[np.intp] | None = None
     """These are indices into the sorted distinct ids of `splits.group`."""
     times: NDArray[np.intp] | None = None
-    """These are indices into the sorted distinct values of `splits.order_by`."""
+    """These number the distinct values of `splits.order_by`, and in a forecast missing ones too."""
     reading: dict[str, Any] = field(default_factory=dict)
     bytes_digest: str | None = None
     findings: tuple[Finding, ...] = ()
@@ -56,6 +57,28 @@ class Dataset:
 
     In `target` the others have stand-ins.
     """
+    history: History | None = None
+    """A forecast has one. Its lags are further columns of `table`."""
+
+    @property
+    def series(self) -> NDArray[np.intp] | None:
+        return self.history.index.series[self.history.rows] if self.history else None
+
+    @property
+    def table_for_models(self) -> pd.DataFrame:
+        """This adds the naive forecasts, which are no features."""
+        if self.history is None:
+            return self.table
+        naive, rows = self.history.naive, self.history.rows
+        return self.table.assign(**{name: values[rows] for name, values in naive.items()})
+
+    def without_lags(self) -> "Dataset":
+        """The result has the file's own columns alone."""
+        if self.history is None:
+            return self
+        lags = list(self.history.forecast.lag_names)
+        features = tuple(name for name in self.features if name not in lags)
+        return replace(self, table=self.table.drop(columns=lags), features=features, history=None)
 
     @property
     def known_target(self) -> NDArray[Any]:

@@ -47,6 +47,10 @@ class Extract:
     dataset: Dataset
     used_rows: NDArray[np.bool_]
     used_columns: Sequence[bool]
+    history_rows: NDArray[np.bool_]
+    """These further rows serve only as the past of others."""
+    history_columns: Sequence[bool]
+    """Of those rows, only these columns are used."""
 
     @classmethod
     def of(cls, task: Task, folder: Path, locked: DataRecord) -> "Extract":
@@ -56,26 +60,39 @@ class Extract:
         assert dataset.places is not None
         unused = set(unused_columns(dataset, locked))
         rows = np.isin(grid.places.numbers, dataset.places.numbers)
-        columns = [name not in unused for name in _in_file_order(grid, dataset)]
-        return cls(grid, read, task, dataset, rows, columns)
+        names, past, of_past = _in_file_order(grid, dataset), np.zeros(len(rows), bool), set()
+        if history := dataset.history:
+            past = np.isin(grid.places.numbers, history.places.numbers) & ~rows
+            forecast = history.forecast
+            of_past = {forecast.target, forecast.order_by, *forecast.series, *task.roles.only}
+        columns = [name not in unused for name in names]
+        return cls(grid, read, task, dataset, rows, columns, past, [n in of_past for n in names])
+
+    def _columns(self) -> Iterator[tuple[RawColumn, NDArray[np.bool_]]]:
+        """This gives each column with the rows on which its cells are used."""
+        each = zip(self.grid.columns, self.used_columns, self.history_columns, strict=True)
+        for column, is_used, tells_the_past in each:
+            yield column, (self.used_rows & is_used) | (self.history_rows & tells_the_past)
 
     def write(self, path: Path, file: int) -> None:
         """`file` counts the files of a given split from 0."""
-        rows = self.used_rows & (self.grid.places.numbers // ROWS_APART == file)
+        rows = self.used_rows | self.history_rows
+        rows &= self.grid.places.numbers // ROWS_APART == file
         blank = END * int(rows.sum())
-        columns = [
-            column.among(rows) if used else RawColumn(column.name, blank, blanked=True)
-            for column, used in zip(self.grid.columns, self.used_columns, strict=True)
-        ]
+        columns = []
+        for column, used in self._columns():
+            if not used.any():
+                columns.append(RawColumn(column.name, blank, blanked=True))
+            else:
+                columns.append((column if used[rows].all() else column.only(used)).among(rows))
         request = Request(self.read, columns=self.task.data.columns)
         write_used_cells(path, columns, self.dataset.reading, request, self.task.roles.only)
 
     def texts(self, *, used: bool) -> Iterator[str]:
         """This gives the cells that the task used, or else those that it left out."""
-        for column, is_used in zip(self.grid.columns, self.used_columns, strict=True):
+        for column, rows in self._columns():
             if column.packed:
-                rows = (self.used_rows & is_used) == used
-                yield from itertools.compress(column.cells(), rows.tolist())
+                yield from itertools.compress(column.cells(), (rows == used).tolist())
 
 
 def _in_file_order(grid: Grid, dataset: Dataset) -> list[str]:

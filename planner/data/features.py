@@ -3,10 +3,25 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from planner.core.errors import PlanError
 from planner.core.findings import Finding, error
 from planner.core.patterns import expand
+from planner.data.reading.header import fold
 from planner.data.reading.naming import Named, unknown_column
 from planner.data.roles import Roles
+
+
+def with_lags(named: Named, roles: Roles) -> Named:
+    """A plan may name its lags wherever it names a column, although the file lacks them."""
+    if roles.forecast is None or roles.target not in named.columns:
+        return named
+    lags, taken = roles.forecast.lag_names, set(map(fold, named.columns))
+    for name in lags:
+        if fold(name) in taken:
+            message = f'data.lags would add the column "{name}", which the data has already.'
+            fix = "Rename that column in the file, or remove that lag."
+            raise PlanError([error("plan.conflict", "data.lags", message, fix)])
+    return replace(named, columns=named.columns | dict.fromkeys(lags, named.columns[roles.target]))
 
 
 def resolved(roles: Roles, columns: Sequence[str], locked_order: Sequence[str]) -> Roles:
@@ -31,7 +46,8 @@ def _in_order(names: Sequence[str], locked_order: Sequence[str]) -> tuple[str, .
 def choose_features(roles: Roles, named: Named, locked_order: Sequence[str]) -> tuple[str, ...]:
     free = dict.fromkeys(name for name in named.columns if not roles.why_no_feature(name))
     if roles.features is not None:
-        return tuple(name for name in dict.fromkeys(roles.features) if name in free)
+        lags = roles.forecast.lag_names if roles.forecast else ()
+        return tuple(name for name in dict.fromkeys([*roles.features, *lags]) if name in free)
     never = {roles.order_by, *named.unnamed}
     never |= {name for name, base in named.repeats.items() if base in roles.exclude}
     return _in_order([name for name in free if name not in never], locked_order)

@@ -21,6 +21,7 @@ _MOST_NAMED = 12
 _BITS_OUT_OF_REACH = 80
 _FEWEST_ROWS_TO_SALT = 10
 _PART = "(the file of each row)"
+_HISTORY = "(the earlier targets)"
 
 
 def fingerprint(roles: Roles, dataset: Dataset, *, salted: bool) -> DataRecord:
@@ -50,6 +51,9 @@ def fingerprint(roles: Roles, dataset: Dataset, *, salted: bool) -> DataRecord:
         columns.append(
             ColumnRecord(_PART, "category", digest(dataset.parts.astype("u1").tobytes()))
         )
+    if dataset.history:
+        # A row that lacks a lag is not among the rows, but other rows' forecasts rest on it.
+        columns.append(ColumnRecord(_HISTORY, "number", dataset.history.digest()))
     seen = {*dataset.features, *roles.targets}
     return DataRecord(
         rows=len(rows),
@@ -64,6 +68,7 @@ def fingerprint(roles: Roles, dataset: Dataset, *, salted: bool) -> DataRecord:
         columns=tuple(columns),
         left_out=dict(dataset.left_out),
         files_digest=digest(listing_of(dataset.files)) if dataset.files else None,
+        time_step=dataset.history.calendar.describe() if dataset.history else None,
     )
 
 
@@ -154,7 +159,11 @@ def _value_changes(locked: DataRecord, now: DataRecord) -> Iterator[Deviation]:
     if not same_count:
         actual = f"{now.rows:,} rows, and the other rows may have changed too ({mark})"
         yield Deviation("data.rows", f"{locked.rows:,} rows", actual, "major")
-    elif changed and changed != [_PART] and locked.rows_digest == now.rows_digest:
+    elif (
+        changed not in ([], [_PART])
+        and _HISTORY not in changed
+        and locked.rows_digest == now.rows_digest
+    ):
         actual = f"the same rows in another order ({mark})"
         yield Deviation("data.row_order", planned, actual, "major")
     elif changed:

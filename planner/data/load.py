@@ -17,7 +17,8 @@ from planner.core.target import Labels
 from planner.core.words import listed
 from planner.data.answers import read_answers
 from planner.data.dataset import Dataset
-from planner.data.features import choose_features, naming_errors, resolved
+from planner.data.features import choose_features, naming_errors, resolved, with_lags
+from planner.data.history import calendar_of_file, history_to_learn_from
 from planner.data.named_files import find_files
 from planner.data.placeholders import placeholder_targets
 from planner.data.reading import spellings
@@ -120,7 +121,8 @@ def load_dataset(
     source: Source, data: Data, roles: Roles, folder: Path, locked: DataRecord | None, rules: Rules
 ) -> Dataset:
     roles = replace(roles, file_columns=(FILE,) if data.folder else data.file_columns or ())
-    wanted = [name for _, name in roles.mentions()]
+    lags = roles.forecast.lag_names if roles.forecast else {}
+    wanted = [name for _, name in roles.mentions() if name not in lags]
     request = Request(data.read, tuple(wanted), data.columns)
     grid, read, bytes_digest = source.open(request, folder, locked)
     marked = list(data.missing) if isinstance(data.missing, dict) else []
@@ -128,9 +130,11 @@ def load_dataset(
     if locked:
         wanted += [*locked.features, *locked.unused]
     named = name_columns(grid.columns, wanted)
-    roles = resolved(roles, list(named.columns), order := locked.features if locked else ())
-    features = choose_features(roles, named, order)
-    errors = list(naming_errors(roles, named, features))
+    offered = with_lags(named, roles)
+    roles = resolved(roles, list(offered.columns), order := locked.features if locked else ())
+    all_features = choose_features(roles, offered, order)
+    errors = list(naming_errors(roles, offered, all_features))
+    features = tuple(name for name in all_features if name not in lags)
     unknown = [name for name in marked if name not in named.columns]
     errors += [unknown_column(f"data.missing.{n}", n, list(named.columns)) for n in unknown]
     if any(name not in named.columns for name in roles.targets):
@@ -144,6 +148,9 @@ def load_dataset(
     except PlanError as problem:
         raise PlanError([*errors, *problem.findings]) from None
     not_chosen = len(grid.places.numbers) - len(chosen.grid.places.numbers)
+    whole_calendar = None
+    if not_chosen and roles.forecast and (clock := named.columns.get(roles.forecast.order_by)):
+        whole_calendar = calendar_of_file(grid, clock, read, data.missing)
     grid, named, parts = chosen.grid, replace(named, columns=chosen.columns), chosen.parts
     measured = [
         name for name in _measured(roles, features, data.kind.is_quantity) if name in named.columns
@@ -208,16 +215,25 @@ def load_dataset(
             whole = target.kind.as_one(target.labels)
             refuse_placeholders(whole.kind.spelled(whole.labels), whole.kind.has_classes)
         findings += target.findings
-        if not target.present.all():
-            kept = target.present
-            typed = {name: replace(col, values=col.values[kept]) for name, col in typed.items()}
-            places = replace(places, numbers=places.numbers[kept])
-            parts = None if parts is None else parts[kept]
+    kept, history = target.present if target else np.ones(len(places), bool), None
+    if roles.forecast and target and not errors:
+        history = attempt(history_to_learn_from, roles.forecast, typed, places, kept)
+    if history:
+        findings += history.findings(whole_calendar)
+        kept = np.isin(np.arange(len(kept)), history.sources[history.rows])
+    if not kept.all():
+        typed = {name: replace(col, values=col.values[kept]) for name, col in typed.items()}
+        places = replace(places, numbers=places.numbers[kept])
+        parts = None if parts is None else parts[kept]
     groups = times = None
     if (group := roles.group) and group.column in typed:
         declared = group.column in roles.categorical
         groups = attempt(group_indices, group, typed[group.column], places, as_written=declared)
-    if order_by and order_by in typed:
+    if history:
+        times, features = history.index.times[history.rows], all_features
+        for name, values in history.lags.items():
+            typed[name] = Typed(history.target.kind, values[history.rows])
+    elif order_by and order_by in typed:
         times = attempt(time_indices, order_by, typed[order_by], places)
     answers = {}
     if target:
@@ -241,11 +257,12 @@ def load_dataset(
         raise PlanError(dict.fromkeys(errors))
     findings += _empty_features(features, typed)
     left_out = {"not_chosen": not_chosen, "no_target": int((~target.present).sum())}
+    left_out["no_lag"] = int(target.present.sum() - kept.sum())
     return Dataset(
         table=_frame(typed),
         kinds={name: column.kind for name, column in typed.items()},
         features=features,
-        target=target.labels[target.present],
+        target=target.labels[kept],
         kind=target.kind,
         groups=groups,
         times=times,
@@ -258,6 +275,7 @@ def load_dataset(
         left_out={cause: count for cause, count in left_out.items() if count},
         files=files,
         paths=written,
+        history=history,
     )
 
 

@@ -34,7 +34,12 @@ def build_observations(
         raise PlanError(faults)
     together = units(dataset, duplicates)
     return Observations(
-        dataset.known_target, dataset.kind, together, tuple(slicings), dataset.times
+        dataset.known_target,
+        dataset.kind,
+        together,
+        tuple(slicings),
+        dataset.times,
+        series=dataset.series,
     )
 
 

@@ -44,6 +44,9 @@ def export_folds(
         observations.kind.known(observations.truth)
     )
     membership: dict[str, Any] = {"row": np.arange(len(observations.truth)), "truth": truth}
+    if observations.series is not None:
+        # Rows that lack a lag have no number, so these say which row of the file is meant.
+        membership |= {"series": observations.series, "time": observations.times}
     for fold, inner, split in _parts(folds, inner=True):
         name = f"fold{fold}_inner{inner}" if inner else f"fold{fold}"
         membership[name] = pd.Categorical.from_codes(split.roles, _ROLES)

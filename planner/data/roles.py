@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from planner.core.forecast import Forecast
 from planner.plan.data_schema import Slice
 from planner.resampling.parts import GivenParts
 from planner.resampling.scheme import Group
@@ -43,6 +44,7 @@ class Roles:
     withheld: frozenset[str] = frozenset()
     """These are the `giveaways` of every hypothesis of the plan."""
     needs_features: bool = True
+    forecast: Forecast | None = None
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -75,6 +77,8 @@ class Roles:
             yield "splits.group", self.group.column
         if self.order_by:
             yield "splits.order_by", self.order_by
+        if self.forecast:
+            yield from (("splits.series", name) for name in self.forecast.series)
         for label, slicing in self.slices.items():
             for key, name in (("column", slicing.column), ("length_of", slicing.length_of)):
                 if name:

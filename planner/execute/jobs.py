@@ -107,6 +107,8 @@ class FitJob:
     """These are the student's archived files, by path."""
     times: Codes | None = None
     """Where each row of the table has a time, models get their rows in time order."""
+    series: Codes | None = field(default=None, kw_only=True)
+    """A scaled measure has a scale for each of these."""
     refuses_ignored_settings: bool = True
     """Then a tuned key that a library would ignore stops the run."""
     rules: Rules = TODAY

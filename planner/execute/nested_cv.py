@@ -59,7 +59,7 @@ class NestedCV:
             return
         if fold not in self._searches:
             splits = self._job.folds.outer[fold].inner
-            measure = self._job.measure.on(splits, self._truth, self._job.times)
+            measure = self._job.measure.on(splits, self._truth, self._job.times, self._job.series)
             self._searches[fold] = InnerSearch(self.spec, measure, self._truth, len(splits))
         search = self._searches[fold]
         if isinstance(result, FitOutput):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from planner.core.descriptions import MAIN, Role
+from planner.core.forecast import NAIVE_COLUMNS, Forecast
 from planner.core.words import words
 from planner.data.roles import AnswerColumn, Roles
 from planner.data.sources import source_of
@@ -18,6 +19,7 @@ from planner.learners.code import CodeLearner
 from planner.learners.column import ColumnLearner
 from planner.learners.external import ExternalLearner
 from planner.learners.learner import Learner
+from planner.learners.naive import NaiveLearner, NaiveTrivialLearner
 from planner.learners.steps import StepsLearner
 from planner.learners.trivial import TrivialLearner
 from planner.measures.measure import resolve, unknown_name
@@ -70,8 +72,9 @@ def _hypothesis(plan: Plan) -> Hypothesis:
         slices=plan.slices,
         named_by_models=tuple(mention for learner in learners for mention in learner.mentions()),
         only=data.only or {},
+        forecast=_forecast(plan),
         given=resampling.given_parts,
-        needs_features=any(m.is_stated and not m.model.column for m in learners)
+        needs_features=any(m.is_stated and m.learns_from_features for m in learners)
         and resampling.trains,
         answers=tuple(_answer_column(m) for m in learners if m.model.column and m.is_stated),
     )
@@ -87,6 +90,15 @@ def _hypothesis(plan: Plan) -> Hypothesis:
         criterion=plan.success,
         error_review=plan.error_review,
     )
+
+
+def _forecast(plan: Plan) -> Forecast | None:
+    data, scheme = plan.data, plan.splits.resampling()
+    horizon, series = scheme.forecast_horizon, scheme.series_columns
+    if not (scheme.time_column and (horizon or series or data.lags)) or data.kind.is_wide:
+        return None
+    lags, season = data.lags or (), plan.metric.season or 1
+    return Forecast(data.target_name, scheme.time_column, series, horizon, lags, season)
 
 
 def _selection(plan: Plan, *, trains: bool) -> Selection:
@@ -108,7 +120,8 @@ def _answer_column(learner: Learner) -> AnswerColumn:
 def _learners(plan: Plan) -> tuple[Learner, ...]:
     baselines, candidate = plan.baselines, plan.candidate
     name, strategy = f"Trivial ({words(baselines.trivial)})", baselines.trivial
-    trivial = TrivialLearner("trivial", "trivial", name, "baselines.trivial", Model(), (), strategy)
+    kind = NaiveTrivialLearner if strategy in NAIVE_COLUMNS else TrivialLearner
+    trivial = kind("trivial", "trivial", name, "baselines.trivial", Model(), (), strategy)
     return (
         _learner("candidate", "candidate", "Candidate", "candidate", candidate),
         _learner("strong", "strong", "Strong baseline", "baselines.strong", baselines.strong),
@@ -128,6 +141,8 @@ def _learner(
         families = _families(key, role, field, model, dropped)
         return ChoiceLearner(key, role, model.name or unnamed, field, model, dropped, families)
     kind = next((kind for key, kind in LEARNERS.items() if getattr(model, key)), StepsLearner)
+    if model.steps and model.steps[-1].name in NAIVE_COLUMNS:
+        kind = NaiveLearner
     return kind(key, role, model.name or unnamed, field, model, dropped)
 
 

@@ -136,7 +136,7 @@ class Hypothesis:
         splits = (fold.split for fold in folds.outer)
         queries = observations.groups if observations.queries is None else observations.queries
         return self.measure(observations.classes, name, queries).on(
-            splits, observations.truth, observations.times
+            splits, observations.truth, observations.times, observations.series
         )
 
     @property

@@ -46,6 +46,15 @@ class Learner(ABC):
     takes_threshold: ClassVar[bool] = True
 
     @property
+    def learns_from_features(self) -> bool:
+        return not (self.model.column or all(part.naive_forecast for part in self.parts))
+
+    @property
+    def naive_forecast(self) -> str:
+        """This names the earlier target that it repeats, if that is all that it does."""
+        return ""
+
+    @property
     def transparent(self) -> bool:
         """This tells whether the lock shows all that it does, any search included."""
         return False

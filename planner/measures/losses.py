@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.core.folds import Codes, Rows
+from planner.core.folds import Codes, Rows, Split
+from planner.core.forecast import NO_ROW, SeriesIndex
 from planner.core.predictions import FoldPrediction
 from planner.measures.tally import Floats, MeasureOptions, Tally
 
@@ -70,6 +71,24 @@ def mape(truth: Truth, prediction: FoldPrediction, _: MeasureOptions) -> Tally:
 def mase(truth: Truth, prediction: FoldPrediction, options: MeasureOptions) -> Tally:
     scales = np.nan if options.scales is None else options.scales[prediction.rows]
     return _mean(np.abs(_errors(truth, prediction)) / scales)
+
+
+def naive_errors(
+    truth: Truth, times: Codes, series: Codes | None, split: Split, season: int
+) -> Floats:
+    """Each test row gets the naive forecast's error on the training rows of its own series.
+
+    Without `series`, the rows are one series whose seasons are counted in rows.
+    """
+    train, test = split.train, split.test
+    if series is None:
+        return np.full(len(test), naive_error(truth, times, train, season))
+    earlier = SeriesIndex(series[train], times[train]).earlier(season)
+    later, earlier = train[earlier != NO_ROW], train[earlier[earlier != NO_ROW]]
+    count = int(series.max()) + 1
+    sums = np.bincount(series[later], np.abs(truth[later] - truth[earlier]), count)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(sums / np.bincount(series[later], minlength=count))[series[test]]
 
 
 def naive_error(truth: Truth, times: Codes, train: Rows, season: int) -> float:

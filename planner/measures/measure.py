@@ -13,7 +13,7 @@ from planner.core.folds import Codes, Split
 from planner.core.predictions import EachSeed, FoldPrediction
 from planner.core.spelling import METRIC_ROUTES
 from planner.measures import top_k
-from planner.measures.losses import naive_error
+from planner.measures.losses import naive_errors
 from planner.measures.table import METRICS, NAMES, SYNONYMS, Definition, Needs
 from planner.measures.tally import Average, MeasureOptions, Tally
 from planner.plan.schema import Costs, Metric
@@ -92,7 +92,13 @@ class Measure:
     def with_options(self, **changes: Any) -> Self:
         return replace(self, options=replace(self.options, **changes))
 
-    def on(self, splits: Iterable[Split], truth: NDArray[Any], times: Codes | None) -> Self:
+    def on(
+        self,
+        splits: Iterable[Split],
+        truth: NDArray[Any],
+        times: Codes | None,
+        series: Codes | None = None,
+    ) -> Self:
         """The result can score the test parts of these splits.
 
         It reads only their training targets.
@@ -101,7 +107,7 @@ class Measure:
             return self
         scales = np.full(len(truth), np.nan)
         for split in splits:
-            scales[split.test] = naive_error(truth, times, split.train, self.options.season)
+            scales[split.test] = naive_errors(truth, times, series, split, self.options.season)
         return self.with_options(scales=scales)
 
     def within(self, queries: Codes | None) -> Self:

@@ -29,6 +29,8 @@ from planner.core.values import (
 from planner.core.words import listing
 from planner.targets import KINDS, TASKS, target_of
 
+MOST_LAGS = 1_000
+
 Duplicates = Literal["keep", "same_fold", "drop"]
 
 DESCRIPTIVE_KEYS = ("name", "source", "description", "row_noun", "group_noun", "time_noun", "unit")
@@ -165,6 +167,8 @@ class Data(PlanSection):
     """The classes from lowest to highest."""
     features: Several[Label] | None = None
     """The columns that models may see. Default: all others."""
+    lags: Several[Count] | None = None
+    """The target so many times earlier becomes a feature, named as in `sales_lag7`."""
     exclude: LabelSet = ()
     """Columns that no model may see."""
     categorical: LabelSet = ()
@@ -239,6 +243,13 @@ class Data(PlanSection):
     @classmethod
     def _false_is_unset(cls, saw: bool) -> bool | None:
         return saw or None
+
+    @field_validator("lags")
+    @classmethod
+    def _ascending(cls, lags: tuple[int, ...]) -> tuple[int, ...] | None:
+        if len(lags) > MOST_LAGS:
+            raise ValueError(f"it may list {MOST_LAGS:,} lags at most")
+        return tuple(sorted(set(lags))) or None
 
     @field_validator("only")
     @classmethod

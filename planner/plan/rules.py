@@ -239,7 +239,8 @@ def _success(plan: Plan) -> Iterator[Finding]:
 
 def _lists(plan: Plan) -> Iterator[Finding]:
     lists = {
-        "data.features": plan.data.features,
+        # Lags are features too, so that beside them the list may be empty.
+        "data.features": plan.data.features or None if plan.data.lags else plan.data.features,
         "data.columns": plan.data.columns,
         "data.target": plan.data.target_names or None,
         "metric.secondary": plan.metric.secondary,

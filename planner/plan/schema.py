@@ -85,7 +85,7 @@ class Metric(PlanSection):
     max_fpr: Share | None = None
     """For `partial_auc`."""
     season: Count | None = None
-    """For `mase`: the distinct times in one season. Default 1."""
+    """For `mase` and `seasonal_naive`: the times in one season. For `mase` the default is 1."""
     costs: Costs | None = None
 
 

@@ -73,3 +73,7 @@ class DeviationV3(v2.DeviationV2):
     run_before: int | None = None
     run_after: int | None = None
     verdicts: tuple[VerdictChangeV3, ...] = ()
+
+
+class DataV3(v2.DataV2):
+    time_step: str | None = None

@@ -102,6 +102,8 @@ def encode_observations(observations: Observations) -> bytes:
         columns["query"] = observations.queries
     if observations.times is not None:
         columns["time"] = observations.times
+    if observations.series is not None:
+        columns["series"] = observations.series
     columns |= {f"slice{n}": slicing.codes for n, slicing in enumerate(observations.slicings, 1)}
     return b"".join([_header(columns), *_lines("", list(columns.values()))])
 
@@ -121,6 +123,7 @@ def decode_observations(stored: bytes, locked: LockedEvaluation, kind: Target) -
         groups=columns["group"].astype(np.intp) if "group" in columns else None,
         queries=columns["query"].astype(np.intp) if "query" in columns else None,
         times=columns["time"].astype(np.intp) if "time" in columns else None,
+        series=columns["series"].astype(np.intp) if "series" in columns else None,
         slicings=tuple(
             Slicing(name, tuple(labels[name]), columns[f"slice{n}"].astype(np.intp))
             for n, name in enumerate(labels, 1)

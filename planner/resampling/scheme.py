@@ -82,6 +82,15 @@ class Resampling(CommonKeys):
         return None
 
     @property
+    def forecast_horizon(self) -> int:
+        """Each row is forecast so many times ahead. It is 0 where the rows are no forecasts."""
+        return getattr(self, "horizon", None) or 0
+
+    @property
+    def series_columns(self) -> tuple[str, ...]:
+        return getattr(self, "series", None) or ()
+
+    @property
     def given_parts(self) -> GivenParts | None:
         return None
 

@@ -26,6 +26,10 @@ class Regression(Target):
     trivial_baselines: ClassVar[Mapping[str, TrivialBaseline]] = {
         "mean": TrivialBaseline({"strategy": "mean"}, "always predicted the mean of {rows}"),
         "median": TrivialBaseline({"strategy": "median"}, "always predicted the median of {rows}"),
+        "last_value": TrivialBaseline({}, "repeated the latest value known at the horizon"),
+        "seasonal_naive": TrivialBaseline(
+            {}, "repeated the latest known value from the same point of the season"
+        ),
     }
     usual_trivial = "mean"
     usual_metrics = "one such as mae, rmse or r2"
@@ -42,7 +46,7 @@ class Regression(Target):
 
     review_sample = "the largest"
     error_score = "Residual"
-    figures: ClassVar[tuple[str, ...]] = ("residuals",)
+    figures: ClassVar[tuple[str, ...]] = ("forecasts", "residuals")
     tables: ClassVar[tuple[str, ...]] = ("target",)
 
     @classmethod

@@ -254,6 +254,8 @@ def _gives_probabilities(step: Operation, problem: Problem) -> bool:
 
 def _with_data(flow: Flow) -> Iterator[Finding]:
     learner, model = flow.learner, flow.model
+    if learner.naive_forecast:
+        return
     features = learner.features(flow.features)
     # What an ablation drops is simply gone from its steps.
     offered = flow.features if learner.role == "ablation" else features

@@ -1,6 +1,6 @@
 """This module applies every rule to a hypothesis, with or without its data."""
 
-from planner.checks.rules import metrics, models, tags, tests
+from planner.checks.rules import forecasts, metrics, models, tags, tests
 from planner.checks.seeds import of_seeds
 from planner.core.findings import Finding
 from planner.data.dataset import Dataset
@@ -39,6 +39,7 @@ def judging_findings(
         found += metrics.of_primary(hypothesis, primary, class_counts)
     found += metrics.of_threshold(hypothesis, primary, classes)
     found += of_seeds(hypothesis)
+    found += forecasts.findings(hypothesis)
     found += tests.of_test(hypothesis, primary, classes, can_halve)
     # Two metrics may lack the same key.
     return list(dict.fromkeys(found))

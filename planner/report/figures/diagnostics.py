@@ -17,6 +17,7 @@ from planner.measures.curves import levels
 from planner.measures.tally import Floats
 from planner.report.document import Figure, Panel, titled
 from planner.report.figures.errors import confusion_figure, residual_figure
+from planner.report.figures.forecasts import forecast_figures
 from planner.report.figures.style import (
     CLASS_LOOKS,
     LOOKS,
@@ -90,6 +91,7 @@ def diagnostic_figures(result: EvaluationResult) -> tuple[Figure, ...]:
     draw = {
         "confusion": _confusion_figure,
         "curves": _curve_figure,
+        "forecasts": forecast_figures,
         "reliability": _reliability_figure,
         "residuals": _residual_figure,
     }

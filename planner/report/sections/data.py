@@ -13,7 +13,11 @@ from planner.report.pooling import tested_rows
 from planner.trust.results import EvaluationResult
 
 _MOST_CLASS_COLUMNS = 5
-_LEFT_OUT = {"not_chosen": "outside the chosen subset", "no_target": "with no outcome"}
+_LEFT_OUT = {
+    "not_chosen": "outside the chosen subset",
+    "no_target": "with no outcome",
+    "no_lag": "for lacking a lag",
+}
 
 
 def data_section(result: EvaluationResult) -> Section:

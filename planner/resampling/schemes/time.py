@@ -1,7 +1,7 @@
 """Forward chaining: each test part comes after all of its training rows."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -9,7 +9,7 @@ from pydantic import Field
 from planner.core.findings import Finding, error, note
 from planner.core.folds import TEST, TRAIN, UNUSED, Split
 from planner.core.message import say
-from planner.core.values import Count, PlanText, Whole
+from planner.core.values import Count, LabelSet, PlanText, Whole
 from planner.core.words import counted, listing
 from planner.resampling.faults import UnworkableError, require_parts
 from planner.resampling.pool import Pool, dense
@@ -31,6 +31,14 @@ class TimeSplits(Resampling):
     """The most distinct times in a training part. Default: all earlier ones."""
     test_length: Count | None = None
     """The distinct times in each test part. Default: an even share."""
+    horizon: Count | None = None
+    """Each row is forecast so many times ahead, so `gap` is at least one less."""
+    series: LabelSet | None = None
+    """The column, or columns, that tell the series of a panel apart."""
+
+    def model_post_init(self, context: Any, /) -> None:
+        # No target later than the origin of a test part's first forecast may train its model.
+        object.__setattr__(self, "gap", max(self.gap, self.forecast_horizon - 1))
 
     @property
     def time_column(self) -> str | None:
@@ -93,7 +101,9 @@ class TimeSplits(Resampling):
 
     def remedies(self, problem: UnworkableError) -> list[str]:
         cause, remedies = problem.cause, []
-        if self.gap and cause == "gap":
+        if self.gap and cause == "gap" and self.gap < self.forecast_horizon:
+            remedies.append("shorten splits.horizon")
+        elif self.gap and cause == "gap":
             remedies.append("shorten splits.gap")
         if self.test_length and cause in ("times", "gap"):
             remedies.append("shorten splits.test_length")
@@ -113,6 +123,10 @@ class TimeSplits(Resampling):
         }
         given = listing(f"{what} {counted(n, 'distinct time')}" for what, n in lengths.items() if n)
         splits = f"{self.folds} forward-chaining time splits ordered by {self.order_by}"
+        if self.horizon:
+            splits += f", for forecasts {counted(self.horizon, 'time')} ahead"
+        if self.series:
+            splits += f", in a series for each {listing(self.series)}"
         return f"{splits}, with {given}" if given else splits
 
     def caveats(self) -> Iterator[str]:

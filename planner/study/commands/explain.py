@@ -62,7 +62,9 @@ def _probes(
     evaluation: Evaluation, selected: Sequence[Selected], splits: Sequence[Split]
 ) -> list[Probe]:
     truth = evaluation.observations.truth
-    measure = selected[0].measure.on(splits, truth, evaluation.observations.times)
+    measure = selected[0].measure.on(
+        splits, truth, evaluation.observations.times, evaluation.observations.series
+    )
     return [
         Probe(model.data, model.recipe, model.threshold, measure, split.test, truth[split.test])
         for model, split in zip(selected, splits, strict=True)

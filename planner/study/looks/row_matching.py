@@ -28,6 +28,7 @@ _SURE = 8
 
 class RowMatcher:
     def __init__(self, dataset: Dataset) -> None:
+        dataset = dataset.without_lags()  # Other lags do not make them other rows.
         self._dataset, self._rows = dataset, len(dataset.table)
         self._names = {str(name).casefold(): name for name in dataset.table.columns}
 

@@ -167,12 +167,18 @@ def job_of(
     labels, specs = dataset.target[training_rows(folds)], list(map(spec, hypothesis.learners))
     measure = hypothesis.measure(dataset.classes, groups=dataset.groups)
     files = {name: {file.digest: file for file in own} for name, own in dataset.files.items()}
-    job = FitJob(dataset.table, folds, labels, inputs.problem, measure, specs, code, files=files)
+    job = FitJob(
+        dataset.table_for_models, folds, labels, inputs.problem, measure, specs, code, files=files
+    )
     in_time_order = hypothesis.rules.fits_in_time_order or measure.definition.scaled
     times = dataset.times if in_time_order else None
     rules = hypothesis.rules
     return replace(
-        job, times=times, rules=rules, refuses_ignored_settings=rules.refuses_ignored_settings
+        job,
+        times=times,
+        series=dataset.series,
+        rules=rules,
+        refuses_ignored_settings=rules.refuses_ignored_settings,
     )
 
 

@@ -26,6 +26,8 @@ _SAMPLE_TEXTS = 500
 
 def budgets(context: PlanContext) -> Iterator[Finding]:
     hypothesis = context.hypothesis
+    if hypothesis.task.kind.has_items:
+        return  # No system is tuned here.
     if not (hypothesis.candidate.learns_from_features and hypothesis.strong.learns_from_features):
         return  # It is fixed, so there is no search to match.
     if not (hypothesis.candidate.fitted_here and hypothesis.strong.fitted_here):
@@ -64,7 +66,8 @@ def same_model(context: PlanContext) -> Iterator[Finding]:
 
 def _substance(model: Model) -> str:
     # As text, because `max_features: 1` and `1.0` are different forests.
-    stated = model.model_dump(include={"steps", "code", "tune", "search", "column", "threshold"})
+    keys = {"steps", "code", "tune", "search", "column", "threshold", "call", "outputs"}
+    stated = model.model_dump(include=keys)
     return repr((stated, sorted(model.features or ()), list(map(_substance, model.families()))))
 
 

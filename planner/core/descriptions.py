@@ -90,6 +90,8 @@ class ModelRecord:
     """A student's own code and a model that is trained elsewhere have none."""
     sampled: tuple[dict[str, Any], ...] = ()
     """A random search drew these settings. They are kept so that a rerun never draws again."""
+    outputs: str | None = None
+    """This is the digest of the outputs that a file supplies for the items."""
 
 
 @dataclass(frozen=True)

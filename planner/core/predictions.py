@@ -57,6 +57,8 @@ class FoldPrediction:
     """
     probabilistic: bool = True
     """It is false where `scores` only rank, as an SVM's margins do."""
+    counts: Mapping[str, NDArray[np.float64]] | None = None
+    """Items have these by metric, with a line for each. `predicted` is then each one's score."""
 
     def equals(self, other: "FoldPrediction") -> bool:
         if self.scores is None or other.scores is None:

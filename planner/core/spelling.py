@@ -102,7 +102,7 @@ METRIC_ROUTES: Routes = {
     "medae mdae mad median_absolute_error max_error pinball crps": _lacking(
         f"{_BY_HAND}; mae is the nearest"
     ),
-    "map mrr ndcg": _lacking("For one ranking, use average_precision or precision_at_k"),
+    "map": _lacking("For one ranking, use average_precision or precision_at_k"),
     "kendall kendall_tau": _lacking("Use spearman, which also compares ranks"),
     "gini somers_d": _lacking("Use roc_auc: this is twice that, less 1"),
     "concordance concordance_index harrell_c harrells_c": _called("c_index"),
@@ -112,8 +112,9 @@ METRIC_ROUTES: Routes = {
     "dice": _lacking("Use f1, which it equals"),
     "jaccard iou": _lacking("Use f1, which orders models alike on any one test part"),
     "g_mean gmean youden": _lacking("Use balanced_accuracy, which weighs the same two rates"),
-    "bleu rouge rouge_l meteor bertscore wer cer perplexity": _lacking(
-        "Put each item's score into a column for each system, and use task scores with mean_score"
+    "meteor bertscore comet cer perplexity": _lacking(
+        "Under the task items, use the metric own with metric.code, or give each item's score as "
+        "its output and use mean_score"
     ),
     "ece explained_variance": _lacking(_BY_HAND),
 }

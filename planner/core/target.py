@@ -109,6 +109,8 @@ class Target(ABC):
     """This decides whether a step stands for scikit-learn's classifier or its regressor."""
     has_truth: ClassVar[bool] = True
     """This is false where no column holds the right answer, so that nothing can be trained."""
+    has_items: ClassVar[bool] = False
+    """This is true where a system gives an output of any kind, which a metric turns into counts."""
     has_classes: ClassVar[bool] = False
     takes_positive: ClassVar[bool] = False
     """This is true where a plan may state `data.positive`."""
@@ -257,6 +259,10 @@ class Target(ABC):
     @abstractmethod
     def takes_metric(self, base_name: str, needs: str) -> bool:
         """`needs` is the part of a prediction that the metric scores."""
+
+    def is_mean(self, metric: str, *, has_total: bool) -> bool:
+        """This says whether each row has a score of its own, of which the metric is the mean."""
+        return False
 
     @abstractmethod
     def default_metrics(self, labels: Labels) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from planner.core.data_files import RowFile
 from planner.core.descriptions import ColumnKind, Seal
 from planner.core.findings import Finding
+from planner.core.items import Items
 from planner.core.target import Aspect, Target
 from planner.data.answers import ColumnAnswers
 from planner.data.history import History
@@ -51,6 +52,8 @@ class Dataset:
     """This holds each row's file, by column. In `table` such a column holds digests."""
     paths: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """These are the cells of those columns as they are written."""
+    items: Items | None = None
+    """Under the task `items` these are the rows as they were written, and `target` is blank."""
     seal: Seal | None = None
     labelled: NDArray[np.bool_] | None = None
     """Under a seal, this marks the rows with an open label.

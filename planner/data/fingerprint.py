@@ -12,7 +12,7 @@ from planner.core.descriptions import SALTED, ColumnRecord, DataRecord
 from planner.core.deviations import Deviation
 from planner.core.digests import digest, short
 from planner.data.dataset import Dataset
-from planner.data.hashing import MISSING, Hashes, cell_codes, codes_digest, combine
+from planner.data.hashing import MISSING, Hashes, cell_codes, codes_digest, combine, value_codes
 from planner.data.named_files import listing_of
 from planner.data.reading.header import fold
 from planner.data.roles import Roles
@@ -30,7 +30,8 @@ def fingerprint(roles: Roles, dataset: Dataset, *, salted: bool) -> DataRecord:
     guessable, features = set(), hashlib.sha256()
 
     def record(name: str) -> Hashes:
-        codes = cell_codes(dataset, name)
+        items = dataset.items
+        codes = value_codes(items.cells[name]) if items else cell_codes(dataset, name)
         kind, missing = dataset.kinds[name], _missing(dataset, codes == MISSING)
         columns.append(ColumnRecord(name, kind, codes_digest(codes), missing))
         if name in dataset.features:

@@ -8,11 +8,13 @@ significant digits. A text's code comes from its SHA-256. A date counts as its I
 import hashlib
 import re
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.digests import digest
+from planner.core.items import as_json
 from planner.data.dataset import Dataset
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.grid import spell_number
@@ -54,6 +56,12 @@ def cell_codes(dataset: Dataset, column: str) -> Hashes:
     numeric = [n for n, cell in enumerate(cells.cells) if _spells_a_number(cell)]
     codes[numeric] = number_codes(np.array([float(cells.cells[n]) for n in numeric]))
     return codes[cells.codes]
+
+
+def value_codes(values: Iterable[Any]) -> Hashes:
+    """An item's cell reaches a system as it is, so its type and every character count."""
+    spelled = ("" if value is None else as_json(value) for value in values)
+    return np.fromiter(map(_text_code, spelled), np.uint64)
 
 
 def _text_code(cell: str) -> int:

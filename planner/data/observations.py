@@ -11,6 +11,7 @@ from planner.core.descriptions import SliceCount
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, error
 from planner.core.folds import Codes, Rows
+from planner.core.items import as_text
 from planner.core.predictions import Observations, Slicing
 from planner.data.dataset import Dataset
 from planner.data.twins import units
@@ -73,6 +74,10 @@ def _slicing(name: str, rule: Slice, dataset: Dataset) -> Slicing:
 
 def _measure(name: str, rule: Slice, column: str, dataset: Dataset) -> Any:
     cells, kind = dataset.table[column], dataset.kinds[column]
+    if rule.length_of and dataset.items:
+        # A list is as long as its number of entries, such as the words of a sentence.
+        values = dataset.items.cells[column]
+        return np.array([len(v if isinstance(v, list | dict) else as_text(v)) for v in values])
     if rule.length_of:
         if kind in ("text", "category"):
             return np.array(

@@ -44,6 +44,7 @@ class Roles:
     withheld: frozenset[str] = frozenset()
     """These are the `giveaways` of every hypothesis of the plan."""
     needs_features: bool = True
+    id_column: str | None = None
     forecast: Forecast | None = None
 
     @property
@@ -71,6 +72,8 @@ class Roles:
     def structure(self) -> Iterator[Mention]:
         """This yields the target, the columns that divide the rows, and those that hold answers."""
         yield from self.target_columns
+        if self.id_column:
+            yield "data.id", self.id_column
         yield from self.choosing_rows()
         yield from ((f"{each.field}.column", each.column) for each in self.answers)
         if self.group:
@@ -111,6 +114,8 @@ class Roles:
         """The result is empty where only `features` could keep it from being one."""
         if name in self.targets:
             return "it is the target"
+        if name == self.id_column:
+            return "it is the column of data.id"
         # The names of files give the groups, and models get only their contents.
         if self.group and name == self.group.column and name not in self.file_columns:
             return "it is the column of splits.group"

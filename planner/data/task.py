@@ -45,10 +45,13 @@ class Task:
 
     def read(self, folder: Path, locked: DataRecord | None = None) -> "Dataset":
         """`folder` holds the plan. A file with the bytes of `locked` is read as it was then."""
+        from planner.data.items import load_items
         from planner.data.load import load_dataset
         from planner.data.sealed import read_sealed
 
         load = read_sealed if self.data.seal else load_dataset
+        if self.kind.has_items:
+            load = load_items
         return load(self.source, self.data, self.roles, folder, locked, self.rules)
 
     def moved(self, paths: Mapping[str, str], read: Read) -> Self:

@@ -3,7 +3,7 @@
 import inspect
 import numbers
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +27,8 @@ _archives: dict[tuple[tuple[str, bytes], ...], "StudentModels"] = {}
 class StudentMetric:
     """Its worker starts with the first call, and lasts until `close`."""
 
+    field = "metric.code"
+
     def __init__(
         self, reference: str, code: Mapping[str, bytes], seed: int, whole_groups: bool = True
     ) -> None:
@@ -37,7 +39,7 @@ class StudentMetric:
         weakref.finalize(self, self._cleanup.close)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return StudentMetric, (self._reference, self._code, self._seed, self._whole_groups)
+        return type(self), (self._reference, self._code, self._seed, self._whole_groups)
 
     def __call__(self, columns: Columns, draws: NDArray[np.int32]) -> tuple[Floats, str]:
         if pool_worker.is_spawned():
@@ -61,24 +63,28 @@ class StudentMetric:
         archive, values, faults = _archives[key], np.full(len(draws), np.nan), []
         try:
             with isolated(), archive.calling(self._reference, self._seed) as function:
-                takes_score = "score" in inspect.signature(function).parameters
                 for n, draw in enumerate(draws):
-                    rows = np.repeat(np.arange(len(draw)), draw)
-                    if self._whole_groups:
-                        rows = _copy_by_copy(rows)
-                    truth, said, score = (None if c is None else c[rows] for c in columns)
                     try:
-                        values[n] = _number(
-                            function(truth, said, **{"score": score} if takes_score else {})
-                        )
+                        values[n] = _number(self._on_draw(function, columns, draw))
                     except Exception as fault:
                         faults.append(fault)
         except (Exception, SystemExit) as fault:
             raise FitError(self._failed(_worded(fault, archive))) from None
         return values, self._failed(_worded(faults[0], archive)) if faults else ""
 
+    def _on_draw(
+        self, function: Callable[..., Any], columns: Columns, draw: NDArray[np.int32]
+    ) -> Any:
+        rows = np.repeat(np.arange(len(draw)), draw)
+        if self._whole_groups:
+            rows = _copy_by_copy(rows)
+        truth, said, score = (None if c is None else c[rows] for c in columns)
+        if "score" in inspect.signature(function).parameters:
+            return function(truth, said, score=score)
+        return function(truth, said)
+
     def _failed(self, how: str) -> str:
-        return f"The metric {self._reference} (metric.code) failed.\n{how}"
+        return f"The metric {self._reference} ({self.field}) failed.\n{how}"
 
 
 def _copy_by_copy(rows: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -14,12 +14,14 @@ from planner.data.sources import source_of
 from planner.data.task import Task
 from planner.experiment.experiment import Experiment
 from planner.experiment.hypothesis import Hypothesis
+from planner.learners.call import CallLearner
 from planner.learners.choice import ChoiceLearner
 from planner.learners.code import CodeLearner
 from planner.learners.column import ColumnLearner
 from planner.learners.external import ExternalLearner
 from planner.learners.learner import Learner
 from planner.learners.naive import NaiveLearner, NaiveTrivialLearner
+from planner.learners.outputs import OutputsLearner
 from planner.learners.steps import StepsLearner
 from planner.learners.trivial import TrivialLearner
 from planner.measures.measure import resolve, unknown_name
@@ -29,6 +31,8 @@ from planner.plan.variants import hypothesis_of
 
 LEARNERS: dict[str, type[Learner]] = {
     "external": ExternalLearner,
+    "call": CallLearner,
+    "outputs": OutputsLearner,
     "column": ColumnLearner,
     "code": CodeLearner,
     "steps": StepsLearner,
@@ -40,7 +44,7 @@ def compile_plan(plan: Plan, family: Sequence[str] = ()) -> Experiment:
     """`family` names the hypotheses that share alpha. By default all of the plan's do."""
     plans, across = plan.plain_plans(), plan.test.across or "bonferroni"
     family = tuple(family or (MAIN, *(plan.hypotheses or ())))
-    compiled = {scope.key: _hypothesis(plain) for scope, plain in plans}
+    compiled = {scope.key: _hypothesis(plain, scope.dataset) for scope, plain in plans}
     withheld = frozenset(name for each in compiled.values() for name in each.task.roles.giveaways())
     for key, each in compiled.items():
         shares = len(family) if across == "bonferroni" and hypothesis_of(key) in family else 1
@@ -56,8 +60,10 @@ def compile_plan(plan: Plan, family: Sequence[str] = ()) -> Experiment:
     )
 
 
-def _hypothesis(plan: Plan) -> Hypothesis:
+def _hypothesis(plan: Plan, dataset: str | None) -> Hypothesis:
     data, resampling, learners = plan.data, plan.splits.resampling(), _learners(plan)
+    if dataset is not None:
+        learners = tuple(_on_dataset(learner, dataset) for learner in learners)
     if not resampling.trains:
         learners = tuple(
             replace(m, verb="run") if isinstance(m, ExternalLearner) else m for m in learners
@@ -76,7 +82,8 @@ def _hypothesis(plan: Plan) -> Hypothesis:
         given=resampling.given_parts,
         needs_features=any(m.is_stated and m.learns_from_features for m in learners)
         and resampling.trains,
-        answers=tuple(_answer_column(m) for m in learners if m.model.column and m.is_stated),
+        answers=tuple(_answer_column(m) for m in learners if _is_column(m)),
+        id_column=data.id,
     )
     return Hypothesis(
         question=plan.question,
@@ -109,6 +116,19 @@ def _selection(plan: Plan, *, trains: bool) -> Selection:
     tunes = trains and plan.data.positive is not None and not unknown_name(name, (), "metric")
     tunes = tunes and resolve(name, plan.metric, None).gains_from_threshold
     return plan.selection.model_copy(update={"threshold": "tuned" if tunes else "default"})
+
+
+def _on_dataset(learner: Learner, dataset: str) -> Learner:
+    if not learner.model.outputs:
+        return learner
+    path = learner.model.outputs.replace("{dataset}", dataset)
+    return replace(learner, model=learner.model.model_copy(update={"outputs": path}))
+
+
+def _is_column(learner: Learner) -> bool:
+    """Beside `outputs` or `external`, a column is one of another file."""
+    model = learner.model
+    return bool(learner.is_stated and model.column and not (model.outputs or model.external))
 
 
 def _answer_column(learner: Learner) -> AnswerColumn:

@@ -156,7 +156,12 @@ class Hypothesis:
         return {learner.key: learner.record(self.problem()) for learner in self.learners}
 
     def libraries(self) -> set[str]:
-        return {name for learner in self.learners for name in learner.libraries(self.problem())}
+        names = {name for learner in self.learners for name in learner.libraries(self.problem())}
+        for metric in (self.metric.primary, *self.metric.secondary):
+            counting = METRICS[metric].counting if metric in METRICS else None
+            if counting and counting.library:
+                names.add(counting.library)
+        return names
 
     @property
     def inner_folds(self) -> int:

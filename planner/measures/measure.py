@@ -13,6 +13,7 @@ from planner.core.folds import Codes, Split
 from planner.core.predictions import EachSeed, FoldPrediction
 from planner.core.spelling import METRIC_ROUTES
 from planner.measures import top_k
+from planner.measures.items import counts as item_counts
 from planner.measures.losses import naive_errors
 from planner.measures.table import METRICS, NAMES, SYNONYMS, Definition, Needs
 from planner.measures.tally import Average, MeasureOptions, Tally
@@ -32,6 +33,11 @@ _KNOWN_AS = {
     "top_k": "top_k_accuracy",
     "pearsonr": "pearson",
     "spearmanr": "spearman",
+    "em": "exact_match",
+    "sacrebleu": "bleu",
+    "rouge": "rouge_l",
+    "rougel": "rouge_l",
+    "entity_f1": "span_f1",
     "tpr": "recall",
     "tnr": "specificity",
     "ppv": "precision",
@@ -89,6 +95,14 @@ class Measure:
         one_sided = self.definition.divides_by is not None and average is None
         return self.needs == "label" and not (is_accuracy or one_sided or self.definition.stated)
 
+    @property
+    def is_mean_of_items(self) -> bool:
+        """This tells whether, for items, it is the mean of a score that each has by itself."""
+        if self.base_name == "own":
+            return not self.options.has_total
+        counting = self.definition.counting
+        return counting is not None and counting.formula is None
+
     def with_options(self, **changes: Any) -> Self:
         return replace(self, options=replace(self.options, **changes))
 
@@ -120,6 +134,8 @@ class Measure:
         """This returns the part of a prediction that this metric scores, or None where it
         lacks it.
         """
+        if prediction.counts is not None:
+            return prediction.counts[self.base_name]
         if self.needs in ("label", "value", "risk"):
             return prediction.predicted
         usable = self.needs == "score" or prediction.probabilistic
@@ -137,6 +153,8 @@ class Measure:
         given = self.reads(prediction)
         if given is None or not len(truth) or np.isnan(given).any():
             return None
+        if prediction.counts is not None:
+            return self.tally_of_counts(given)
         tallier = (self.marked and self.definition.marked) or self.definition.tally
         with np.errstate(all="ignore"):
             if self.options.queries is not None:
@@ -144,6 +162,11 @@ class Measure:
                     self.base_name, truth, prediction, self.options, marked=self.marked
                 )
             return tallier(truth, prediction, self.options)
+
+    def tally_of_counts(self, counts: NDArray[np.float64]) -> Tally:
+        """`counts` has a line for each item."""
+        counting = self.definition.counting
+        return item_counts.tally(counting and counting.formula, counts, self.options)
 
     def score(self, truth: NDArray[Any], prediction: FoldPrediction) -> float | None:
         """`truth` holds the rows of `prediction`. None means undefined."""
@@ -176,6 +199,7 @@ def resolve(name: str, metric: Metric, classes: Sequence[str] | None) -> Measure
         average=average or "macro",
         beta=(metric.beta or 1.0) if definition.parameter == "beta" else 1.0,
         k=metric.k or 1,
+        has_total=base_name == "own" and metric.total is not None,
         season=metric.season or 1,
         max_fpr=metric.max_fpr or 1.0,
         costs=_cost_matrix(metric.costs, classes) if definition.parameter == "costs" else (),

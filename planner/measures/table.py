@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from planner.core.predictions import FoldPrediction
 from planner.measures import agreement, counting, curves, losses, own, survival
+from planner.measures.items import alignment, answers, rankings, spans, translation
+from planner.measures.items.counts import Counting, no_counts
 from planner.measures.tally import MeasureOptions, Tally
 
-Needs = Literal["label", "score", "probability", "value", "risk", "curve"]
+Needs = Literal["label", "score", "probability", "value", "output", "risk", "curve"]
 Tallier = Callable[[NDArray[Any], FoldPrediction, MeasureOptions], Tally]
 
 AVERAGES = ("macro", "micro", "weighted")
@@ -48,6 +50,8 @@ class Definition:
     """This says whether a row's error is held against its training part, which must be a time
     series.
     """
+    counting: Counting | None = None
+    """This turns the outputs for items into counts."""
 
 
 def _counted(label: str, formula: counting.Formula, **rest: Any) -> Definition:
@@ -66,6 +70,10 @@ def _loss(
     label: str, needs: Needs, tally: Tallier, high: float = math.inf, **rest: Any
 ) -> Definition:
     return Definition(label, needs, tally, higher_is_better=False, high=high, **rest)
+
+
+def _of_items(label: str, counting: Counting, **rest: Any) -> Definition:
+    return Definition(label, "output", no_counts, counting=counting, **rest)
 
 
 METRICS: dict[str, Definition] = {
@@ -129,8 +137,22 @@ METRICS: dict[str, Definition] = {
         "integrated Brier score", "curve", survival.integrated_brier, high=1.0
     ),
     "mean_score": Definition(
-        "mean score", "value", losses.mean_score, low=-math.inf, high=math.inf, stated=True
+        "mean score",
+        "value",
+        losses.mean_score,
+        low=-math.inf,
+        high=math.inf,
+        stated=True,
+        counting=answers.MEAN_SCORE,
     ),
+    "exact_match": _of_items("exact match", answers.EXACT_MATCH),
+    "bleu": _of_items("BLEU", translation.BLEU, high=100.0),
+    "chrf": _of_items("chrF", translation.CHRF, high=100.0),
+    "rouge_l": _of_items("ROUGE-L", alignment.ROUGE_L),
+    "wer": _of_items("word error rate", alignment.WER, higher_is_better=False, high=math.inf),
+    "span_f1": _of_items("span F1", spans.SPAN_F1),
+    "ndcg": _of_items("nDCG at {k}", rankings.NDCG, parameter="k"),
+    "mrr": _of_items("MRR", rankings.MRR),
     "own": Definition("own metric", "label", own.tally, low=-math.inf, high=math.inf, stated=True),
     "adjusted_r2": Definition(
         "adjusted R²", "value", losses.adjusted_r2, low=-math.inf, descriptive=True

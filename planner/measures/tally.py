@@ -36,6 +36,8 @@ class MeasureOptions:
     """
     own: Callable[[Any, Floats], Floats] | None = field(default=None, compare=False)
     """This gives the values of the student's own metric, which is undefined without it."""
+    has_total: bool = False
+    """With this, `own` turns sums of the items' counts into the score."""
     features: int | None = None
     present_only: bool = False
     """With this, an average is over the classes that the rows hold, as a slice needs."""

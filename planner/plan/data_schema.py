@@ -161,6 +161,8 @@ class Data(PlanSection):
     task: Annotated[_TaskName, AnyCase] = Field(description=_describe_tasks())
     target: Annotated[str | tuple[str, ...], BeforeValidator(_columns, _WrittenColumns)] = ""
     """The column to predict, or 0/1 columns of tags. Required, except that `scores` has none."""
+    id: PlanText | None = None
+    """For `items`: the column of unique ids, on which files of outputs are joined."""
     positive: Label | None = None
     """The class of interest. Required with two classes."""
     order: Several[Label] | None = None

@@ -132,8 +132,14 @@ class ModelFamily(PlanSection):
 
 
 class Model(ModelFamily):
-    """One of `steps`, `code`, `external`, `column` and `choose_from`."""
+    """One of `steps`, `code`, `external`, `column`, `choose_from`, `call` and `outputs`."""
 
+    call: PlanText | None = None
+    """For `items`: `systems.py:function`, which takes an item and returns its output."""
+    outputs: PlanText | None = None
+    """For `items`: a file of outputs, relative to the plan. `{dataset}` is a data set's name."""
+    samples: Annotated[Count, Field(le=1000)] | None = None
+    """For `items`: how many outputs each item gets. They are averaged within their item."""
     pending: bool = False
     """Lock before `code` is written; `planner bind` fills it in."""
     external: bool = False
@@ -150,6 +156,11 @@ class Model(ModelFamily):
     """Its own threshold, in the units of its own scores. A row is flagged at or above it."""
     seeds: Several[Annotated[Whole, Field(ge=0, lt=2**32)]] | None = None
     """It is tuned and fitted with each of these, and a fold's score is their mean."""
+
+    @field_validator("call", "outputs")
+    @classmethod
+    def _portable(cls, path: str) -> str:
+        return path.replace("\\", "/")
 
     @field_validator("invalid")
     @classmethod

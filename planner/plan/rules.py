@@ -9,6 +9,7 @@ from pathlib import PureWindowsPath
 from planner.core.findings import Finding, error, suggest
 from planner.core.words import counted
 from planner.plan.data_schema import Data, Slice
+from planner.plan.item_rules import item_findings
 from planner.plan.model_schema import Model
 from planner.plan.schema import Floor, Plan
 
@@ -18,14 +19,20 @@ _ABOUT_TARGETS = ("target", "positive", "order", "relabel")
 
 
 def findings(plan: Plan) -> list[Finding]:
-    found = [*_data(plan), *_splits(plan), *_success(plan), *_ablations(plan), *_lists(plan)]
-    for field, model in plan.stated_models().items():
-        found += [*_model(field, model), *_column(field, model, plan.data)]
+    found = [*_data(plan), *_splits(plan), *_success(plan), *_lists(plan), *item_findings(plan)]
+    if plan.data.kind.has_items:
+        found += _files_of_items(plan)
+    else:
+        found += _ablations(plan)
+        for field, model in plan.stated_models().items():
+            # A key of items has a finding of its own.
+            if not (model.call or model.outputs):
+                found += [*_model(field, model), *_column(field, model, plan.data)]
+        found += _training(plan)
     for name, slicing in plan.slices.items():
         found += _slice(f"slices.{name}", slicing)
     if plan.metric.code:
         found += code_reference("metric.code", plan.metric.code, "metrics.py:score")
-    found += _training(plan)
     if plan.test.pairs and plan.splits.resampling().lies_in_halves:
         message = "test.pairs has no effect, since each repeat of split_half is a pair."
         found.append(_conflict("test.pairs", message, "Remove it, and set splits.repeats."))
@@ -67,6 +74,18 @@ def code_reference(field: str, reference: str, example: str) -> Iterator[Finding
     if not (path.endswith(".py") and function.isidentifier()):
         message = f'{field} is "{reference}", which names no file and function.'
         yield error("plan.invalid_value", field, message, f"Write {example}.")
+
+
+def _files_of_items(plan: Plan) -> Iterator[Finding]:
+    if plan.metric.total:
+        yield from code_reference("metric.total", plan.metric.total, "metrics.py:total")
+    for field, model in plan.stated_models().items():
+        if model.call:
+            yield from code_reference(f"{field}.call", model.call, "systems.py:answer")
+        if model.outputs:
+            yield from relative(f"{field}.outputs", model.outputs)
+        for entry in model.files or ():
+            yield from relative(f"{field}.files", entry)
 
 
 def _data(plan: Plan) -> Iterator[Finding]:

@@ -34,12 +34,14 @@ from planner.plan.default_tests import USUAL, WITHOUT_HALVES, DefaultTests
 from planner.plan.model_schema import Ablation, Baselines, Model
 from planner.plan.splits_schema import Splits
 from planner.plan.variants import Scope, Values
+from planner.targets import KINDS
 
 FEWEST_PAIRS = 10
 
 ThresholdPolicy = Literal["default", "auto", "tuned", "cost", "youden"]
 Across = Literal["bonferroni", "in_order", "separate"]
 Variants = Annotated[dict[PlanText, dict[str, Any]] | None, AfterValidator(lambda v: v or None)]
+Tokenizer = Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"]
 Claim = Literal["superiority", "non_inferiority", "equivalence"]
 
 
@@ -72,6 +74,10 @@ class Metric(PlanSection):
     """Why it fits the question."""
     code: Annotated[PlanText, AfterValidator(lambda path: path.replace("\\", "/"))] | None = None
     """For `own`: `metrics.py:function`, which takes `truth`, `prediction` and perhaps `score`."""
+    total: Annotated[PlanText, AfterValidator(lambda path: path.replace("\\", "/"))] | None = None
+    """For `own` on items: a function that turns the sums of what `code` gives into the score."""
+    tokenize: Annotated[Tokenizer, AnyCase] | None = None
+    """For `bleu`: sacreBLEU's tokeniser. Default `13a`, or `zh` for Chinese references."""
     name: PlanText | None = None
     """For `mean_score` and `own`: what reports call it."""
     higher_is_better: bool | None = None
@@ -234,7 +240,7 @@ class Plan(PlanSection):
         cls, given: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
     ) -> Self:
         """Each variant is validated as a plan of its own, and then written out like one."""
-        plan: Self = validate(given := variants.completed(given))
+        plan: Self = validate(given := _with_scheme(variants.completed(given)))
         defaults = info.context or USUAL
         plan._settle_test(defaults)
         if not isinstance(given, dict) or not (plan.datasets or plan.hypotheses):
@@ -272,6 +278,9 @@ class Plan(PlanSection):
             self.test._settle(method=instead or "half_samples")
         # The same row under several seeds is no independent evidence either.
         independent &= not any(model.seeds for model in self.stated_models().values())
+        is_mean = self.data.kind.is_mean(self.metric.primary, has_total=bool(self.metric.total))
+        if is_mean and independent and not scheme.trains:
+            self.test._settle(method="paired_t")
         self.test._settle(
             method=scheme.default_test(self.metric.primary, independent_rows=independent)
         )
@@ -302,6 +311,17 @@ class Plan(PlanSection):
         """These plain YAML values state every default. Loading them gives this plan again."""
         plain: dict[str, Any] = _lists(self.model_dump(exclude_none=True))
         return plain
+
+
+def _with_scheme(given: Any) -> Any:
+    """A task that trains nothing has only one scheme, which a plan therefore need not state."""
+    data = given.get("data") if isinstance(given, dict) else None
+    if not isinstance(data, dict) or not isinstance(splits := given.get("splits") or {}, dict):
+        return given
+    for kind in KINDS:
+        if kind.task == lower_case(data.get("task")) and not kind.has_truth:
+            return given | {"splits": {"scheme": "all_test"} | splits}
+    return given
 
 
 def plan_schema() -> dict[str, Any]:

@@ -17,6 +17,7 @@ from planner.core.digests import digest, portable_digest, with_lf
 from planner.core.errors import InputError, RecordError
 from planner.core.files import on_disk
 from planner.core.folds import Folds
+from planner.core.items import Outputs
 from planner.core.predictions import ModelLog, Observations, Predictions
 from planner.core.verdict import Verdict
 from planner.measures.own import KnownScores
@@ -26,6 +27,7 @@ from planner.record.labels import with_released
 from planner.record.layout import escapes
 from planner.record.lock import Lock
 from planner.record.messages import stored_messages, with_messages
+from planner.record.outputs import decode_outputs
 from planner.record.store import Record, by_content
 from planner.targets import target_of
 
@@ -57,6 +59,10 @@ def predictions_name(run: int, evaluation: str) -> str:
 
 def half_predictions_name(run: int, evaluation: str) -> str:
     return run_file(run, f"{for_evaluation('halves', evaluation)}.csv")
+
+
+def outputs_name(run: int, evaluation: str) -> str:
+    return run_file(run, f"{for_evaluation('outputs', evaluation)}.jsonl")
 
 
 def own_scores_name(run: int, evaluation: str) -> str:
@@ -161,6 +167,12 @@ def read_predictions(
 ) -> Predictions:
     with understood(name := predictions_name(run, evaluation)):
         return tables.decode_predictions(record.read(name), observations)
+
+
+def read_outputs(record: Record, name: str) -> dict[str, Outputs]:
+    """Read by model the outputs that a run, or a submission, stored under this name."""
+    with understood(name):
+        return decode_outputs(record.read(name))
 
 
 def read_half_table(record: Record, run: int, evaluation: str) -> bytes:

@@ -77,3 +77,7 @@ class DeviationV3(v2.DeviationV2):
 
 class DataV3(v2.DataV2):
     time_step: str | None = None
+
+
+class ModelV3(v1.ModelV1):
+    outputs: str | None = None

@@ -51,7 +51,14 @@ def collect_code(experiment: Experiment, folder: Path, *, with_pending: bool) ->
             continue
         fix = f"Check the path, or set {learner.field}.pending: true if it is still to come."
         roots = [
-            _add_entry(code, folder, where, reference, learner.field, fix if model.code else _MOVE)
+            _add_entry(
+                code,
+                folder,
+                where,
+                reference,
+                learner.field,
+                fix if model.code or model.call else _MOVE,
+            )
             for where, reference in learner.entries()
         ]
         if None in roots:
@@ -69,12 +76,13 @@ def collect_code(experiment: Experiment, folder: Path, *, with_pending: bool) ->
             for root in roots if name.endswith(".py") else ():
                 _follow_imports(code, folder, root or "", name, learner.field)
     metrics = {
-        experiment.scopes[name].field("metric"): hypothesis.metric.code
+        experiment.scopes[name].field("metric"): hypothesis.metric
         for name, hypothesis in experiment.hypotheses.items()
     }
-    for owner, reference in metrics.items():
-        if reference:
-            _add_entry(code, folder, f"{owner}.code", reference, owner, _MOVE)
+    for owner, metric in metrics.items():
+        for key, reference in (("code", metric.code), ("total", metric.total)):
+            if reference:
+                _add_entry(code, folder, f"{owner}.{key}", reference, owner, _MOVE)
     return code
 
 

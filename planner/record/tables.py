@@ -151,6 +151,10 @@ def _encode_on(
     score_columns = observations.kind.score_columns()
     seeded = any(None not in own.by_seed for own in predictions.values())
     titles = [title for own in _prediction_titles(observations.kind).values() for title in own]
+    # Items have one fold and no seeds. Every system's counts have the same shape.
+    for own in list(predictions.values())[:1]:
+        for metric, counts in (own.first_seed[0].counts or {}).items():
+            titles += [f"{metric}:{number}" for number in range(counts.shape[1])]
     if seeded:
         titles.append("seed")
     parts = [_header(titles)]
@@ -167,6 +171,7 @@ def _encode_on(
                 *_side_by_side(made.predicted.astype(observations.truth.dtype)),
                 np.full(len(made.rows), int(made.scores is not None and made.probabilistic)),
                 *scores.T,
+                *(column for counts in (made.counts or {}).values() for column in counts.T),
             ]
             if seeded:
                 columns.append(np.full(len(made.rows), np.nan if seed is None else seed))
@@ -182,6 +187,8 @@ def _by_model(
     layout = np.dtype(list(fields.items()))
     held = [name for name, titles in _prediction_titles(kind).items() for _ in titles]
     columns = [place for place, name in enumerate(held) if name in fields]
+    if "counts" in fields:
+        columns += range(len(held), len(held) + layout["counts"].shape[0])
     if "seed" in fields:
         columns.append(-1)
     start = stored.index(b"\n")
@@ -200,7 +207,16 @@ def _by_model(
 
 
 def decode_predictions(stored: bytes, observations: Observations) -> Predictions:
-    seeded = stored[: stored.index(b"\n")].endswith(b",seed")
+    titles = stored[: stored.index(b"\n")].decode().split(",")
+    seeded = titles[-1] == "seed"
+    counted = [title.partition(":")[0] for title in titles if ":" in title]
+    has_counts = observations.kind.has_items
+
+    def counts_in(block: NDArray[np.void]) -> dict[str, NDArray[np.float64]]:
+        return {
+            metric: block["counts"][:, np.array(counted) == metric]
+            for metric in dict.fromkeys(counted)
+        }
 
     def of_model(table: NDArray[np.void]) -> ModelPredictions:
         by_seed: dict[Seed, list[FoldPrediction]] = {}
@@ -220,6 +236,7 @@ def decode_predictions(stored: bytes, observations: Observations) -> Predictions
             block["prediction"].copy(),
             scores.copy() if scored else None,
             probabilistic=bool(block["is_probability"][0]) or not scored,
+            counts=counts_in(block) if has_counts else None,
         )
 
     fields = {
@@ -229,6 +246,8 @@ def decode_predictions(stored: bytes, observations: Observations) -> Predictions
         "is_probability": np.intp,
         "scores": (np.float64, (len(observations.kind.score_columns()),)),
     } | ({"seed": np.float64} if seeded else {})
+    if has_counts:
+        fields["counts"] = (np.float64, (len(counted),))
     return {model: of_model(table) for model, table in _by_model(stored, observations.kind, fields)}
 
 

@@ -39,7 +39,11 @@ def wilcoxon(pair: PairedRows) -> Inference:
 
 def _gains(pair: PairedRows) -> FoldGains:
     ours, theirs = pair.fits
-    values = pair.metric.sign * (ours.predicted - theirs.predicted)
+    if ours.counts is not None and theirs.counts is not None:
+        name = pair.metric.base_name
+        values = pair.metric.sign * (ours.counts[name] - theirs.counts[name])[:, 0]
+    else:
+        values = pair.metric.sign * (ours.predicted - theirs.predicted)
     return FoldGains(values, 1, 0.0, pair.tolerance)
 
 

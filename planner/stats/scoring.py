@@ -93,6 +93,8 @@ def pool_ranks(made: ModelPredictions) -> EachSeed:
 def take(each_seed: EachSeed, places: NDArray[np.intp]) -> EachSeed:
     def taken(one: FoldPrediction) -> FoldPrediction:
         scores = None if one.scores is None else one.scores[places]
+        if one.counts is not None:
+            one = replace(one, counts={name: own[places] for name, own in one.counts.items()})
         return replace(one, rows=one.rows[places], predicted=one.predicted[places], scores=scores)
 
     return tuple(map(taken, each_seed))

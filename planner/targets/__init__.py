@@ -15,6 +15,7 @@ _FILES = (
     "many_classes",
     "regression",
     "scores",
+    "items",
 )
 
 KINDS: tuple[type[Target], ...] = tuple(

@@ -26,6 +26,9 @@ class ItemScores(Regression):
     def takes_metric(self, base_name: str, needs: str) -> bool:
         return base_name == "mean_score"
 
+    def is_mean(self, metric: str, *, has_total: bool) -> bool:
+        return metric == "mean_score"
+
     @property
     def data_set_noun(self) -> str:
         return "data set"

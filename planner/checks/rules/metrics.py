@@ -22,7 +22,7 @@ _EXAMPLES = {
     "costs": "costs: {false_positive: 1, false_negative: 10}",
 }
 _STATED = {"code": "metrics.py:score", "name": "ROUGE-L", "higher_is_better": "true"}
-_FRACTIONS = ("brier", "r2", "mape", "nrmse")
+_FRACTIONS = ("brier", "r2", "mape", "nrmse", "wer")
 _FIXED_ANSWERS = {"always_negative": 0, "always_positive": 1}
 _ONE_CLASS_BASELINES = ("most_frequent", "prior", *_FIXED_ANSWERS)
 _CERTAIN_BASELINES = ("most_frequent", "stratified", *_FIXED_ANSWERS)
@@ -42,7 +42,10 @@ def of_name(hypothesis: Hypothesis, name: str, classes: Classes, field: str) -> 
     kind, of_target = METRICS[base_name], hypothesis.task.kind
     if not of_target.takes_metric(base_name, kind.needs):
         message = f"{name} is no metric for {of_target.task}."
-        yield error("metric.wrong_task", field, message, f"Use {of_target.usual_metrics}.")
+        fix = f"Use {of_target.usual_metrics}."
+        if kind.needs == "output":
+            fix += f" For {name}, set data.task: items, and give each system's outputs."
+        yield error("metric.wrong_task", field, message, fix)
     elif kind.scaled and not hypothesis.resampling.time_column:
         message = f"{name} scales errors by a naive forecast, so it needs rows in time order."
         yield error("metric.needs_series", field, message, "Use splits.scheme time, or mae.")
@@ -88,6 +91,11 @@ def of_stated_keys(hypothesis: Hypothesis) -> Iterator[Finding]:
         elif given and not users:
             message = f"{field} has no meaning for {metric.primary}."
             yield error("plan.conflict", field, message, "Remove it, or change metric.primary.")
+
+    for key, user in (("total", "own"), ("tokenize", "bleu")):
+        if getattr(metric, key) and user not in (metric.primary, *metric.secondary):
+            message = f"metric.{key} is for {user}, which the plan does not use."
+            yield error("plan.conflict", f"metric.{key}", message, "Remove it.")
 
 
 def missing_parameter(key: str) -> Finding:

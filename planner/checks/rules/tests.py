@@ -65,7 +65,11 @@ def _sound_test(scheme: Resampling, can_halve: CanHalve | None) -> str:
 def _on_rows(
     hypothesis: Hypothesis, name: str, method: Method, primary: Measure | None, classes: Classes
 ) -> Iterator[Finding]:
-    if method.metric and primary is not None and primary.name != method.metric:
+    if method.metric == "mean_score" and primary is not None and hypothesis.task.kind.has_items:
+        if not primary.is_mean_of_items:
+            message = f"{name} tests a mean over items, but {primary.label} is no such mean."
+            yield error("test.wrong_metric", _FIELD, message, "Use bootstrap.")
+    elif method.metric and primary is not None and primary.name != method.metric:
         message = f"{name} tests {method.metric} only, but the primary metric is {primary.name}."
         yield error("test.wrong_metric", _FIELD, message, "Use bootstrap.")
     elif method.metric == "roc_auc" and has_many_classes(classes):

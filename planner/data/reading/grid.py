@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, error
+from planner.core.items import as_text
 from planner.plan.data_schema import Read
 
 END = "\r"
@@ -29,6 +30,8 @@ class Request:
     columns: tuple[str, ...] | None = None
     """These are names for a file that has none."""
     space_after_separator: bool | None = None
+    keeps_values: bool = False
+    """With this, a cell may be a list or a mapping, and its column keeps the values as they are."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,25 @@ class RawColumn:
     """This is a file that lacks it, where the table is made of several."""
     blanked: bool = False
     """A bundle emptied it, because its study did not use it."""
+    values: Sequence[Any] | None = None
+    """These are the cells as JSON values, where the request asked for them."""
+
+    @classmethod
+    def keeping(cls, name: str, values: Sequence[Any]) -> Self:
+        plain = [as_text(value) if isinstance(value, list | dict) else value for value in values]
+        # A long id keeps its digits.
+        plain = [str(v) if type(v) is int and abs(v) >= 10**15 else v for v in plain]
+        return replace(cls.of(name, plain), values=values)
+
+    def as_values(self) -> Sequence[Any]:
+        """A cell is a number only where the format stores one. An empty cell is None."""
+        if self.values is not None:
+            return self.values
+        values: list[Any] = [cell or None for cell in self.cells()]
+        for row, number in enumerate([] if self.numbers is None else self.numbers.tolist()):
+            if number == number:
+                values[row] = int(number) if number.is_integer() else number
+        return values
 
     @classmethod
     def of(cls, name: str, cells: Sequence[Any], *, nominal: bool = False) -> Self:
@@ -81,7 +103,8 @@ class RawColumn:
     def first(self, rows: int) -> "RawColumn":
         packed = self.packed and pack(list(itertools.islice(self.cells(), rows)))
         numbers = None if self.numbers is None else self.numbers[:rows]
-        return replace(self, packed=packed, numbers=numbers)
+        values = self.values and self.values[:rows]
+        return replace(self, packed=packed, numbers=numbers, values=values)
 
     def after(self, rows: int) -> "RawColumn":
         packed = self.packed and self.packed.split(END, rows)[-1]
@@ -92,7 +115,8 @@ class RawColumn:
         """This returns the column without the other rows."""
         packed = self.packed and pack(list(itertools.compress(self.cells(), kept.tolist())))
         numbers = None if self.numbers is None else self.numbers[kept]
-        return replace(self, packed=packed, numbers=numbers)
+        values = self.values and list(itertools.compress(self.values, kept.tolist()))
+        return replace(self, packed=packed, numbers=numbers, values=values)
 
     def only(self, kept: NDArray[np.bool_]) -> "RawColumn":
         """This returns the column with the other rows' cells emptied."""

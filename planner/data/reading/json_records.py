@@ -25,25 +25,29 @@ def _whole(digits: str) -> int | str:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, parse_int=_whole)
+# pandas writes NaN for an empty cell.
+_EXACT_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, parse_constant=lambda _: None)
+_DEEPEST = 100
 
 
 def read_json(path: Path, request: Request) -> Grid:
     cells: dict[str, list[Any]] = {}
     numbers: list[int] = []
     with open_text(path, request.read.encoding) as file:
-        unit, records = _records(file)
+        unit, records = _records(file, _EXACT_DECODER if request.keeps_values else _DECODER)
         for number, record in records:
             if type(record) is not _Pairs:
                 raise unreadable(f"In the data, {unit} {number} is no record with names.", _FIX)
-            for name, value in _flattened(record):
+            for name, value in record if request.keeps_values else _flattened(record):
                 column = cells.setdefault(name, [])
                 if len(column) > len(numbers):
                     raise unreadable(f'In the data, {unit} {number} has "{name}" twice.', _FIX)
                 column += [None] * (len(numbers) - len(column))
-                column.append(value)
+                column.append(_plain(value) if request.keeps_values else value)
             numbers.append(number)
             limits.check_cells(len(numbers) * len(cells))
-    columns = [_column(name, found, len(numbers)) for name, found in cells.items()]
+    make = _kept_column if request.keeps_values else _column
+    columns = [make(name, found, len(numbers)) for name, found in cells.items()]
     grid = stored_grid(
         columns, len(numbers), request, format="json", encoding=request.read.encoding
     )
@@ -51,22 +55,24 @@ def read_json(path: Path, request: Request) -> Grid:
     return grid
 
 
-def _records(file: TextIO) -> tuple[str, Iterable[tuple[int, Any]]]:
+def _records(file: TextIO, decoder: json.JSONDecoder) -> tuple[str, Iterable[tuple[int, Any]]]:
     """This returns what the numbers count, lines or records, and the numbered records."""
     lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
     opening = list(itertools.islice(lines, 1))
     if opening and opening[0][1].lstrip().startswith("["):
         start, line = opening[0]
-        return "record", enumerate(_parsed(line + file.read(), start), 1)
-    return "line", ((n, _parsed(line, n)) for n, line in itertools.chain(opening, lines))
+        return "record", enumerate(_parsed(line + file.read(), start, decoder), 1)
+    return "line", ((n, _parsed(line, n, decoder)) for n, line in itertools.chain(opening, lines))
 
 
-def _parsed(text: str, start: int) -> Any:
+def _parsed(text: str, start: int, decoder: json.JSONDecoder) -> Any:
     try:
-        return _DECODER.decode(text.rstrip())
+        return decoder.decode(text.rstrip())
     except json.JSONDecodeError as problem:
         where = f"Line {start + problem.lineno - 1} of the data"
         raise unreadable(f"{where} is not valid JSON: {problem.msg}.", _FIX) from None
+    except ValueError:
+        raise unreadable(f"Line {start} of the data has a number that is too long.", _FIX) from None
     except RecursionError:
         raise unreadable(f"Line {start} of the data is nested too deeply.", _FIX) from None
 
@@ -83,3 +89,17 @@ def _column(name: str, cells: list[Any], rows: int) -> RawColumn:
     if any(isinstance(cell, list) for cell in cells):
         return RawColumn(name, "", unusable="lists")
     return RawColumn.of(name, cells + [None] * (rows - len(cells)))
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    if not isinstance(value, list):
+        return value
+    if depth > _DEEPEST:
+        raise unreadable("A cell of the data is nested too deeply.", _FIX)
+    if type(value) is _Pairs:
+        return {key: _plain(each, depth + 1) for key, each in value}
+    return [_plain(each, depth + 1) for each in value]
+
+
+def _kept_column(name: str, cells: list[Any], rows: int) -> RawColumn:
+    return RawColumn.keeping(name, cells + [None] * (rows - len(cells)))

@@ -1,5 +1,6 @@
 """Parquet, through the optional extra."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,12 @@ def read_parquet(path: Path, request: Request) -> Grid:
             table = file.read()
         table.validate(full=True)
         limits.check_bytes(sum(map(_spelled_out_size, table.columns)))
-        columns = [_column(*pair) for pair in zip(schema, table.columns, strict=True)]
+        columns = [
+            _nested(field, cells)
+            if request.keeps_values and cells.type.num_fields
+            else _column(field, cells)
+            for field, cells in zip(schema, table.columns, strict=True)
+        ]
     except MemoryError:
         raise
     except (pa.ArrowException, ValueError) as problem:
@@ -44,6 +50,15 @@ def _spelled_out_size(cells: Any) -> int:
         return int(cells.nbytes)
     lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in cells.chunks)
     return sum(pc.sum(length).as_py() or 0 for length in lengths)
+
+
+def _nested(field: Any, cells: Any) -> RawColumn:
+    """This keeps lists and records, as far as JSON could hold them."""
+    try:
+        values = json.loads(json.dumps(cells.to_pylist()), parse_constant=lambda _: None)
+    except TypeError:
+        return RawColumn(field.name, "", unusable=f"values of the type {field.type}")
+    return RawColumn.keeping(field.name, values)
 
 
 def _column(field: Any, cells: Any) -> RawColumn:

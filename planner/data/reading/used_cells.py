@@ -7,6 +7,7 @@ so that each cell is typed as it was in the original.
 
 import csv
 import itertools
+import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -51,6 +52,8 @@ class _Note(BaseModel):
     """The rows were chosen by these conditions of `data.only`."""
     blanked: list[int] = []
     """These are the positions of the columns that were emptied."""
+    values: list[int] = []
+    """These are the positions of the columns whose cells are written as JSON."""
     categories: list[int]
     """These are the positions of the columns that the original declares to be categories."""
     numbers: dict[int, list[int]]
@@ -80,11 +83,12 @@ def write_used_cells(
         columns=request.columns,
         only=dict(only),
         blanked=[place for place, column in enumerate(columns) if column.blanked],
+        values=[place for place, column in enumerate(columns) if column.values is not None],
         categories=[place for place, column in enumerate(columns) if column.nominal],
         numbers={
             place: _rows_of_text(column)
             for place, column in enumerate(columns)
-            if column.numbers is not None
+            if column.numbers is not None and column.values is None
         },
     )
     note_beside(path).write_bytes(note.model_dump_json().encode() + b"\n")
@@ -103,6 +107,9 @@ def _rows_of_text(column: RawColumn) -> list[int]:
 
 def _written(column: RawColumn) -> Iterator[str]:
     """A stored number keeps every digit, or a refit would not be identical."""
+    if column.values is not None:
+        yield from map(json.dumps, column.values)
+        return
     if column.numbers is None:
         yield from column.cells()
         return
@@ -120,6 +127,9 @@ def read_used_cells(path: Path, request: Request) -> tuple[Grid, Read]:
         columns, rows = _read_columns(path)
         for place, texts in note.numbers.items():
             columns[place] = _with_numbers(columns[place], set(texts))
+        for place in note.values:
+            values = list(map(json.loads, columns[place].cells()))
+            columns[place] = RawColumn.keeping(columns[place].name, values)
         for place in note.categories:
             columns[place] = replace(columns[place], nominal=True)
         for place in note.blanked:

@@ -16,11 +16,6 @@ class AllTest(OneTestPart):
     tests = (*ROW_TESTS, "paired_t", "wilcoxon")
     trains = draws_parts = keeps_units_whole = False
 
-    def default_test(self, metric: str, *, independent_rows: bool) -> str:
-        if metric == "mean_score" and independent_rows:
-            return "paired_t"
-        return super().default_test(metric, independent_rows=independent_rows)
-
     def outer(self, pool: Pool, seed: int) -> Iterator[Split]:
         yield pool.split(np.ones(len(pool.rows), dtype=bool))
 

@@ -45,6 +45,7 @@ from planner.record.lock import (
 )
 from planner.record.machine import installed_versions
 from planner.record.student_code import Code, collect_code, unarchived
+from planner.study.locking.outputs import pin_outputs, with_digests
 from planner.study.locking.pinning import lacking_prefixes, mismatches, pin_encoders
 
 Splitter = Callable[[str, Hypothesis, Dataset], Folds]
@@ -136,7 +137,8 @@ def prepare(
     readable = not (lacks_target or any(map(_touches_data, faults)))
     own: list[tuple[str, Iterable[Finding]]] = []
     experiment = compile_plan(plan, family).under(rules)
-    evaluations, datasets, rows, models = experiment.evaluations, {}, {}, {}
+    evaluations, datasets, rows = experiment.evaluations, {}, {}
+    models: dict[str, dict[str, ModelRecord]] = {}
     for key, each in evaluations.items() if readable and "data" not in pending else ():
         listed = each.task.roles.features and "*" not in "".join(each.task.roles.features)
         known = earlier.get(key) if earlier and not listed else None
@@ -163,6 +165,11 @@ def prepare(
                 )
         except PlanError as problem:
             own.append((key, problem.findings))
+    digests: dict[str, dict[str, str]] = {}
+    for key, dataset in datasets.items():
+        if whole and dataset.items and not faults and not _errors(dict(own).get(key, ())):
+            digests[key], about_outputs = pin_outputs(evaluations[key], dataset.items, folder)
+            own.append((key, about_outputs))
     if whole and rules.tests_by_halves and draft.values is not None:
         # Only the rows show whether they can be halved. Where not, all is done again without.
         instead = _defaults_instead(experiment, datasets, rows)
@@ -193,7 +200,8 @@ def prepare(
     if not whole:
         found = [f for f in found if f.code.startswith("name.") or f.code.endswith("missing")]
     elif not _errors(found):
-        models = {key: each.model_records() for key, each in evaluations.items()}
+        for key, each in evaluations.items():
+            models[key] = with_digests(each.model_records(), digests.get(key, {}))
         if advise != "never":
             advice, timed = [], advise == "with_time"
             for key, each in evaluations.items():

@@ -20,6 +20,7 @@ from planner.record import tables
 from planner.record.layout import StudyLayout
 from planner.resampling.faults import UnworkableError
 from planner.study.running.evaluation import Evaluation
+from planner.study.running.items import evaluate_items
 from planner.study.running.judging import Evaluated, Fitted
 from planner.study.running.metric_trial import try_metric
 from planner.study.sharing.privacy import redacted_fits
@@ -70,14 +71,19 @@ def evaluate(
 
     What will be stored needs a `redactor`, which takes the data's values out of error messages.
     """
-    for each in evaluations:
+    fitting = [each for each in evaluations if not each.dataset.items]
+    for each in fitting:
         if each.own_metric:
             try_metric(each.own_metric, each.hypothesis, each.dataset, each.folds)
             each.own_metric.close()  # A search starts it again.
-    jobs = _encoded([each.job() for each in evaluations], settings, cache)
+    jobs = _encoded([each.job() for each in fitting], settings, cache)
+    outcomes = iter(_predict(jobs, settings, cache) if jobs else ())
     fits = {}
-    for each, outcome in zip(evaluations, _predict(jobs, settings, cache), strict=True):
-        fitted = _as_stored(each, outcome)
+    for each in evaluations:
+        if each.dataset.items:
+            fitted = evaluate_items(each, settings, cache)
+        else:
+            fitted = _as_stored(each, next(outcomes))
         fits[each.key] = redacted_fits(fitted, redactor) if redactor else fitted
     rows = {each.key: (each.observations, each.folds) for each in evaluations}
     return Evaluated(evaluations[0].plan, evaluations[0].code, rows, fits)

@@ -8,6 +8,7 @@ from pathlib import Path
 from planner.core.descriptions import ModelRecord
 from planner.core.errors import InputError
 from planner.core.folds import Folds
+from planner.core.items import Outputs
 from planner.core.predictions import Observations, OutsideScores, Seed
 from planner.data.dataset import Dataset
 from planner.data.outside import read_scores
@@ -43,6 +44,8 @@ class Evaluation:
     """The plan's paths start from this folder."""
     outside: Mapping[str, Mapping[Seed, OutsideScores]] = field(default_factory=dict)
     """These are the submitted scores of the models that were trained elsewhere."""
+    outputs: Mapping[str, Outputs] = field(default_factory=dict)
+    """These are the outputs for items that are at hand, by model. Its system is not asked."""
 
     @property
     def hypothesis(self) -> Hypothesis:
@@ -96,9 +99,28 @@ def locked_evaluations(
     evaluations = []
     for key in lock.experiment.evaluations:
         evaluation = locked_evaluation(record, lock, key, datasets[key])
-        outside = _submitted_scores(record, lock, evaluation, before)
-        evaluations.append(replace(evaluation, outside=outside))
+        if evaluation.dataset.items:
+            outputs = _submitted_outputs(record, lock, key, before)
+            evaluations.append(replace(evaluation, outputs=outputs))
+        else:
+            outside = _submitted_scores(record, lock, evaluation, before)
+            evaluations.append(replace(evaluation, outside=outside))
     return evaluations
+
+
+def _submitted_outputs(record: Record, lock: Lock, key: str, before: float) -> dict[str, Outputs]:
+    outputs = {}
+    for model, submission in submissions_for(record.history, lock, key, before).items():
+        if submission is None:
+            submit = record.layout.command("submit", submit_options(key, model))
+            raise InputError(
+                f"The system {model} is run elsewhere, and has no outputs for these items yet."
+                f"\nImport them: {submit}"
+            )
+        # A bundle without the data lacks them.
+        if record.holds(submission.scores):
+            outputs[model] = contents.read_outputs(record, submission.scores)[submission.model]
+    return outputs
 
 
 def _submitted_scores(

@@ -80,6 +80,8 @@ def _store(
     for key, fitted in fits.items():
         if fitted.half_table:
             files[contents.half_predictions_name(number, key)] = fitted.half_table
+        if fitted.outputs:
+            files[contents.outputs_name(number, key)] = fitted.outputs
         if fitted.own_scores:
             files[contents.own_scores_name(number, key)] = json.dumps(fitted.own_scores).encode()
     state = state_of(record.after(event, files))

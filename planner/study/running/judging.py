@@ -12,6 +12,7 @@ from planner.core.folds import Folds, OuterFold
 from planner.core.predictions import FoldPrediction, ModelLog, Observations, Predictions
 from planner.core.verdict import Verdict
 from planner.execute.student_metric import StudentMetric
+from planner.execute.student_total import StudentTotal
 from planner.experiment.hypothesis import Hypothesis
 from planner.measures.own import KnownScores, OwnScores, UnknownScoreError
 from planner.record import contents, tables
@@ -29,6 +30,10 @@ class Fitted:
     """Judging by a metric of the student's own leaves that metric's values here."""
     half_table: bytes = b""
     """These are the predictions within halves, which only the test `half_samples` has."""
+    outputs: bytes = b""
+    """These are the outputs for items, of which `table` holds the counts."""
+    notes: tuple[str, ...] = ()
+    """These say how the outputs were counted, and stand beside the verdict."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +54,8 @@ class Evaluated:
             own = OwnScores(fitted.own_scores, function)
             stored = fitted.table, fitted.half_table, fitted.differences
             try:
-                judged[key] = judge_stored(self.plan, key, observations, folds, *stored, run, own)
+                made, verdict = judge_stored(self.plan, key, observations, folds, *stored, run, own)
+                judged[key] = made, replace(verdict, notes=(*verdict.notes, *fitted.notes))
             finally:
                 if function:
                     function.close()
@@ -57,6 +63,10 @@ class Evaluated:
 
 
 def own_metric_of(hypothesis: Hypothesis, code: Mapping[str, bytes]) -> StudentMetric | None:
+    if hypothesis.task.kind.has_items:
+        # `metric.code` has scored each item already, so only a total is still to be called.
+        total = hypothesis.metric.total
+        return StudentTotal(total, code, hypothesis.seed) if total else None
     reference, whole_groups = hypothesis.metric.code, hypothesis.rules.resamples_whole_groups
     return StudentMetric(reference, code, hypothesis.seed, whole_groups) if reference else None
 
@@ -79,6 +89,10 @@ def judge_stored(
         predictions = tables.decode_predictions(table, observations)
     scored, halves = hypothesis.scored_keys(met), None
     _require_locked(predictions, folds.outer, hypothesis, scored, run)
+    metrics = {hypothesis.metric.primary, *hypothesis.metric.secondary}
+    for made in predictions.values():
+        if (counts := made.first_seed[0].counts) is not None and counts.keys() != metrics:
+            raise RecordError(f"The counts of run {run} are not those of the locked metrics.")
     # Only an exploration may go without the halves that its test needs.
     if isinstance(plan, Lock) and hypothesis.pairs != len({fold.repeat for fold in folds.halves}):
         raise off_the_folds(run)

@@ -125,6 +125,7 @@ _UNSEEN_ORDINALS = {
     "unknown_value": -1,
     "encoded_missing_value": -2,
 }
+_NAIVE = StepEntry("predictor", None, "planner.catalogue.adapters.NaiveForecast", dense=True)
 _KEEP_EMPTY = {"keep_empty_features": True}
 
 STEPS: dict[str, StepEntry] = {
@@ -206,8 +207,8 @@ STEPS: dict[str, StepEntry] = {
     "qda": _predictor("discriminant_analysis", "QuadraticDiscriminantAnalysis", None, dense=True),
     "gaussian_process": _pair("gaussian_process", "GaussianProcess", dense=True),
     "mlp": _pair("neural_network", "MLP"),
-    "last_value": StepEntry("predictor", None, "planner.catalogue.adapters.NaiveForecast"),
-    "seasonal_naive": StepEntry("predictor", None, "planner.catalogue.adapters.NaiveForecast"),
+    "last_value": _NAIVE,
+    "seasonal_naive": _NAIVE,
     "calibrated": _predictor("calibration", "CalibratedClassifierCV", None),
     # With no penalty at all, the one-hot columns of a category leave the fit without a solution.
     "cox": _survival("linear_model.CoxPHSurvivalAnalysis", defaults={"alpha": 0.0001}),

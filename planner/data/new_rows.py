@@ -18,7 +18,7 @@ from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.files import check_file, read_grid
 from planner.data.reading.folders import file_grid, files_under, of_the_usual_kind
-from planner.data.reading.grid import Grid, RawColumn, Request, quoted
+from planner.data.reading.grid import Grid, Places, RawColumn, Request, quoted
 from planner.data.reading.naming import name_columns
 from planner.data.reading.table_types import type_columns
 from planner.plan.data_schema import Data, Read
@@ -42,6 +42,7 @@ class NewRows:
     cells: dict[str, list[str]]
     """This holds every column of the file, as written."""
     notes: tuple[str, ...]
+    places: Places
 
 
 def read_new_rows(path: Path, training: Training, read: Read) -> NewRows:
@@ -73,7 +74,7 @@ def read_new_rows(path: Path, training: Training, read: Read) -> NewRows:
             values = levels.as_objects()
         table[name] = pd.Series(values, dtype=values.dtype)
     written = {name: list(column.cells()) for name, column in columns.items()}
-    return NewRows(pd.DataFrame(table), written, tuple(notes))
+    return NewRows(pd.DataFrame(table), written, tuple(notes), grid.places)
 
 
 def _with_features(path: Path, training: Training, read: Read) -> tuple[Grid, dict[str, RawColumn]]:

@@ -64,6 +64,8 @@ class ModelFacts(BaseModel):
     """A model that has an `embed` step gets a process of its own."""
     code: dict[str, str] = {}
     """These are the archived files, in base64."""
+    series: dict[str, Any] | None = None
+    """A model that reads earlier targets says here how to find them among new rows."""
 
 
 @dataclass(frozen=True)

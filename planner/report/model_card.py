@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from planner.core.deviations import assignments
 from planner.core.digests import short
+from planner.core.forecast import NAIVE_COLUMNS
 from planner.core.message import say
 from planner.core.predictions import FoldChoice
 from planner.core.words import counted, listing, stop, words
@@ -54,7 +55,7 @@ def card_text(result: EvaluationResult, known: CardFacts) -> str:
     sections = (
         _training(result, known),
         _performance(result),
-        _inputs(known),
+        _inputs(result, known),
         _loading(result, known),
     )
     lock = result.run.written_lock
@@ -121,9 +122,20 @@ def _performance(result: EvaluationResult) -> Section:
     return Section("Performance", blocks)
 
 
-def _inputs(known: CardFacts) -> Section:
+def _inputs(result: EvaluationResult, known: CardFacts) -> Section:
     table = Table("inputs", "", text_columns("Column", "Type"), tuple(known.kinds.items()))
-    return Section("Inputs", (table,))
+    forecast, record = result.hypothesis.task.roles.forecast, result.locked.data
+    past = (*forecast.lag_names, *NAIVE_COLUMNS.values()) if forecast else ()
+    if not (forecast and record and (made := [name for name in known.kinds if name in past])):
+        return Section("Inputs", (table,))
+    given = listing((forecast.order_by, *forecast.series, forecast.target))
+    how = (
+        f"The model forecasts {counted(forecast.horizon, 'time')} ahead, where one time is "
+        f"{record.time_step}. planner predict works out {listing(made)} itself. In their place, "
+        f"give it the columns {given}, with the earlier rows of each series, and leave the target "
+        "empty on the rows to forecast."
+    )
+    return Section("Inputs", (table, Paragraph(how)))
 
 
 def _loading(result: EvaluationResult, known: CardFacts) -> Section:

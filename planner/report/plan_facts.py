@@ -134,12 +134,23 @@ def data_remarks(task: Task, record: DataRecord | None) -> list[str]:
         pairs = (f"{old} as {new}" for old, new in data.relabel.items())
         lines.append(say("page.relabel", pairs=listing(pairs)))
     lines += [
+        *_of_a_forecast(task, record),
         say("page.no_target") if data.missing_target == "drop" else None,
         _expectations(data.pending),
         data.source and stop(f"Source: {data.source}"),
         data.prior_exposure and stop(f"Declared earlier exposure: {data.prior_exposure}"),
     ]
     return [line for line in lines if line]
+
+
+def _of_a_forecast(task: Task, record: DataRecord | None) -> list[str]:
+    forecast, lines = task.roles.forecast, list[str]()
+    if forecast and record and record.time_step:
+        lines.append(say("page.time_step", column=forecast.order_by, step=record.time_step))
+    if forecast and forecast.lags:
+        count = f" ({record.left_out.get('no_lag', 0):,})" if record else ""
+        lines.append(say("page.lags", lags=listing(map(str, forecast.lags)), count=count))
+    return lines
 
 
 def _expectations(pending: Pending | None) -> str | None:

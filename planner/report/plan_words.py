@@ -116,6 +116,10 @@ def metric_options(hypothesis: Hypothesis) -> list[str]:
     said: list[str] = [say("page.metric_options", options=assignments(options))] if options else []
     if "mase" in (metric.primary, *metric.secondary):
         said.append(say("page.mase", season=metric.season or 1))
+        if hypothesis.resampling.series_columns:
+            said.append(say("page.mase_by_series"))
+    elif metric.season and hypothesis.resampling.forecast_horizon:
+        said.append(say("page.season", season=metric.season))
     if metric.code:
         said.append(say("page.own_metric", name=metric.name, code=metric.code))
     if costs and costs.matrix:

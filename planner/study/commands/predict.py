@@ -8,9 +8,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from planner.core.digests import file_digest
 from planner.core.errors import InputError, PlanError
 from planner.data.new_rows import Training, read_new_rows
+from planner.data.new_series import TrainingSeries, read_rows_to_forecast
 from planner.data.prediction_table import answers, beside, writer_for
 from planner.execute.model_file import ModelFacts, apply, facts_of
 from planner.execute.whole_fits import carry_out
@@ -36,7 +39,11 @@ def predict(
         Data.model_validate(facts.data), facts.reading, facts.kinds, facts.categories
     )
     try:
-        rows = read_new_rows(data, training, read_options(read))
+        if facts.series:
+            series = TypeAdapter(TrainingSeries).validate_python(facts.series)
+            rows = read_rows_to_forecast(data, training, series, read_options(read))
+        else:
+            rows = read_new_rows(data, training, read_options(read))
     except PlanError as problem:
         said = str(problem)
         option = ""

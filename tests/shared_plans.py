@@ -15,7 +15,7 @@ ACCEPTED = {
 
 
 def copy_shared(top):
-    for folder in ("studies", "theses"):
+    for folder in ("studies", "theses", "next"):
         shutil.copytree(SHARED / folder, top / folder, copy_function=shutil.copyfile)
         for inner in (top / folder, *(top / folder).rglob("*/")):
             inner.chmod(0o755)

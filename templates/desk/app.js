@@ -144,6 +144,7 @@ for (const button of ["approve", "request-changes", "acknowledge", "release"]) {
     const decision = { kind, file, subject: subjectOf(packet, kind), by: session.name.trim(), comment: notes.comment.trim() };
     const told = await signAndSave(packet, decision);
     notes.sent.push(decision);
+    remember(packet, decision);
     keepSession();
     refresh();
     $("decision-message").focus();

@@ -1,5 +1,6 @@
 // What the desk holds: a packet for each lock, and what the supervisor typed and decided on it.
 // The tab keeps that through a reload. It never keeps the key or the labels.
+// For later days the browser keeps only which decision was signed, with no name, plan or comment.
 
 const AWAITS = { approval: "your approval", labels: "the test labels", acknowledgement: "your acknowledgement" };
 const OUTCOMES = {
@@ -66,10 +67,37 @@ function lastSent(packet, kind) {
   return notesOn(packet).sent.findLast((each) => each.subject === subjectOf(packet, kind));
 }
 
-// That is their decision on the plan in this tab, or else the one that the packet tells of.
+function remembered({ lock }) {
+  try {
+    return [...JSON.parse(localStorage.getItem(`evalplan-${lock.id}`))];
+  } catch {
+    return [];
+  }
+}
+
+function remember(packet, { kind, subject }) {
+  const decision = { kind, subject, key: desk.key.fingerprint, head: packet.head, day: new Date().toLocaleDateString("sv") };
+  try {
+    localStorage.setItem(`evalplan-${packet.lock.id}`, JSON.stringify([...remembered(packet), decision]));
+  } catch {
+    // The decision is saved all the same.
+  }
+}
+
+// Returns what was signed on that subject on an earlier visit. Another key's decision is not theirs.
+function signedEarlier(packet, kind) {
+  const isTheirs = (each) => !desk.key || each.key === desk.key.fingerprint;
+  return remembered(packet).findLast((each) => each?.subject === subjectOf(packet, kind) && isTheirs(each));
+}
+
+// That is their decision on the plan in this tab, or else on this very packet, or else the one that
+// the packet tells of, or else one on another file with this lock.
 function ownDecision(packet) {
   const own = packet.signed.findLast((each) => String(each.version) === packet.lock.version && each.key === desk.key?.fingerprint);
-  return lastSent(packet, "approval")?.kind ?? (own && (own.approves ? "approval" : "changes"));
+  const told = own && (own.approves ? "approval" : "changes");
+  const earlier = signedEarlier(packet, "approval");
+  const known = earlier && (!told || earlier.head === packet.head) ? earlier.kind : told;
+  return lastSent(packet, "approval")?.kind ?? known;
 }
 
 function hasUnsentComment({ comment, sent }) {
@@ -85,7 +113,7 @@ function laterVersion({ lock }) {
 function stateOf(packet) {
   if (laterVersion(packet)) return { tone: "neutral", text: "Replaced by a later version" };
   const plan = ownDecision(packet);
-  const done = ["comment", "acknowledgement", "release"].filter((kind) => lastSent(packet, kind));
+  const done = ["comment", "acknowledgement", "release"].filter((kind) => lastSent(packet, kind) ?? signedEarlier(packet, kind));
   const answered = {
     approval: plan,
     labels: done.includes("release"),
@@ -94,7 +122,10 @@ function stateOf(packet) {
   const waiting = plan === "changes" ? [] : packet.awaits.filter((kind) => !answered[kind]);
   if (waiting.length) return { waits: true, tone: "caution", text: `Waits for ${waiting.map((kind) => AWAITS[kind]).join(" and ")}` };
   const outcomes = [plan, ...done].filter(Boolean).map((kind) => OUTCOMES[kind]);
-  return outcomes.length ? { tone: "good", text: outcomes.join(", ") } : { tone: "neutral", text: "Needs no decision" };
+  if (!outcomes.length) return { tone: "neutral", text: "Needs no decision" };
+  // The student may never have got that answer, so the supervisor can see how old it is.
+  const last = notesOn(packet).sent.length ? null : signedEarlier(packet, done.at(-1) ?? "approval");
+  return { tone: "good", text: outcomes.join(", ") + (last ? ` on ${last.day}` : "") };
 }
 
 // Two students may give their studies one name. The fingerprint then tells the locks apart.

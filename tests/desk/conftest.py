@@ -20,4 +20,6 @@ def desk_file(tmp_path_factory):
 @pytest.fixture
 def desk(browser, desk_file):
     browser.send("SetWindowRect", width=820, height=1100)
-    return Desk(browser, desk_file)
+    opened = Desk(browser, desk_file)
+    opened.script("localStorage.clear()")
+    return opened

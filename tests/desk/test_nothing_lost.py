@@ -1,5 +1,7 @@
 """The desk keeps what was typed, and signs once."""
 
+from datetime import date
+
 import pytest
 
 from planner import Study
@@ -141,3 +143,18 @@ def test_a_comment_on_a_result_leaves_the_approval_alone(desk, bench, key, tmp_p
     assert entered.approval == "signed" and "amend" not in entered.next_step
     assert "Shorten the write-up." in entered.text
     assert bench.study.verify(trust=f"{key}.pub").approval == "trusted"
+
+
+def test_a_decided_packet_says_so_on_another_day(desk, packet, key, tmp_path):
+    desk.open(packet)
+    desk.open_key(key)
+    desk.type("#comment", COMMENT)
+    desk.download("#approve", tmp_path)
+    desk.reload()
+    desk.receive(packet)
+    assert desk.states() == [f"Approved on {date.today()}"]
+    kept = desk.script("return JSON.stringify({...localStorage})")
+    assert "approval" in kept and COMMENT.split()[0] not in kept
+
+    desk.make_key(PASSPHRASE, tmp_path)
+    assert desk.states() == ["Waits for your approval"]

@@ -58,7 +58,8 @@ def test_each_decision_travels_there_and_back(bench, mail, key):
     third = bench.study.packet(mail / "3.packet")
     assert (third.awaits, third.head) == (("acknowledgement",), run.head)
     assert Study(third.path).status().verdict == run.verdict
-    assert stages(mail)["3.packet"] == "awaiting_acknowledgement"
+    shutil.copy(bench.lock_file(2), mail / "lock.yaml")
+    assert stages(mail) == {"1.packet": "replaced", "3.packet": "awaiting_acknowledgement"}
     bench.study.approve(signature=Study(third.path).approve(key=key, acknowledge=True).signature)
     assert stages(mail)["3.packet"] == "finished"
     verified = bench.study.verify(trust=f"{key}.pub")
@@ -196,20 +197,23 @@ def test_an_unsigned_approval_does_not_hide_a_signed_request_for_changes(sent_ba
 
 
 def test_an_overview_counts_no_revision_as_a_deviation(sent_back, tmp_path, mail, key):
-    def rows():
-        lines = Study.overview(tmp_path).text.splitlines()
+    def rows(folder=tmp_path):
+        lines = Study.overview(folder).text.splitlines()
         return {cells[0]: cells[2:] for cells in (re.split(r"  +", line) for line in lines)}
 
     study = sent_back.study
+    assert "confirmatory" not in study.status().text + study.verify().text
+    assert rows()["other/plans/study.yaml"][1:3] == ["-", "no result yet"]
     sent_back.set("success.min_gain", 0.02)
     study.amend("As asked.")
     study.approve(signature=Study(study.packet(mail / "2.packet").path).approve(key=key).signature)
     verdict = study.run(jobs=1).verdict.replace("_", " ")
     study.packet(mail / "3.packet")
     assert rows()["other/plans/study.yaml"] == ["signed", verdict, "confirmatory", "0"]
-    assert rows()["mail/3.packet"] == ["signed", verdict, "confirmatory", "-"]
+    assert "mail/3.packet" not in rows()
+    assert rows(mail)["3.packet"] == ["signed", verdict, "confirmatory", "-"]
     sent_back.set("success.min_gain", 0.03)
     study.amend("Second thoughts.")
     study.packet(mail / "4.packet")
     assert rows()["other/plans/study.yaml"][-1] == "1 (1 major)"
-    assert rows()["mail/4.packet"][-1] == "at least 1 (1 major)"
+    assert rows(mail)["4.packet"][-1] == "at least 1 (1 major)"

@@ -5,6 +5,9 @@ from planner.core.wording.forms import Wording
 WORDING: Wording = {
     # The status, as each output states it.
     "status.before_reasons": "{status}.",
+    "status.no_result": "no result yet",
+    "status.confirmatory_means": "The run kept to the locked plan. That says nothing about which "
+    "way the result went.",
     "status.in_terminal": "Status: {standing}",
     "status.of_hypothesis_in_terminal": "Status of {name}: {standing}",
     "status.of_planned_analysis": "Its status is {status}, so it is not confirmatory.",

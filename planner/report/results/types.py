@@ -197,6 +197,8 @@ class StatusResult(HasDeviations, CommandResult):
     _submitted: str = ""
     _received: bool = False
     """It is true for a packet or a lock on its own."""
+    _events: int = 0
+    """The packet tells of so many events. Of two about one lock, the later tells of more."""
     _reported: dict[str, HypothesisState] = field(default_factory=dict)
     """A packet with a result reports these hypotheses. One of format 2 reports none."""
     _has_several: bool = False

@@ -180,7 +180,7 @@ def _verdicts_and_statuses(study: StatusResult) -> tuple[str, str]:
     hypotheses = study._state.hypotheses if study._state and study.lock else study._reported
     if hypotheses:
         verdicts = [each.verdict for each in hypotheses.values()]
-        statuses = [each.status for each in hypotheses.values()]
+        statuses = [_status_word(each) for each in hypotheses.values()]
         return _tallied(verdicts), _tallied(statuses)
     if study.verdict and study._has_several:  # A packet of format 2 reports `main` alone.
         return f"{MAIN}: {study.verdict}", f"{MAIN}: {study.status}"
@@ -398,8 +398,15 @@ def _verdict_and_first(verdict: VerdictWord | None, scope: str, first: VerdictWo
 
 
 def _with_reasons(hypothesis: HypothesisState | HypothesisResult) -> str:
-    status = say("status.before_reasons", status=hypothesis.status)
+    status = say("status.before_reasons", status=_status_word(hypothesis))
     return " ".join([status, *hypothesis.status_reasons])
+
+
+def _status_word(hypothesis: HypothesisState | HypothesisResult) -> str:
+    """What will lower the status is worth knowing early. Nothing is confirmatory before a run."""
+    if hypothesis.verdict is None and hypothesis.status == "confirmatory":
+        return say("status.no_result")
+    return hypothesis.status
 
 
 def _deviations(state: StudyState) -> str:

@@ -1,7 +1,10 @@
 """The first screen shows the verdict, how far it counts, and every deviation."""
 
+from typing import Literal
+
 from planner.core.deviations import Deviation, by_occasion, those_that_count
 from planner.core.digests import short
+from planner.core.message import say
 from planner.core.numbers import level, p_statement
 from planner.core.words import capital, counted, inline, listing, sentences, words
 from planner.record.runs import Attempt
@@ -33,8 +36,9 @@ from planner.report.prose import VERDICT_WORDS, caveats_on, name_of_test, result
 from planner.report.sections.scores import CLAUSES
 from planner.trust.results import HypothesisResult, RunResult
 
-_STATUS_TONES: dict[str, Tone] = {
-    "confirmatory": "good",
+# Only a verdict is ever green, since a green "confirmatory" reads as "confirmed".
+_STATUS_STYLES: dict[str, Tone | Literal["muted"]] = {
+    "confirmatory": "muted",
     "unverified": "caution",
     "exploratory": "caution",
     "deviated": "alert",
@@ -108,7 +112,8 @@ def _standing(run: RunResult) -> Facts:
         status = fact("Status", *_reasons_by_hypothesis(run))
     else:
         only = run.first
-        status = fact("Status", Mark(only.status, _STATUS_TONES[only.status]), *only.status_reasons)
+        reasons = only.status_reasons or (say("status.confirmatory_means"),)
+        status = fact("Status", Mark(only.status, _STATUS_STYLES[only.status]), *reasons)
     if run.is_exploration:
         note = "None. This ran the draft, which is not registered, so it confirms nothing."
         return facts(status, fact("Lock", note))
@@ -332,8 +337,5 @@ def _marks(result: HypothesisResult) -> tuple[Mark, Mark]:
     word, counts = result.verdict.verdict, result.status == "confirmatory"
     return (
         Mark(capital(words(word)), "good" if word == "supported" and counts else "strong"),
-        Mark(
-            result.status,
-            "good" if counts else "alert" if result.status == "deviated" else "caution",
-        ),
+        Mark(result.status, _STATUS_STYLES[result.status]),
     )

@@ -64,8 +64,23 @@ def overview(folder: Path) -> OverviewResult:
             approval="signed" if received.lock in signed else received.approval,
         )
 
-    studies = (among_the_others(study) if study._received else study for study in found)
-    return OverviewResult(studies=tuple(studies), _folder=folder)
+    studies = [among_the_others(study) if study._received else study for study in found]
+    return OverviewResult(studies=_one_for_each_lock(studies), _folder=folder)
+
+
+def _one_for_each_lock(studies: list[StatusResult]) -> tuple[StatusResult, ...]:
+    """A file that was sent is left out where another, or the study itself, tells all and more."""
+
+    def knowledge(study: StatusResult) -> tuple[int, bool]:
+        return len(study._state.log) if study._state else study._events, not study._received
+
+    best = {study.lock: study for study in sorted(studies, key=knowledge)}
+    listed = []
+    for study in studies:
+        other = best[study.lock]
+        if other is study or not study._received or study.verdict not in (None, other.verdict):
+            listed.append(study)
+    return tuple(listed)
 
 
 def _plans_under(folder: Path) -> Iterator[Path]:

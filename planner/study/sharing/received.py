@@ -61,6 +61,7 @@ def received_status(path: Path) -> StatusResult:
         path=path,
         hypotheses={name: each for name, each in reported.items() if name != MAIN},
         _received=True,
+        _events=len(packet.body.history) if packet else 0,
         _reported=reported,
         _has_several=len(lock.experiment.hypotheses) > 1,
         _replaces=frozenset(replaced_ids(packet or lock)),

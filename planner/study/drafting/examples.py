@@ -7,7 +7,9 @@ and which of its keys carry over to a student's own data. `--help` reads it, so 
 from dataclasses import dataclass, field
 from typing import Literal
 
-Need = Literal["classes", "two classes", "numbers", "text", "images", "text or images", "a seal"]
+Need = Literal[
+    "classes", "two classes", "numbers", "text", "images", "text or images", "a seal", "a series"
+]
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ EXAMPLES = {
             "splits.gap": "the distinct times between training and test rows such as 0",
         },
     ),
+    "forecast": Example(files=("data/sales.csv",), need="a series"),
     "text": Example(files=("data/tickets.csv",), need="text"),
     "own-code": Example(
         files=("models.py",),

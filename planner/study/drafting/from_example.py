@@ -113,12 +113,14 @@ def adapted(
         drafts = {}
         for file in data:
             try:
-                drafts[file] = first_draft([file], target, plan, read, categorical)
+                drafts[file] = first_draft([file], target, plan, read, categorical, forecast=False)
             except PlanError as problem:
                 raise PlanError([_of_one_set(file, each) for each in problem.findings]) from None
         draft = _over_datasets(drafts, source)
     else:
-        draft = first_draft(data, target, plan, read, categorical)
+        draft = first_draft(
+            data, target, plan, read, categorical, forecast=example.need == "a series"
+        )
     if example.need and not _holds(draft, example.need):
         raise InputError(_lacking(name, example.need, data[0]))
     if draft.has_images and example.need == "text or images":
@@ -229,6 +231,7 @@ def _holds(draft: FirstDraft, need: Need) -> bool:
         "text": draft.has_text,
         "images": draft.has_images,
         "text or images": draft.has_text or draft.has_images,
+        "a series": editing.has(draft.text, "splits.horizon"),
         "a seal": editing.has(draft.text, "data.seal"),
     }[need]
 
@@ -239,6 +242,12 @@ def _lacking(name: str, need: Need, data: Path) -> str:
             f"{data} is not sealed: no seal.json that fits it lies beside it.\n"
             "Whoever keeps the labels runs planner seal, and sends you the folder `student`. "
             "Give init the data.csv in that folder."
+        )
+    if need == "a series":
+        return (
+            f"init finds no series to forecast in {data}.\nIt looks in one file for a target of "
+            "numbers, a column of evenly spaced dates or numbered times, and 30 or more times in "
+            "each series, none of them twice. Or leave out --like, and add splits.horizon yourself."
         )
     what = f"a target of {need}" if need in ("classes", "two classes", "numbers") else need
     return (

@@ -39,8 +39,13 @@ def first_draft(
     plan_path: Path,
     read: Read = _UNSET,
     categorical: Sequence[str] = (),
+    *,
+    forecast: bool | None = None,
 ) -> FirstDraft:
-    """The draft is the blank template where there is no data."""
+    """The draft is the blank template where there is no data.
+
+    `forecast` says whether a series is drafted as one. By default the data decides.
+    """
     values: dict[str, Any] = {
         "choices": None,
         "kind": target_of("classification", ("negative", "positive")),
@@ -53,7 +58,9 @@ def first_draft(
     if data:
         if not (target or data[0].is_dir()):
             raise InputError("init has to know what to predict.\nName it with --target COLUMN.")
-        values = _fitted(data, target, plan_path, read) | {"categorical": list(categorical)}
+        values = _fitted(data, target, plan_path, read, forecast) | {
+            "categorical": list(categorical)
+        }
     templates = Environment(
         loader=FileSystemLoader(bundled("templates")),
         undefined=StrictUndefined,
@@ -67,7 +74,12 @@ def first_draft(
     if (choices := values["choices"]) is None:
         return FirstDraft(text)
     from planner.checks.missing_codes import coded_values
+    from planner.study.drafting.series import as_forecast
 
+    asked = []
+    if series := values["series"]:
+        asked.append(series.question(is_drafted=series.is_forecast))
+        text = as_forecast(text, series, flow) if series.is_forecast else text
     table = values["opened"].table
     faults = [table.faults[name] for name in choices.excluded if name in table.faults]
     advice = [table.advice[name] for name in choices.dataset.features if name in table.advice]
@@ -77,7 +89,7 @@ def first_draft(
         text,
         choices.excluded,
         choices.suspects,
-        (*codes, *dict.fromkeys(faults), *advice, *table.notes),
+        (*codes, *dict.fromkeys(faults), *advice, *table.notes, *asked),
         len(choices.class_counts),
         bool(choices.features_of("text")),
         bool(values["images"]),
@@ -86,13 +98,14 @@ def first_draft(
 
 
 def _fitted(
-    files: Sequence[Path], target: str | None, plan_path: Path, read: Read
+    files: Sequence[Path], target: str | None, plan_path: Path, read: Read, forecast: bool | None
 ) -> dict[str, Any]:
     from planner.checks.seeds import SEEDS
     from planner.data.reading.folders import FILE, SPLIT
     from planner.data.sealed import seal_beside
     from planner.study.drafting.choices import choose, draft_models
     from planner.study.drafting.parts import by_part, read_parts
+    from planner.study.drafting.series import find_series
     from planner.study.drafting.splitting import REPEATS, SEED
     from planner.study.drafting.table import (
         has_identical_files,
@@ -123,7 +136,11 @@ def _fitted(
         choices = replace(choices, data=whole.relabelled(choices.data, choices.dataset.classes))
     if is_folder and not parted and has_identical_files(data, paths[FILE]):
         choices = replace(choices, data=choices.data.model_copy(update={"duplicates": "same_fold"}))
-    if not (choices.dataset.features or images):
+    # A split that comes with the data is never overruled.
+    series = None if forecast is False or parts or sealed or images else find_series(choices)
+    if series and (forecast or series.is_forecast):
+        series, choices = replace(series, is_forecast=True), series.settled(choices)
+    if not (choices.dataset.features or images or series):
         reasons = ""
         for name, why in choices.excluded.items():
             # No plan is written, so advice on its keys could not be followed.
@@ -133,6 +150,7 @@ def _fitted(
         raise InputError(f"No column of {data.name} is left to be a feature.{reasons}")
     return {
         "choices": choices,
+        "series": series,
         "kind": choices.dataset.kind,
         "models": draft_models(choices.dataset, has_images=bool(images)),
         "seeds": SEEDS,

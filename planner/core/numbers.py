@@ -116,11 +116,13 @@ class Scale:
 
     def gains(self, gain: float | None, interval: Interval | None) -> tuple[str, str, str]:
         """The estimate and its two bounds get the same number of decimals."""
-        values = (gain, *(interval or (None, None)))
-        defined = [value for value in values if value is not None]
-        places = _keeping_sides(defined, self.limits, self.gain_decimals)
+        values, places = (gain, *(interval or (None, None))), self.decimals_of(gain, interval)
         estimate, low, high = (fixed(value, places, signed=True) for value in values)
         return estimate, low, high
+
+    def decimals_of(self, gain: float | None, interval: Interval | None) -> int:
+        defined = [value for value in (gain, *(interval or ())) if value is not None]
+        return _keeping_sides(defined, self.limits, self.gain_decimals)
 
     def gain(self, value: float | None) -> str:
         return self.gains(value, None)[0]

@@ -8,7 +8,9 @@ import re
 from planner.core.failures import failure
 from planner.core.message import OlderText, say, together
 
+_ON_RANKS = "On ranks taken within each fold"
 _CODES = {
+    _ON_RANKS: "note.gain_on_ranks",
     "is approximate. With unstable learners": "caveat.approximate",
     "A slice's interval covers the choice of its rows only": "caveat.slices",
     "treats folds as independent": "caveat.independent_folds",
@@ -35,7 +37,10 @@ def recognised(text: str) -> str:
         return text
     before, pooling, after = text.partition(_POOLING)
     if pooling:
-        return together(recognised(before.strip()), say("note.pooling"), recognised(after.strip()))
+        own, on_ranks, gain = before.partition(_ON_RANKS)
+        ranks = recognised(f"{on_ranks}{gain}".strip())
+        pooled = say("note.pooling")
+        return together(recognised(own.strip()), ranks, pooled, recognised(after.strip()))
     code = next((code for phrase, code in _CODES.items() if phrase in text), "")
     return OlderText(text, code, {"thesis": _for_a_thesis(text)})
 

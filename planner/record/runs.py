@@ -18,6 +18,8 @@ class Approval:
     key: str = ""
     """This is the signing key's fingerprint, as `ssh-keygen -l` prints it."""
     changes_requested: bool = False
+    objected: bool = False
+    """A signed request for changes stands beside an approval that the student recorded."""
 
     @property
     def missing(self) -> bool:

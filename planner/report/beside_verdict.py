@@ -1,6 +1,8 @@
 """Accepted findings, other plans on the same rows and pretrained encoders qualify a verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from planner.core.descriptions import MAIN
 from planner.core.digests import short
@@ -10,7 +12,8 @@ from planner.core.words import inline, stop, words
 from planner.learners.steps import named_encoders
 from planner.record.notes import RelatedPlan
 from planner.report.document import Box, Bullets
-from planner.trust.results import HypothesisResult
+from planner.report.pooling import pooled
+from planner.trust.results import EvaluationResult, HypothesisResult
 
 TITLE = "Accepted by the author, although it can make the verdict wrong"
 RELATED = "Other plans on these rows"
@@ -72,6 +75,23 @@ def input_notes(result: HypothesisResult) -> list[str]:
     """These notes say what fitting found of the inputs, such as texts that were cut."""
     notes: list[str] = []
     for name, evaluation in (result.datasets or {"": result.first}).items():
-        for note in dict.fromkeys(note for log in evaluation.logs.values() for note in log.notes):
+        logged = (note for log in evaluation.logs.values() for note in log.notes)
+        for note in dict.fromkeys([*logged, *_clipped_log_loss(evaluation)]):
             notes.append(say("caveat.on_dataset", name=name, caveat=note) if name else note)
     return notes
+
+
+def _clipped_log_loss(result: EvaluationResult) -> Iterator[str]:
+    metric = result.hypothesis.metric
+    if "log_loss" not in (metric.primary, *metric.secondary):
+        return
+    for key in ("candidate", "strong"):
+        made = pooled(result, key)
+        if made.scores is None or not made.probabilistic:
+            continue
+        truth, chances = result.observations.truth[made.rows].astype(np.intp), made.scores
+        if chances.ndim == 1:
+            chances = np.column_stack([1 - chances, chances])
+        if count := int((chances[np.arange(len(truth)), truth] == 0).sum()):
+            name = result.verdict.models[key].name
+            yield say("caveat.certain_and_wrong", model=name, count=count)

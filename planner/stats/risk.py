@@ -13,9 +13,6 @@ from planner.stats.own_scores import ALPHA
 
 Events = NDArray[np.bool_]
 
-CLIP = 1e-6
-"""A probability of 0 or 1 has no logit."""
-
 
 @dataclass(frozen=True)
 class Coefficient:
@@ -29,20 +26,31 @@ class Calibration:
     """This is calibration in the large, with the slope held at 1. The ideal is 0."""
     slope: Coefficient | None
     """The ideal is 1. It is None where the probabilities separate the classes, or are all alike."""
-    clipped: int
+    certain_and_wrong: int
+    """So many predictions gave a probability of 0 to what happened. One leaves no slope."""
 
 
 def calibration(events: Events, chances: Floats, units: NDArray[np.intp]) -> Calibration:
-    """Predictions of one unit, such as a row in several repeats, do not count as independent."""
-    kept = np.clip(chances, CLIP, 1 - CLIP)
-    logits, clipped = scipy.special.logit(kept), int((kept != chances).sum())
-    if events.all() or not events.any():
-        return Calibration(None, None, clipped)
-    ones, yes, no = np.ones((len(logits), 1)), logits[events], logits[~events]
-    slope = None
-    if yes.min() < no.max() and no.min() < yes.max():
-        slope = _last_coefficient(np.column_stack([ones, logits]), 0 * logits, events, units)
-    return Calibration(_last_coefficient(ones, logits, events, units), slope, clipped)
+    """Predictions of one unit, such as a row in several repeats, do not count as independent.
+
+    A probability of 0 or 1 has an infinite logit. Clipping it would let the clip decide the result,
+    so such a prediction keeps its probability whatever the coefficients are.
+    """
+    logits = scipy.special.logit(chances)
+    finite = np.isfinite(logits)
+    wrong = int((~finite & (events != (chances == 1))).sum())
+    ones = np.ones((len(logits), 1))
+    intercept = slope = None
+    if 0 < events.sum() - (chances == 1).sum() < finite.sum():
+        intercept = _last_coefficient(ones, logits, events, units)
+    yes, no = logits[finite & events], logits[finite & ~events]
+    if not wrong and len(yes) and len(no) and yes.min() < no.max() and no.min() < yes.max():
+        # Under any positive slope, a prediction that is certain and right adds nothing to the fit.
+        design = np.column_stack([ones, logits])[finite]
+        slope = _last_coefficient(design, np.zeros(len(design)), events[finite], units[finite])
+        if slope and slope.value <= 0 and not finite.all():
+            slope = None
+    return Calibration(intercept, slope, wrong)
 
 
 def _last_coefficient(

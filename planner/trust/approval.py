@@ -132,8 +132,9 @@ def approval_of(
         if _STRENGTH.index(given.state) > _STRENGTH.index(best.state):
             best = given
     if best.state == "recorded":
-        words = [best.description, *_objections(history, version, before)]
-        return replace(best, description="; ".join(words))
+        objections = _objections(history, version, before)
+        words = "; ".join([best.description, *objections])
+        return replace(best, description=words, objected=bool(objections))
     return best
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
@@ -85,7 +86,24 @@ def test_calibration_is_a_logistic_regression_on_the_logits():
 def test_separated_or_certain_probabilities():
     assert calibration(CHANCES > 0.5, CHANCES, ROWS).slope is None
     assert calibration(TRUTH == 1, np.full(len(ROWS), 0.3), ROWS).slope is None
-    assert calibration(TRUTH == 1, CHANCES.round(), ROWS).clipped == len(ROWS)
+    rounded = calibration(TRUTH == 1, CHANCES.round(), ROWS)
+    assert (rounded.intercept, rounded.slope) == (None, None)
+    assert rounded.certain_and_wrong == (CHANCES.round() != TRUTH).sum() > 0
+
+
+def test_no_clip_decides_the_calibration_of_certain_predictions():
+    events, sure = TRUTH == 1, ROWS % 4 == 0
+    right = np.where(sure, TRUTH, CHANCES)
+    found = calibration(events, right, ROWS)
+    rest = calibration(events[~sure], CHANCES[~sure], ROWS[~sure])
+    assert found.slope == rest.slope and found.certain_and_wrong == 0
+
+    one_wrong = np.where(ROWS == 0, 1 - TRUTH, right)
+    found = calibration(events, one_wrong, ROWS)
+    assert found.slope is None and found.certain_and_wrong == 1
+    # The intercept is the shift of the logits at which the expected events are the observed ones.
+    shifted = expit(logit(one_wrong) + found.intercept.value)
+    assert shifted.sum() == pytest.approx(events.sum())
 
 
 def test_net_benefit_follows_from_the_confusion_table():

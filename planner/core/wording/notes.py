@@ -94,6 +94,9 @@ _OF_METRICS: Wording = {
     "caveat.mape_near_zero": "MAPE divides by the true value, which is near 0 in {count:,} test "
     "{row}{count:plural} (under {share:.0%} of the median). Small errors there can decide the "
     "score.",
+    "caveat.certain_and_wrong": "{model:quoted} gave the true class a probability of 0 in "
+    "{count:,} prediction{count:plural}. Its log loss is finite only because probabilities are "
+    "clipped, as in scikit-learn, and depends on where.",
     "caveat.no_positive": "The {metric} leaves out {count:,} group{count:plural} with no positive.",
     "caveat.no_probabilities": "Without probabilities from {names:quoted}, {metrics} cannot be "
     "computed there.",
@@ -149,8 +152,12 @@ _ON_SLICES: Wording = {
     "note.gain_on_ranks": "On ranks taken within each fold the gain is {gain}.",
     "note.pooling": "Pooling mixes fits whose scores can differ in scale, as under different "
     "settings.",
-    "note.ranks_disagree": "The {slice} would be {pooled} on pooled scores and {ranked} on ranks, "
-    "so it is unresolved.",
+    "note.ranks_disagree": Forms(
+        "The {slice} would be {pooled} on pooled scores and {ranked} on ranks, so it is "
+        "unresolved.",
+        thesis="The condition is unresolved here, because its outcome changes when scores are "
+        "replaced by their ranks within each fold, which puts all folds on one scale.",
+    ),
 }
 
 WORDING: Wording = _OF_SCHEMES | _OF_TESTS | _OF_MODELS | _OF_METRICS | _ON_COMPARISONS | _ON_SLICES

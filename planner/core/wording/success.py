@@ -89,10 +89,10 @@ _RULE: Wording = {
         thesis="The hypothesis concerned {scope}, and no later one. The hypothesis counted as "
         "supported if {needs}.",
     ),
-    "success.otherwise": "It counted as not supported if the data ruled this out, and the result "
-    "as inconclusive otherwise.",
-    "success.otherwise_of_several": "It counted as not supported if the data ruled out one of "
-    "these conditions, and the result as inconclusive otherwise.",
+    "success.otherwise": "A hypothesis counted as not supported if the data ruled its condition "
+    "out, and the result as inconclusive otherwise.",
+    "success.otherwise_of_several": "A hypothesis counted as not supported if the data ruled out "
+    "one of its conditions, and the result as inconclusive otherwise.",
 }
 
 # These say why a clause is met, failed or unresolved.
@@ -144,57 +144,68 @@ _RULINGS: Wording = {
 _FINDINGS: Wording = {
     "finding.minimum": Forms(" by the required {least}", thesis=" by at least {least}"),
     "finding.superiority.met": Forms(
-        "{ours} did better than {theirs}", thesis="This gain is significant."
+        "{ours} did better than {theirs}",
+        thesis="the {metric} of {ours} was significantly {better} than that of {theirs}",
     ),
     "finding.superiority.reached": Forms(
         "{ours} did better than {theirs}",
-        thesis="This gain is significant and reaches the required minimum of {least}.",
+        thesis="the {metric} of {ours} was significantly {better} than that of {theirs}, and "
+        "the gain reached the required {least}",
     ),
     "finding.superiority.worse": Forms(
-        "{ours} did worse than {theirs}", thesis="The candidate was thus significantly worse."
+        "{ours} did worse than {theirs}",
+        thesis="the {metric} of {ours} was significantly {worse} than that of {theirs}",
     ),
     "finding.superiority.too_small": Forms(
         "{ours} did better than {theirs}, but not{minimum}",
-        thesis="This gain is significant, but falls short of the required minimum of {least}.",
+        thesis="the {metric} of {ours} was significantly {better} than that of {theirs}, but "
+        "by less than the required {least}",
     ),
     "finding.superiority.short": Forms(
         "{ours} did better than {theirs}, but was not shown to do so{minimum}",
-        thesis="This gain is significant, but is not shown to reach the required minimum of "
-        "{least}.",
+        thesis="the {metric} of {ours} was significantly {better} than that of {theirs}, but "
+        "the gain was not shown to reach the required {least}",
     ),
     "finding.superiority.failed": Forms(
         "{ours} did not beat {theirs}{minimum}",
-        thesis="The data thus rule out that the candidate is better{minimum}.",
+        thesis="the data rule out that the {metric} of {ours} is {better} than that of "
+        "{theirs}{minimum}",
     ),
     "finding.superiority.unresolved": Forms(
         "the data do not settle whether {ours} beats {theirs}{minimum}",
-        thesis="The data thus neither show nor rule out that the candidate is better{minimum}.",
+        thesis="the data neither show nor rule out that the {metric} of {ours} is {better} than "
+        "that of {theirs}{minimum}",
     ),
     "finding.non_inferiority.met": Forms(
         "{ours} was non-inferior to {theirs} within the margin of {margin}",
-        thesis="The candidate was thus non-inferior within the margin of {margin}.",
+        thesis="{ours} was non-inferior to {theirs}: the data rule out that its {metric} is "
+        "{worse} by {margin} or more",
     ),
     "finding.non_inferiority.failed": Forms(
         "{ours} did worse than {theirs} by more than the margin of {margin}",
-        thesis="The candidate was thus worse by more than the margin of {margin}.",
+        thesis="the {metric} of {ours} was {worse} than that of {theirs} by more than the margin "
+        "of {margin}",
     ),
     "finding.non_inferiority.unresolved": Forms(
         "the data do not settle whether {ours} is non-inferior to {theirs} within the margin of "
         "{margin}",
-        thesis="The data thus neither show nor rule out non-inferiority within the margin of "
-        "{margin}.",
+        thesis="the data neither show nor rule out that the {metric} of {ours} is {worse} than "
+        "that of {theirs} by more than the margin of {margin}",
     ),
     "finding.equivalence.met": Forms(
         "{ours} was equivalent to {theirs} within ±{margin}",
-        thesis="The two models were thus equivalent within the margin of {margin}.",
+        thesis="{ours} and {theirs} were equivalent: the data rule out that they differ in "
+        "{metric} by more than {margin}",
     ),
     "finding.equivalence.failed": Forms(
         "{ours} did {direction} than {theirs} by more than {margin}",
-        thesis="The two models thus differed by more than the margin of {margin}.",
+        thesis="the {metric} of {ours} was {direction} than that of {theirs} by more than the "
+        "margin of {margin}",
     ),
     "finding.equivalence.unresolved": Forms(
         "the data do not settle whether {ours} is equivalent to {theirs} within ±{margin}",
-        thesis="The data thus neither show nor rule out equivalence within the margin of {margin}.",
+        thesis="the data neither show nor rule out that {ours} and {theirs} differ in {metric} by "
+        "more than the margin of {margin}",
     ),
 }
 

@@ -3,12 +3,13 @@
 from planner.core.deviations import POST_HOC
 from planner.core.message import formal, say
 from planner.core.numbers import level, stated
-from planner.core.words import listing, named, number, sentences
+from planner.core.words import listing, named, number
 from planner.plan.data_schema import Slice
-from planner.report.chapter.terms import TEST_TERMS
+from planner.report.chapter.diagnostics import reports_risk
+from planner.report.chapter.terms import TEST_TERMS, times
+from planner.report.chapter.writer import Writer
 from planner.report.links import cite
 from planner.report.own_intervals import own_interval
-from planner.report.sections.risk import is_risk_model
 from planner.stats.success_rule import (
     exemption,
     slice_condition,
@@ -20,7 +21,7 @@ from planner.trust.results import HypothesisResult, RunResult
 CORRECTION_TERMS = {"holm": f"Holm's method{cite('holm1979')}", "bonferroni": "Bonferroni's method"}
 
 
-def gain(result: HypothesisResult) -> str:
+def gain(result: HypothesisResult) -> list[str]:
     change = "increase" if result.verdict.higher_is_better else "reduction"
     said = [
         f"A gain was defined as the {change} in {result.verdict.metric_label} from a baseline to "
@@ -28,10 +29,10 @@ def gain(result: HypothesisResult) -> str:
     ]
     if result.datasets:
         said.append(f"Each data set counted once, by its mean gain{cite('demsar2006')}.")
-    return sentences(*said)
+    return said
 
 
-def planned_test(result: HypothesisResult) -> str:
+def planned_test(result: HypothesisResult) -> list[str]:
     hypothesis, verdict = result.hypothesis, result.verdict
     units = f"{result.unit}s" if len(verdict.models["candidate"].folds) > 1 else "test observations"
     term = TEST_TERMS[verdict.comparison.test]
@@ -42,7 +43,7 @@ def planned_test(result: HypothesisResult) -> str:
     said = [
         "Gains were tested with "
         f"{term.format(units=units, resamples=f'{hypothesis.test.resamples:,}')}.",
-        _halves(result),
+        *_halves(result),
         _small_samples(result),
     ]
     if groups:
@@ -51,10 +52,10 @@ def planned_test(result: HypothesisResult) -> str:
         said.append("The test also allowed for the variation between seeds.")
     if verdict.corrected_comparison:
         said.append(
-            "Because this test ignores the overlap between training sets, the corrected resampled "
-            f"t-test{cite('nadeau2003')} is reported beside it."
+            "Because the planned test ignores the overlap between training sets, the corrected "
+            f"resampled t-test{cite('nadeau2003')} is reported beside it."
         )
-    return sentences(*said)
+    return said
 
 
 def _interval_beside_ranks(result: HypothesisResult) -> str:
@@ -77,27 +78,31 @@ def _small_samples(result: HypothesisResult) -> str:
     )
 
 
-def _halves(result: HypothesisResult) -> str:
+def _halves(result: HypothesisResult) -> list[str]:
     if result.verdict.comparison.test != "half_samples":
-        return ""
-    validated = "This combination is not a published test; evalplan checks it by simulation."
-    if not result.hypothesis.pairs:
-        return validated
-    return (
-        f"The data were halved {result.hypothesis.pairs} times for this purpose, and the halves "
-        f"entered no reported score. {validated}"
-    )
+        return []
+    said = ["This combination is not a published test; evalplan checks it by simulation."]
+    if pairs := result.hypothesis.pairs:
+        said.append(
+            f"The data were halved {times(pairs)} for the standard error, and the halves entered "
+            "no reported score."
+        )
+    return said
 
 
-def significance(result: HypothesisResult, first: HypothesisResult) -> str:
-    names = (None, *first.hypothesis.metric.secondary)
-    introduced = any(own_interval(first, key, n) for n in names for key in ("candidate", "strong"))
-    return (
-        "All tests were two-sided at a significance level of "
-        f"{stated(result.hypothesis.test.alpha)}, "
-        f"and the main gain is reported with its {level(result.verdict.comparison.level)} "
-        f"{'CI' if introduced else 'confidence interval (CI)'}."
+def significance(result: HypothesisResult) -> list[str]:
+    spelled_out = any(
+        own_interval(each, key, name)
+        for each in result.run.hypotheses.values()
+        for name in (None, *each.hypothesis.metric.secondary)
+        for key in ("candidate", "strong")
     )
+    alpha, coverage = result.hypothesis.test.alpha, result.verdict.comparison.level
+    return [
+        f"Tests were two-sided at a significance level of {stated(alpha)}.",
+        f"The main gain is reported with its {level(coverage)} "
+        f"{'CI' if spelled_out else 'confidence interval (CI)'}.",
+    ]
 
 
 def further(result: HypothesisResult) -> str:
@@ -111,7 +116,7 @@ def further(result: HypothesisResult) -> str:
     )
 
 
-def across(run: RunResult) -> str:
+def across(run: RunResult) -> list[str]:
     experiment, alpha = run.lock.experiment, stated(run.lock.plan.test.alpha)
     planned = number(len(experiment.family), "planned question")
     late = [
@@ -120,12 +125,11 @@ def across(run: RunResult) -> str:
         if each.key not in experiment.family
     ]
     shared = {
-        "bonferroni": f"This level follows from Bonferroni's correction, which divides an overall "
-        f"level of {alpha} among the {planned}.",
-        "in_order": f"The {planned} were tested in a fixed order, each at this level, and testing "
-        "stopped at the first hypothesis that was not supported.",
-        "separate": f"Each of the {planned} was tested at this level, with no correction for "
-        "multiple testing.",
+        "bonferroni": f"Bonferroni's correction divided an overall significance level of {alpha} "
+        f"among the {planned}.",
+        "in_order": f"The {planned} were tested in a fixed order, and testing was to "
+        "stop at the first hypothesis that was not supported.",
+        "separate": f"The {planned} were tested with no correction for multiple testing.",
     }
     added = f"Questions {listing(late)} were" if len(late) > 1 else f"Question {listing(late)} was"
     said = []
@@ -133,19 +137,18 @@ def across(run: RunResult) -> str:
         said.append(shared[experiment.across])
     if late:
         said.append(f"{added} added after results existed, and tested with no correction.")
-    return sentences(*said)
+    return said
 
 
-def criterion(result: HypothesisResult) -> str:
+def criterion(result: HypothesisResult) -> list[str]:
     rule, alpha = result.hypothesis.criterion, result.hypothesis.test.alpha
     metric, clauses = (
         result.verdict.metric_label,
         {clause.name for clause in result.verdict.clauses},
     )
     strong = strong_condition(rule, alpha, metric)
-    needs = [formal(strong)]
-    by_two_estimates = result.datasets and result.verdict.comparison.test != "paired_t"
-    if strong.code == "success.superiority_by" and by_two_estimates:
+    needs = [Writer(result).in_own_terms(strong)]
+    if Writer(result).needs_typical_gain:
         needs[0] += f" {formal(say('success.also_typically'))}"
     if "trivial" in clauses:
         subject = "it" if rule.claim == "superiority" else "the candidate"
@@ -159,12 +162,12 @@ def criterion(result: HypothesisResult) -> str:
         otherwise = say("success.otherwise_of_several")
     scope = result.hypothesis.resampling.claim_scope
     said = say("success.if_scoped" if scope else "success.if", needs="; ".join(needs), scope=scope)
-    return sentences(formal(said), formal(exemption(rule) or ""), otherwise)
+    return [formal(said), formal(exemption(rule) or ""), otherwise]
 
 
-def subgroups(result: HypothesisResult) -> str:
+def subgroups(result: HypothesisResult) -> list[str]:
     if not result.verdict.slices:
-        return ""
+        return []
     folded = len(result.verdict.models["candidate"].folds) > 1
     slicings = []
     for name, cut in result.hypothesis.task.roles.slices.items():
@@ -172,10 +175,11 @@ def subgroups(result: HypothesisResult) -> str:
         slicings.append(_slicing(cut) + POST_HOC if late else _slicing(cut))
     defined = listing(slicings)
     scored = "scored on the test predictions of all folds together, and " if folded else ""
-    return (
-        f"Subgroups were defined by {defined}. Within each, the models were "
-        f"{scored}compared by a paired bootstrap{cite('efron1979')}."
-    )
+    return [
+        f"Subgroups were defined by {defined}.",
+        f"Within each subgroup, the models were {scored}compared by a paired "
+        f"bootstrap{cite('efron1979')}.",
+    ]
 
 
 def _slicing(cut: Slice) -> str:
@@ -184,12 +188,11 @@ def _slicing(cut: Slice) -> str:
     return basis + (f" (divided at {listing(map(stated, cut.cuts))}{unit})" if cut.cuts else "")
 
 
-def exploratory(result: HypothesisResult) -> dict[str, str]:
-    """The sentences are keyed by their topic."""
+def exploratory(result: HypothesisResult) -> list[str]:
     found = result.single.insights if result.single else None
     curve = ", and a learning curve was drawn by refitting on subsets of the training data"
     calibration = importance = ranking = ""
-    if result.single and is_risk_model(result.single):
+    if result.single and reports_risk(result.single):
         calibration = (
             f"Calibration was summarised by its intercept and slope{cite('vancalster2019')}, and "
             f"the usefulness of the predictions by decision curve analysis{cite('vickers2006')}."
@@ -205,14 +208,8 @@ def exploratory(result: HypothesisResult) -> dict[str, str]:
             "The models were ranked on each data set, and their mean ranks were compared by the "
             f"Friedman test and Nemenyi's critical difference{cite('demsar2006')}."
         )
-    said = {
-        "calibration analysis": calibration,
-        "analysis of feature importance": importance,
-        "ranking of the models": ranking,
-        "review of errors": _error_review(result),
-    }
-    opening = "The remaining analyses were exploratory." if any(said.values()) else ""
-    return {"_opening": opening} | said
+    said = [calibration, importance, ranking, _error_review(result)]
+    return ["The remaining analyses were exploratory.", *said] if any(said) else []
 
 
 def _error_review(result: HypothesisResult) -> str:

@@ -2,11 +2,23 @@
 
 from planner.core.descriptions import ColumnRecord
 from planner.core.numbers import percent
-from planner.core.words import counted, listing, named, number, sentences
-from planner.report.chapter.writer import Writer
+from planner.core.words import (
+    capital,
+    counted,
+    listing,
+    named,
+    noun_forms,
+    number,
+    sentences,
+    stop,
+    words,
+)
+from planner.plan.data_schema import Data
+from planner.report.chapter.terms import out_of
+from planner.report.chapter.writer import Writer, own_words
 from planner.report.document import Block, Table, number_columns, text_columns, titled
 from planner.report.sections.data import cohort_table
-from planner.trust.results import HypothesisResult, Result
+from planner.trust.results import HypothesisResult, Result, RunResult
 
 KIND_TERMS = {
     "number": "numerical",
@@ -22,13 +34,15 @@ _DUPLICATES = {
 }
 
 
-def sample(result: HypothesisResult) -> str:
-    data = result.hypothesis.task.data
+def sample(result: HypothesisResult) -> list[str]:
     dropped = any(_left_out(part, "no_target") for part in result.evaluations.values())
-    said = [_sizes(result) if result.datasets else _origin(result)]
-    if dropped:
-        said.append("Observations with no recorded outcome were excluded.")
-    return sentences(*said, _DUPLICATES.get(data.duplicates, ""))
+    return [
+        _sizes(result) if result.datasets else _origin(result),
+        _generated(result),
+        stop(own_words(result).description or ""),
+        "Observations with no recorded outcome were excluded." if dropped else "",
+        _DUPLICATES.get(result.hypothesis.task.data.duplicates, ""),
+    ]
 
 
 def _left_out(result: Result, cause: str) -> bool:
@@ -48,22 +62,33 @@ def _sizes(result: HypothesisResult) -> str:
 
 
 def _origin(result: HypothesisResult) -> str:
-    data = result.hypothesis.task.data
-    origin = ""
-    if name := (data.name or "").removeprefix("The "):
-        noun = "" if name.lower().endswith(("data", "set", "corpus", "collection")) else " data set"
-        origin = f" from the {name}{noun}"
+    data = own_words(result)
+    said = f"The analysis used {counted(result.verdict.rows, 'observation')}"
+    if data.name:
+        said += f" from the data set {named(data.name)}"
     elif data.builtin:
-        origin = f" from the {data.builtin.replace('_', ' ')} data set of scikit-learn"
-    only = (f"{named(c)} was {' or '.join(map(named, v))}" for c, v in (data.only or {}).items())
-    chosen = "taken from" if _set_aside(result) else "namely"
-    said = f"The analysis used {counted(result.verdict.rows, 'observation')}{origin}"
+        said += f" from the {words(data.builtin)} data set of scikit-learn"
     if data.source:
         said += f" ({data.source})"
-    said += f", {chosen} those for which {listing(only)}." if data.only else "."
-    if data.generate:
-        said += " They were generated synthetically with scikit-learn."
-    return said
+    if data.only:
+        only = (f"{named(c)} was {' or '.join(map(named, v))}" for c, v in data.only.items())
+        chosen = "taken from" if _set_aside(result) else "namely"
+        said += f", {chosen} those for which {listing(only)}"
+    if data.row_noun:
+        said += f", each of which was one {noun_forms(data.row_noun)[0]}"
+    return f"{said}."
+
+
+def _generated(result: HypothesisResult) -> str:
+    parts = [part.hypothesis.task.data for part in result.evaluations.values()]
+    generators = [name for data in parts for name in data.generate or ()]
+    if not generators:
+        return ""
+    if not result.datasets:
+        return f"The data were synthetic, from scikit-learn's generator {named(generators[0])}."
+    share = capital(out_of(len(generators), len(parts), "data set"))
+    verb = "was" if len(generators) == 1 else "were"
+    return f"{share} {verb} synthetic, and generated with scikit-learn."
 
 
 def outcome(result: HypothesisResult) -> str:
@@ -110,6 +135,12 @@ def features(result: HypothesisResult) -> str:
 
 
 def missing(result: HypothesisResult) -> str:
+    if result.datasets:
+        inputs = [_inputs(part) for part in result.datasets.values()]
+        gaps_in = sum(any(any(column.missing) for column in each) for each in inputs)
+        if gaps_in:
+            return f"Features had missing values in {out_of(gaps_in, len(inputs), 'data set')}."
+        return "No feature had missing values." if any(inputs) else ""
     columns, rows = _inputs(result), result.locked.data.rows if result.locked.data else 0
     gaps = sorted((c for c in columns if any(c.missing)), key=lambda c: -sum(c.missing))
     if not gaps:
@@ -123,20 +154,30 @@ def missing(result: HypothesisResult) -> str:
     return f"Values were missing in {shares}."
 
 
-def pointer(result: HypothesisResult, first: HypothesisResult) -> str:
-    """This points to the table of observations, unless the first question has the same table."""
-    if not (table := _table(result)) or (result is not first and _table(first) == table):
+def pointer(result: HypothesisResult) -> str:
+    """This points to the table of observations, which several questions may share."""
+    if not (table := _table(result)):
         return ""
-    what = "lists them" if result.datasets else "shows how the observations were used"
-    return f"{Writer(result).see(table)} {what}."
+    first = next(each for each in result.run.hypotheses.values() if _table(each) == table)
+    what = "lists the data sets" if result.datasets else "shows how the observations were used"
+    return f"{Writer(first).see(table)} {what}."
 
 
-def tables(result: HypothesisResult, first: HypothesisResult) -> list[Block]:
-    return (
-        list(Writer(result).shown(table))
-        if pointer(result, first) and (table := _table(result))
-        else []
-    )
+def tables(run: RunResult) -> list[Block]:
+    sharing: dict[Table, list[Writer]] = {}
+    for result in run.hypotheses.values():
+        if table := _table(result):
+            sharing.setdefault(table, []).append(Writer(result))
+    blocks: list[Block] = []
+    for table, writers in sharing.items():
+        blocks += writers[0].shown(table, places=[writer.place for writer in writers])
+    return blocks
+
+
+def _source(data: Data) -> str:
+    built_in = f"scikit-learn's {words(data.builtin)} data" if data.builtin else None
+    generators = map(named, data.generate or ())
+    return ", ".join(filter(None, [data.name, data.source or built_in, *generators]))
 
 
 def _table(result: HypothesisResult) -> Table | None:
@@ -145,23 +186,28 @@ def _table(result: HypothesisResult) -> Table | None:
 
 def _datasets(result: HypothesisResult) -> Table:
     classes = any(part.observations.classes for part in result.datasets.values())
+    sources = [_source(own_words(part)) for part in result.datasets.values()]
     read = any(_inputs(part) for part in result.datasets.values())
     rows = []
-    for name, part in result.datasets.items():
+    for (name, part), source in zip(result.datasets.items(), sources, strict=True):
         record = part.locked.data
         if not record:
             continue
-        row = [part.hypothesis.task.data.name or name, f"{part.verdict.rows:,}"]
+        row = [name, f"{part.verdict.rows:,}"]
         if read:
             row.append(f"{len(record.features):,}")
         if classes:
             row.append(str(len(part.observations.classes)))
+        if any(sources):
+            row.append(source or "–")
         rows.append(tuple(row))
     titles = number_columns("Observations")
     if read:
         titles += number_columns("Features")
     if classes:
         titles += number_columns("Classes")
+    if any(sources):
+        titles += text_columns("Source")
     return Table(
         "data-sets", titled("The data sets"), text_columns("Data set") + titles, tuple(rows)
     )

@@ -1,26 +1,42 @@
 """This module words the exploratory results of one hypothesis."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import groupby
 
-from planner.core.numbers import UNDEFINED, p_statement, percent
+import numpy as np
+
+from planner.core.message import argument, formal
+from planner.core.numbers import decimals_for, fixed, p_statement, percent
 from planner.core.target import NO_ANSWER
-from planner.core.words import counted, listing, named, sentences
-from planner.report.chapter.writer import Writer
-from planner.report.document import Block, Figure, Paragraph, Table, number_columns
-from planner.report.figures.diagnostics import diagnostic_figures
+from planner.core.words import counted, listing, named, number, sentences
+from planner.report.chapter.terms import out_of
+from planner.report.chapter.writer import Writer, own_words
+from planner.report.document import Block, Figure, Paragraph, Table, titled
+from planner.report.figures.diagnostics import diagnostic_figures, operating_point, reliability
 from planner.report.figures.ranks import rank_figure
-from planner.report.pooling import erred_on, pooled, tested_rows
+from planner.report.pooling import erred_on, gives_labels, pooled, pooled_name
 from planner.report.sections import insights, risk
+from planner.stats.risk import Calibration
+from planner.trust.results import EvaluationResult
 
 Said = tuple[str, list[Table | Figure]]
 """A paragraph comes with the tables and figures that it refers to."""
 
-_SHOWS = {
-    "residuals": "the candidate's predictions and residuals",
-    "confusion": "the confusion matrices",
-    "curves": "the ROC and precision–recall curves",
-}
+_RIVALS = ("candidate", "strong")
+_MOST_RANGES = 4
+
+
+def uses_scores(result: EvaluationResult) -> bool:
+    """Curves and calibration bear on a question only if a metric or a threshold uses scores."""
+    hypothesis, classes = result.hypothesis, result.observations.classes
+    needs = {hypothesis.measure(classes, n).needs for n in (None, *hypothesis.metric.secondary)}
+    return bool(needs & {"score", "probability"}) or hypothesis.selection.threshold != "default"
+
+
+def reports_risk(result: EvaluationResult) -> bool:
+    return risk.is_risk_model(result) and uses_scores(result)
 
 
 class Diagnostics(Writer):
@@ -28,84 +44,144 @@ class Diagnostics(Writer):
         topics = (self.ranks,) if self.result.datasets else (self.predictions, self.risk)
         said = [each for topic in (*topics, self.insights, self.errors) for each in topic()]
         for place, (text, shown) in enumerate(said):
-            marked = "The remaining results are exploratory." if self.question and not place else ""
-            yield Paragraph(sentences(marked, text))
+            lead = "Exploratory results." if self.question and not place else ""
+            yield Paragraph(text, lead)
             yield from self.shown(*shown)
 
     def predictions(self) -> Iterator[Said]:
-        evaluation = self.result.first
-        labels = evaluation.hypothesis.measure(evaluation.observations.classes).needs == "label"
-        drawn = {figure.key: figure for figure in diagnostic_figures(evaluation)}
-        wanted = [key for key in _SHOWS if key in drawn and (labels or key != "confusion")]
-        if said := [f"{self.see(drawn[key])} shows {_SHOWS[key]}" for key in wanted]:
-            text = f"{', and '.join(said)}."
-            if "confusion" in wanted:
-                text = sentences(text, self.mistakes())
-            yield text, [drawn[key] for key in wanted]
+        # A figure is in the chapter if it has a reading here, which says what it shows.
+        readings: dict[str, Callable[[Figure], Iterator[Said]]] = {
+            "residuals": self.residuals,
+            "confusion": self.confusion,
+            "curves": self.curves,
+        }
+        for figure in diagnostic_figures(self.result.first):
+            if figure.key in readings:
+                yield from readings[figure.key](figure)
 
-    def mistakes(self) -> str:
-        """Mistakes are given only where they count observations, each tested once by one fit."""
-        evaluation, counts = self.result.first, []
-        for key in ("candidate", "strong"):
-            made, seeds = pooled(evaluation, key), evaluation.predictions[key].by_seed
-            once = len(made.rows) == len(tested_rows(evaluation)) and len(seeds) == 1
-            if (
-                not evaluation.observations.kind.is_binary
-                or not once
-                or (made.predicted == NO_ANSWER).any()
-            ):
-                return ""
-            truth = evaluation.observations.truth[made.rows]
-            counts.append([int((made.predicted[truth == n] != n).sum()) for n in (0, 1)])
-        ours, theirs = counts
-        return (
-            f"The candidate gave {counted(ours[0], 'false positive')} and "
-            f"{counted(ours[1], 'false negative')}, against {theirs[0]:,} and {theirs[1]:,} for "
-            "the strong baseline."
+    def residuals(self, figure: Figure) -> Iterator[Said]:
+        made, unit = pooled(self.result.first, "candidate"), own_words(self.result).unit
+        residuals = self.result.first.observations.truth[made.rows] - made.predicted
+        bias, typical = float(residuals.mean()), float(np.median(np.abs(residuals)))
+        size, within = (
+            sentences(fixed(value, max(0, decimals_for([typical]) - 1)), unit or "")
+            for value in (abs(bias), typical)
         )
+        text = (
+            f"Half of the predictions of {self.ours} lay within {within} of the actual value, and "
+            f"on average they were {size} too {'low' if bias > 0 else 'high'}"
+        )
+        if self.once(text):
+            yield f"{text} ({self.see(figure)}).", [figure]
+
+    def confusion(self, figure: Figure) -> Iterator[Said]:
+        evaluation = self.result.first
+        if evaluation.hypothesis.measure(evaluation.observations.classes).needs != "label":
+            return
+        # Another question may have shown the matrix of a model that the two share.
+        panels = tuple(panel for panel in figure.panels if self.once(panel.alt))
+        shown = [key for key in _RIVALS if any(p.key == f"confusion-{key}" for p in panels)]
+        if shown:
+            figure = replace(figure, panels=panels)
+            if len(panels) == 1:
+                title = f"Confusion matrix of the {formal(pooled_name(evaluation))}"
+                details = argument(figure.caption, "details")
+                figure = replace(figure, caption=titled(title, *details))
+            each = ", while ".join(map(self.mistakes, shown))
+            yield f"As {self.see(figure)} shows, {each}.", [figure]
+
+    def mistakes(self, key: str) -> str:
+        made, observations = pooled(self.result.first, key), self.result.first.observations
+        truth = observations.truth[made.rows]
+        wrong = made.predicted != truth
+        if not wrong.any():
+            return f"{self.name(key)} made no error"
+        if observations.kind.is_binary and len(set(truth)) == 2:
+            negative, positive = (percent(wrong[truth == n].mean()) for n in (0, 1))
+            return (
+                f"{self.name(key)} was wrong on {positive} of the positive and {negative} of the "
+                "negative observations"
+            )
+        pairs = Counter(zip(truth[wrong], made.predicted[wrong], strict=True))
+        (actual, answer), count = pairs.most_common(1)[0]
+        said = "no answer" if answer == NO_ANSWER else named(observations.classes[int(answer)])
+        return (
+            f"no error of {self.name(key)} was more common than giving {said} for "
+            f"{named(observations.classes[int(actual)])} ({counted(count, 'prediction')})"
+        )
+
+    def curves(self, figure: Figure) -> Iterator[Said]:
+        evaluation = self.result.first
+        if not uses_scores(evaluation):
+            return
+        points = []
+        for key in _RIVALS if evaluation.observations.kind.is_binary else ():
+            made = pooled(evaluation, key)
+            if made.scores is not None and gives_labels(made):
+                positive = evaluation.observations.truth[made.rows] == 1
+                alarms, recall, _ = operating_point(positive, made.predicted == 1)
+                points.append(
+                    f"{self.name(key)} found {percent(recall)} of the positive observations at a "
+                    f"false-positive rate of {percent(alarms)}"
+                )
+        where = f"the ROC and precision–recall curves ({self.see(figure)})"
+        text = f"At the points marked on {where}, {', and '.join(points)}."
+        if not points:
+            text = f"The trade-off between the two kinds of error is traced by {where}."
+        yield text, [figure]
 
     def risk(self) -> Iterator[Said]:
-        if not risk.is_risk_model(self.result.first):
+        evaluation = self.result.first
+        if not reports_risk(evaluation):
             return
-        found, table = (
-            risk.calibrations(self.result.first),
-            risk.calibration_table(self.result.first),
+        (diagram,) = (each for each in diagnostic_figures(evaluation) if each.key == "reliability")
+        decisions = risk.decision_figure(evaluation)
+        found = risk.calibrations(evaluation)
+        said = self.once(
+            "A calibrated model has a calibration intercept of 0 and a slope of 1.",
+            *(self.calibration(key, each) for key, each in found.items()),
         )
-        titles = number_columns("Intercept", "95% CI", "Slope", "95% CI")
-        shown: list[Table | Figure] = [replace(table, columns=(table.columns[0], *titles))]
-        if len(found) < 2:
-            shown = []
-        shown += [
-            figure
-            for figure in diagnostic_figures(self.result.first)
-            if figure.key == "reliability"
-        ]
+        said += [self.reliability(diagram), self.net_benefit(decisions)]
+        yield sentences(*said), [diagram, decisions]
+
+    def reliability(self, figure: Figure) -> str:
+        made = pooled(self.result.first, "candidate")
+        assert made.scores is not None
+        positive = self.result.first.observations.truth[made.rows] == 1
+        predicted, observed, _ = reliability(positive, made.scores)
+        above = out_of(int((predicted > observed).sum()), len(observed), "bin")
+        return (
+            f"In the reliability diagram ({self.see(figure)}), the mean prediction of {self.ours} "
+            f"exceeded the observed share of positives in {above} that held predictions."
+        )
+
+    def calibration(self, key: str, found: Calibration) -> str:
         intercept, slope = (
-            UNDEFINED if each is None else "{} (95% CI {})".format(*risk.coefficient_cells(each))
-            for each in (found["candidate"].intercept, found["candidate"].slope)
+            "undefined" if each is None else "{} (95% CI {})".format(*risk.coefficient_cells(each))
+            for each in (found.intercept, found.slope)
         )
-        decisions = risk.decision_figure(self.result.first)
-        calibration = (
-            f"The candidate's calibration intercept was {intercept} and its calibration slope was "
-            f"{slope}, where the ideal values are 0 and 1 ({listing(map(self.see, shown))})."
+        why = f", because {risk.certain_and_wrong(found)}" if found.certain_and_wrong else ""
+        return (
+            f"For {self.name(key)}, the intercept was {intercept} and the slope was {slope}{why}."
         )
-        yield sentences(calibration, self.net_benefit(decisions)), [*shown, decisions]
 
     def net_benefit(self, figure: Figure) -> str:
         curves = risk.benefits(self.result.first)
         ours = curves.pop("candidate")
-        longest: list[float] = []
-        stretch: list[float] = []
-        for place, limit in enumerate(risk.THRESHOLDS):
-            best = ours[place] > max(0, *(curve[place] for curve in curves.values())) + 1e-12
-            stretch = [*stretch, limit] if best else []
-            longest = max(longest, stretch, key=len)
-        where = f"Among the strategies in the decision curve ({self.see(figure)}), the candidate"
-        if len(longest) < 2:
-            return f"{where} did not have the highest net benefit in any range of thresholds."
+        leads = ours > np.maximum(0, np.max(list(curves.values()), axis=0)) + 1e-12
+        ranges = []
+        for is_best, places in groupby(range(len(leads)), key=lambda place: leads[place]):
+            limits = [f"{risk.THRESHOLDS[place]:.2f}" for place in places]
+            if is_best:
+                ranges.append(f"{limits[0]} to {limits[-1]}" if len(limits) > 1 else limits[0])
+        where = f"at the thresholds {listing(ranges)}, and at no other"
+        if len(ranges) > _MOST_RANGES:
+            where = (
+                f"at {leads.sum()} of {len(leads)} thresholds, in {number(len(ranges), 'range')}"
+            )
         return (
-            f"{where} had the highest net benefit at every threshold from {longest[0]:.2f} to "
-            f"{longest[-1]:.2f}."
+            f"Among the strategies in the decision curve ({self.see(figure)}), {self.ours} had the "
+            f"highest net benefit {where if ranges else 'at no threshold'}."
         )
 
     def ranks(self) -> Iterator[Said]:
@@ -132,7 +208,7 @@ class Diagnostics(Writer):
         curve = insights.curve_figure(evaluation, found)
         ours = [point for point in found.learning_curve if point.model == "candidate"]
         learning = (
-            f"In the learning curve ({self.see(figure)}), the candidate's score went from "
+            f"In the learning curve ({self.see(figure)}), the score of {self.ours} went from "
             f"{self.scale.score(ours[0].mean)} with {ours[0].rows:,} training observations to "
             f"{self.scale.score(ours[-1].mean)} with {ours[-1].rows:,}."
             if len(ours) > 1

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from planner.core.numbers import level, stated
-from planner.core.words import counted, listing, named, number, sentences, stop
+from planner.core.words import counted, listing, named, noun_forms, number, sentences, stop
 from planner.measures.measure import resolve
 from planner.plan.schema import Floor
 from planner.report import plan_words
 from planner.report.chapter.terms import INTERVAL_TERMS, metric_term, times
+from planner.report.chapter.writer import Writer, own_words
 from planner.report.links import cite
 from planner.report.own_intervals import own_interval
 from planner.resampling.parts import PARTS
-from planner.trust.results import EvaluationResult, HypothesisResult
+from planner.resampling.scheme import Group
+from planner.trust.results import EvaluationResult, HypothesisResult, Result
 
 _RIVALS = {"candidate": "the candidate", "strong": "the strong baseline"}
 THRESHOLD_TERMS = {
@@ -22,34 +24,56 @@ THRESHOLD_TERMS = {
 }
 
 
-def design(result: HypothesisResult) -> str:
+def design(result: HypothesisResult) -> list[str]:
     first = result.first
-    hypothesis, folds = first.hypothesis, first.locked.folds
+    scheme, folds = first.hypothesis.resampling, first.locked.folds
     assert folds
-    scheme, several = hypothesis.resampling, len(folds.test_sizes) > 1
-    each = "each" if several else "the"
-    groups = number(folds.groups, "group") if folds.groups and not result.datasets else "groups"
-    aside = counted(folds.development_rows, "observation")
-    said = []
-    if result.datasets:
-        said.append("Each data set was evaluated by itself, in the same way.")
-    said.append(DESIGNS[scheme.scheme](scheme, first))
-    if scheme.group and scheme.keeps_units_whole and scheme.scheme != "leave_one_group_out":
-        column = named(scheme.group.column)
-        basis = f"a part of {column}" if scheme.group.pattern else column
-        said.append(
-            f"The observations formed {groups}, defined by {basis}, and no group was divided "
-            "between training and test sets."
-        )
+    several = len(folds.test_sizes) > 1
+    aside = ""
     if folds.development_rows:
-        said.append(
-            f"Beforehand, {'some observations' if result.datasets else aside} had been set aside "
+        count = counted(folds.development_rows, "observation")
+        aside = (
+            f"Beforehand, {'some observations' if result.datasets else count} had been set aside "
             "for exploratory work, and took no part in this evaluation."
         )
     scored = f"All models were scored on the same test {'sets' if several else 'set'}"
-    if _trains(first):
+    if _trains(first) and all(learner.fitted_here for learner in first.hypothesis.stated):
+        each = "each" if several else "the"
         scored += f", and all preprocessing was fitted on {each} training set alone"
-    return sentences(*said, f"{scored}.")
+    return [
+        "Each data set was evaluated by itself, in the same way." if result.datasets else "",
+        DESIGNS[scheme.scheme](scheme, first),
+        _groups(result),
+        aside,
+        f"{scored}.",
+    ]
+
+
+def group_nouns(result: Result) -> tuple[str, str]:
+    return noun_forms(own_words(result).group_noun or "group")
+
+
+def time_points(result: Result, count: int) -> str:
+    return number(count, *noun_forms(own_words(result).time_noun or "time point"))
+
+
+def _groups(result: HypothesisResult) -> str:
+    scheme, folds = result.hypothesis.resampling, result.locked.folds
+    if not (scheme.group and scheme.keeps_units_whole) or scheme.scheme == "leave_one_group_out":
+        return ""
+    one, many = group_nouns(result)
+    if folds and folds.groups:
+        many = number(folds.groups, one, many)
+    origin = f"The observations came from {many}"
+    if not own_words(result).group_noun:
+        origin = f"Observations that shared {_shared(scheme.group)} formed {many}"
+    if not scheme.trains:
+        return f"{origin}."
+    return f"{origin}, and no {one} contributed to both a training set and its test set."
+
+
+def _shared(group: Group) -> str:
+    return f"{'an identifier within' if group.pattern else 'a value of'} {named(group.column)}"
 
 
 def _trains(result: EvaluationResult) -> bool:
@@ -89,7 +113,7 @@ def thresholds(result: HypothesisResult) -> str:
     if policy == "default":
         labels = any(hypothesis.measure(classes, name).needs == "label" for name in names)
         unless = ", unless it had a threshold of its own" if any(own) else ""
-        said = f"Each trained model predicted the class that it rated more likely{unless}."
+        said = f"Each trained model predicted the class to which it gave the higher score{unless}."
         return said if labels and not all(own) and not result.datasets else ""
     if isinstance(policy, Floor):
         held, floor, raised = policy.rule
@@ -104,19 +128,22 @@ def thresholds(result: HypothesisResult) -> str:
     )
 
 
-def primary_metric(result: HypothesisResult) -> str:
-    hypothesis = result.hypothesis
+def primary_metric(result: HypothesisResult) -> list[str]:
+    hypothesis, unit = result.hypothesis, Writer(result).unit
     primary = hypothesis.measure(result.single.observations.classes if result.single else None)
     said = f"The primary metric was {metric_term(primary)}"
+    if unit:
+        said += f" in{unit}"
     if not primary.higher_is_better:
         said += ", for which lower values are better"
-    said += f". The plan justified this choice as follows: {named(stop(hypothesis.metric.why))}"
-    if hypothesis.metric.costs:
-        said += f" {plan_words.metric_options(hypothesis)[-1]}"
-    return said
+    return [
+        f"{said}.",
+        f"The plan justified the metric as follows: {named(stop(hypothesis.metric.why))}",
+        plan_words.metric_options(hypothesis)[-1] if hypothesis.metric.costs else "",
+    ]
 
 
-def secondary_metrics(result: HypothesisResult) -> str:
+def secondary_metrics(result: HypothesisResult) -> list[str]:
     hypothesis, classes = (
         result.hypothesis,
         result.single.observations.classes if result.single else None,
@@ -134,7 +161,7 @@ def secondary_metrics(result: HypothesisResult) -> str:
     if late:
         verb = "were" if len(late) > 1 else "was"
         said.append(f"After results existed, {listing(late)} {verb} added as a post hoc analysis.")
-    return sentences(*said)
+    return said
 
 
 def scaling(result: HypothesisResult) -> str:
@@ -143,18 +170,18 @@ def scaling(result: HypothesisResult) -> str:
         return (
             "The MASE is scaled by the mean absolute error, on each training set, of a "
             "naive forecast that repeats the value from "
-            f"{number(metric.season or 1, 'time point')} earlier."
+            f"{time_points(result, metric.season or 1)} earlier."
         )
     return ""
 
 
-def own_intervals(result: HypothesisResult) -> str:
+def own_intervals(result: HypothesisResult) -> list[str]:
     folded = len(result.first.verdict.models["candidate"].folds) > 1
     names = (None, *result.hypothesis.metric.secondary)
     found = {(name, key): own_interval(result, key, name) for name in names for key in _RIVALS}
     means = "Scores are reported as means over the folds." if folded else ""
     if not (intervals := [(name, each) for (name, _), each in found.items() if each]):
-        return means
+        return [means]
     # A late metric has been named as post hoc already, so these labels carry no mark.
     metric, classes = result.hypothesis.metric, result.first.observations.classes
     measures = {name: resolve(name or metric.primary, metric, classes) for name in names}
@@ -179,10 +206,10 @@ def own_intervals(result: HypothesisResult) -> str:
         f"The 95% confidence interval (CI) of each model's own {score} is based on {basis}.",
     ]
     if folded and cut:
-        said.append("It is truncated at the limits of the metric.")
+        said.append("Such an interval is truncated at the limits of the metric.")
     if lacking:
         said.append(f"No such interval was estimated for {' or for '.join(lacking)}.")
-    return sentences(*said)
+    return said
 
 
 def _stratified(result: EvaluationResult) -> str:
@@ -229,26 +256,28 @@ def _all_test(scheme: Any, result: EvaluationResult) -> str:
 
 
 def _by_group(scheme: Any, result: EvaluationResult) -> str:
-    folds = number(len(result.verdict.models["candidate"].folds), "group")
+    folds = number(len(result.verdict.models["candidate"].folds), *group_nouns(result))
+    if not own_words(result).group_noun:
+        folds += f" of observations that shared {_shared(scheme.group)}"
     return (
         f"Performance was estimated by leave-one-group-out cross-validation, in which each of the "
-        f"{folds} defined by {named(scheme.group.column)} served once as the test set."
+        f"{folds} served once as the test set."
     )
 
 
 def _time(scheme: Any, result: EvaluationResult) -> str:
     window, length = scheme.window, scheme.test_length
-    past = f"the latest {number(window, 'time point')} before it" if window else "earlier data only"
+    past = f"the latest {time_points(result, window)} before it" if window else "earlier data only"
     said = [
         f"Performance was estimated by rolling-origin evaluation{cite('tashman2000')}. The "
         f"observations were ordered by {named(scheme.order_by)} and tested in "
         f"{number(scheme.folds, 'consecutive period')} (folds), each with models trained on "
         f"{past}.",
-        f"Each period spanned {number(length, 'time point')}." if length else "",
+        f"Each period spanned {time_points(result, length)}." if length else "",
     ]
     if scheme.gap:
         said.append(
-            f"A gap of {number(scheme.gap, 'time point')} separated each training set "
+            f"A gap of {time_points(result, scheme.gap)} separated each training set "
             "from its test set."
         )
     return sentences(*said)

@@ -1,10 +1,13 @@
 """This module words each kind of model for a methods section."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import Any
 
+from planner.core.descriptions import ColumnRecord
 from planner.core.numbers import stated
+from planner.core.patterns import expand
 from planner.core.words import capital, inflected, listing, named, number, sentences
 from planner.learners.choice import ChoiceLearner
 from planner.learners.code import CodeLearner
@@ -14,18 +17,19 @@ from planner.learners.learner import Learner
 from planner.learners.steps import StepsLearner
 from planner.learners.trivial import TrivialLearner
 from planner.plan.model_schema import Step
-from planner.report.chapter.step_terms import STEP_TERMS, parameter_term, step_term, value_term
+from planner.report.chapter.step_terms import parameter_term, step_term, value_term
+from planner.report.chapter.terms import questions
+from planner.report.chapter.writer import Writer
 from planner.report.links import cite
-from planner.report.plan_words import mention
 from planner.targets import TRIVIAL
-from planner.trust.results import HypothesisResult
+from planner.trust.results import HypothesisResult, RunResult
 
 _ROLES = {
     "candidate": "the candidate model",
     "strong": "the strong baseline",
-    "trivial": "the trivial baseline",
     "baseline": "a further baseline",
     "ablation": "an ablation",
+    "trivial": "the trivial baseline",
 }
 _PLACES = ("code", "model", "revision", "device")
 """These parameters can be paths, or say only where something ran."""
@@ -36,63 +40,115 @@ _RANGES = {
 }
 
 
-def introduced(learner: Learner) -> str:
-    """A model is named by its role, and by its name if that says more than its last step."""
-    unnamed = learner.role == "trivial" or mention(learner.name) != learner.name
-    if learner.steps and not learner.is_secondary:
-        unnamed |= f" {learner.name.lower()}" in STEP_TERMS[learner.steps[-1].name]
-    if unnamed:
-        return _ROLES[learner.role]
-    return f"{_ROLES[learner.role]}, {named(learner.name)},"
+@dataclass
+class _Model:
+    """One model of the study, which several questions may use."""
+
+    result: HypothesisResult
+    """This is the first question that uses it."""
+    learner: Learner
+    roles: dict[str, list[int]] = field(default_factory=dict)
+    """These are the questions for which it has each role."""
+
+    def in_role(self, role: str) -> str:
+        places, total = self.roles[role], len(self.result.run.hypotheses)
+        return _ROLES[role] + (f" for {questions(places, total)}" if len(places) < total else "")
+
+    @property
+    def name(self) -> str:
+        writer, key = Writer(self.result), self.learner.key
+        return writer.name(key) if writer.is_named(key) else self.in_role(self.learner.role)
+
+    @property
+    def subject(self) -> str:
+        role = capital(self.in_role(self.learner.role))
+        return f"{role}, {self.name}," if Writer(self.result).is_named(self.learner.key) else role
 
 
-def model_paragraph(result: HypothesisResult, learner: Learner, first: HypothesisResult) -> str:
-    """`first` is the first question, whose models a later one need not describe again."""
-    candidate, subject = result.hypothesis.candidate, capital(introduced(learner))
-    if learner.role == "ablation":
-        kept = {step.label for step in learner.steps}
-        gone = [_step(candidate, step) for step in candidate.steps if step.label not in kept]
-        if dropped := learner.dropped_features:
-            gone.append(f"the {inflected(len(dropped), 'feature')} {listing(map(named, dropped))}")
-        return f"{subject} was the candidate without {listing(gone)}, and was trained afresh."
-    earlier = first.hypothesis.candidate
-    if result is not first and learner.role == "strong" and learner.model == earlier.model:
-        return f"{subject} was the candidate model of question 1."
-    own, seeds = learner.model.threshold, result.verdict.models[learner.key].seeds
-    cut = "" if own is None else f"A score of {stated(own)} or more counted as positive."
-    repeated = ""
-    if seeds:
-        repeated = (
-            f"It was trained with each of {number(len(seeds), 'random seed')}, and its scores were "
-            "averaged over them."
+def _distinct_models(run: RunResult) -> list[_Model]:
+    """The candidates come first, then the strong baselines, and so on."""
+    found: dict[tuple[object, ...], _Model] = {}
+    for role in _ROLES:
+        for place, result in enumerate(run.hypotheses.values(), 1):
+            for learner in (each for each in result.hypothesis.learners if each.role == role):
+                made = repr(learner.model), learner.dropped_features, _preparation(learner, result)
+                # Only these two roles can be filled by one model that has no name.
+                name = "" if role in ("candidate", "strong") else learner.name
+                model = found.setdefault((name, *made), _Model(result, learner))
+                model.roles.setdefault(role, []).append(place)
+    return list(found.values())
+
+
+def model_paragraphs(run: RunResult) -> list[str]:
+    """Each model is described once, and so is each way of preparing the inputs."""
+    models = _distinct_models(run)
+    alike = [_like_another(model, models[:place]) for place, model in enumerate(models)]
+    preparations = [
+        ""
+        if like or model.learner.role == "ablation"
+        else _preparation(model.learner, model.result)
+        for model, like in zip(models, alike, strict=True)
+    ]
+    paragraphs = []
+    for place, (model, prepared) in enumerate(zip(models, preparations, strict=True)):
+        learner = model.learner
+        said = [alike[place] or _made(model)]
+        if prepared and preparations.count(prepared) == 1:
+            said.append(f"Its inputs were prepared by {prepared}.")
+        if learner.role != "ablation":
+            if not alike[place]:
+                said += [_features(learner), _search(learner, model.name)]
+            said += _training(model)
+        said += (f"It was also {model.in_role(role)}." for role in list(model.roles)[1:])
+        paragraphs.append(sentences(*said))
+        if (
+            prepared
+            and preparations.count(prepared) > 1
+            and prepared not in preparations[place + 1 :]
+        ):
+            names = (m.name for m, own in zip(models, preparations, strict=True) if own == prepared)
+            paragraphs.append(f"The inputs of {listing(names)} were prepared by {prepared}.")
+    return paragraphs
+
+
+def _made(model: _Model) -> str:
+    learner, candidate = model.learner, model.result.hypothesis.candidate
+    if learner.role != "ablation":
+        return described(learner, model.subject, model.result)
+    kept = {step.label for step in learner.steps}
+    gone = [_step(candidate, step) for step in candidate.steps if step.label not in kept]
+    if dropped := learner.dropped_features:
+        gone.append(f"the {inflected(len(dropped), 'feature')} {listing(map(named, dropped))}")
+    return f"{model.subject} was the candidate without {listing(gone)}, and was trained afresh."
+
+
+def _training(model: _Model) -> Iterator[str]:
+    if (threshold := model.learner.model.threshold) is not None:
+        yield f"A score of {stated(threshold)} or more counted as positive."
+    if seeds := model.result.verdict.models[model.learner.key].seeds:
+        yield f"Its scores are means over training with {number(len(seeds), 'random seed')}."
+
+
+def _like_another(model: _Model, earlier: Sequence[_Model]) -> str:
+    """A model that has the steps and the search of an earlier one is described by what differs."""
+    ours = model.learner.model
+    if model.learner.role == "ablation" or not ours.steps:
+        return ""
+    for other in earlier:
+        theirs = other.learner.model
+        is_alike = (ours.steps, ours.tune, ours.search) == (
+            theirs.steps,
+            theirs.tune,
+            theirs.search,
         )
-    made = _like_the_candidate(result, learner, subject) or sentences(
-        described(learner, subject, result), _features(learner)
-    )
-    return sentences(made, cut, repeated)
-
-
-def _like_the_candidate(result: HypothesisResult, learner: Learner, subject: str) -> str:
-    ours, theirs = learner.model, result.hypothesis.candidate.model
-    if learner.role == "candidate" or not (ours.steps and theirs.steps):
-        return ""
-    if (ours.steps[-1], ours.tune, ours.search) != (theirs.steps[-1], theirs.tune, theirs.search):
-        return ""
-    if ours.steps == theirs.steps:
-        used = listing(map(named, ours.features), 30) if ours.features else ""
-        but = ""
-        if used:
-            but = f", but used only {used}"
-        elif theirs.features:
-            but = ", but used all features"
-        built = "built and tuned" if ours.tune else "built"
-        return f"{subject} was {built} like the candidate{but}."
-    if any(not key.startswith(f"{ours.steps[-1].label}.") for key in ours.tune):
-        return ""
-    shared = "estimator and search" if ours.tune else "estimator"
-    same = f"{subject} used the same {shared} as the candidate."
-    unprepared = "Its inputs were not preprocessed."
-    return sentences(same, _preparation(learner, result) or unprepared, _features(learner))
+        if is_alike and other.result.locked.data == model.result.locked.data:
+            but = ""
+            if ours.features != theirs.features:
+                used = listing(map(named, ours.features or ()), 30)
+                but = f", but used only {used}" if used else ", but used all features"
+            built = "built and tuned" if ours.tune else "built"
+            return f"{model.subject} was {built} like {other.name}{but}."
+    return ""
 
 
 def _features(learner: Learner) -> str:
@@ -100,15 +156,16 @@ def _features(learner: Learner) -> str:
     return f"It used only {listing(map(named, own), 30)}." if own else ""
 
 
-def _preparation(learner: Learner, result: HypothesisResult, subject: str = "Its inputs") -> str:
+def _preparation(learner: Learner, result: HypothesisResult) -> str:
+    """This follows the words "prepared by", and is empty where no step comes before the last."""
     preparing = learner.steps[:-1]
     stages = [
         _tabular(learner, step, result) or _embed(step, result) or _step(learner, step)
         for step in preparing
     ]
     if len(stages) > 1 and any(step.columns for step in preparing):
-        return f"{subject} were prepared by {'; '.join(stages[:-1])}; and {stages[-1]}."
-    return f"{subject} were prepared by {', followed by '.join(stages)}." if stages else ""
+        return f"{'; '.join(stages[:-1])}; and {stages[-1]}"
+    return ", followed by ".join(stages)
 
 
 @singledispatch
@@ -118,22 +175,12 @@ def described(learner: Learner, subject: str, result: HypothesisResult) -> str:
 
 @described.register
 def _(learner: StepsLearner, subject: str, result: HypothesisResult) -> str:
-    prepared, candidate = _preparation(learner, result), result.hypothesis.candidate
-    if learner.role != "candidate" and learner in result.hypothesis.learners and prepared:
-        alike = prepared == _preparation(candidate, result)
-        prepared = "Its inputs were prepared like those of the candidate." if alike else prepared
-    return _of_steps(learner, subject, prepared)
-
-
-def _of_steps(learner: Learner, subject: str, prepared: str = "") -> str:
-    made = f"{subject} was {_step(learner, learner.steps[-1])}."
-    return sentences(made, prepared, *_search(learner))
+    return f"{subject} was {_step(learner, learner.steps[-1])}."
 
 
 @described.register
 def _(learner: CodeLearner, subject: str, result: HypothesisResult) -> str:
-    made = f"{subject} was built by code written for this study, which is archived with the plan."
-    return sentences(made, *_search(learner))
+    return f"{subject} was built by code written for this study, which is archived with the plan."
 
 
 @described.register
@@ -169,15 +216,19 @@ def _(learner: TrivialLearner, subject: str, result: HypothesisResult) -> str:
 def _(learner: ChoiceLearner, subject: str, result: HypothesisResult) -> str:
     among = number(len(learner.families), "model family", "model families")
     said = [f"{subject} was chosen anew in each training set from {among}."]
-    preparations = {_preparation(family, result) for family in learner.families}
-    shared = ""
-    if len(preparations) == 1:
-        shared = _preparation(learner.families[0], result, "In every family, the inputs")
-    for family in learner.families:
-        name = f"The family {named(family.name)}"
-        said.append(_of_steps(family, name) if shared else described(family, name, result))
-        said.append(_features(family))
-    return sentences(*said, shared)
+    preparations = [_preparation(family, result) for family in learner.families]
+    is_shared = len(set(preparations)) == 1
+    for family, prepared in zip(learner.families, preparations, strict=True):
+        name = f"the family {named(family.name)}"
+        said.append(described(family, capital(name), result))
+        if prepared and not is_shared:
+            said.append(f"The inputs of {name} were prepared by {prepared}.")
+        said += [_search(family, name), _features(family)]
+    if is_shared and preparations[0]:
+        said.append(
+            f"In every family of this model, the inputs were prepared by {preparations[0]}."
+        )
+    return sentences(*said)
 
 
 def _step(learner: Learner, step: Step) -> str:
@@ -213,13 +264,23 @@ def _embed(step: Step, result: HypothesisResult) -> str:
 
 def _tabular(learner: Learner, step: Step, result: HypothesisResult) -> str:
     """The words say only what this step did to these data."""
-    if step.name != "tabular" or not (data := result.locked.data):
+    if step.name != "tabular":
         return ""
-    used = step.columns or learner.features(data.features)
-    columns = [column for column in data.columns if column.name in used]
-    numbers = [column for column in columns if column.kind == "number"]
+    earlier = learner.steps[: learner.steps.index(step)]
+    columns: list[ColumnRecord] = []
+    for part in result.evaluations.values():
+        if data := part.locked.data:
+            used = (
+                expand(step.columns, data.features)
+                if step.columns
+                else learner.features(data.features)
+            )
+            columns += (column for column in data.columns if column.name in used)
+    # An earlier step turns dates, texts and files into numbers.
+    encoded = [c for c in columns if c.kind == "category" or (c.kind != "number" and not earlier)]
+    numbers = [column for column in columns if column not in encoded]
     imputed = "median imputation and " if any(any(column.missing) for column in numbers) else ""
-    if len(numbers) in (0, len(columns)):
+    if not (numbers and encoded):
         return f"{imputed}standardisation" if numbers else "one-hot encoding"
     comma = "," if imputed else ""
     return (
@@ -234,13 +295,20 @@ def setting_term(learner: Learner, key: str) -> str:
     return parameter_term(next((s.name for s in steps if s.label == label), label), parameter)
 
 
-def _search(learner: Learner) -> Iterator[str]:
-    for key, values in learner.model.tune.items():
-        yield f"{capital(setting_term(learner, key))} was {_among(values)}."
+def _search(learner: Learner, name: str) -> str:
+    tune = learner.model.tune
+    if not tune:
+        return ""
+    each = [f"{setting_term(learner, key)} was {_among(values)}" for key, values in tune.items()]
+    if len(each) > 1:
+        each[-1] = f"and {each[-1]}"
+    said = f"For {name}, {'; '.join(each)}."
     if learner.model.search:
-        yield f"A random search{cite('bergstra2012')} tried {number(learner.budget, 'setting')}."
-    elif sum(len(values) > 1 for values in learner.model.tune.values()) > 1:
-        yield f"All {number(learner.budget, 'combination')} were tried."
+        tried = number(learner.budget, "setting")
+        return f"{said} A random search{cite('bergstra2012')} tried {tried}."
+    if sum(len(values) > 1 for values in tune.values()) > 1:
+        return f"{said} All {number(learner.budget, 'combination')} were tried."
+    return said
 
 
 def _among(values: Sequence[Any] | dict[str, Any]) -> str:

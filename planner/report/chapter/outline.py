@@ -1,13 +1,13 @@
 """This module assembles the chapter as one `Document`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
-from planner.core.words import inflected, number, sentences, stop
+from planner.core.words import capital, number, sentences, stop
 from planner.report.chapter import analysis, data, evaluation
 from planner.report.chapter.diagnostics import Diagnostics
-from planner.report.chapter.models import model_paragraph
+from planner.report.chapter.limitations import limitations, warnings
+from planner.report.chapter.models import model_paragraphs
 from planner.report.chapter.results import Results, overview
 from planner.report.chapter.secondary import Secondary
 from planner.report.chapter.standing import (
@@ -15,17 +15,18 @@ from planner.report.chapter.standing import (
     software_paragraph,
     standing_paragraph,
 )
+from planner.report.chapter.terms import questions
+from planner.report.chapter.writer import Told, Writer
 from planner.report.document import Block, Bullets, Document, Paragraph, Part, Section
 from planner.report.formats.linking import cited
 from planner.report.links import citing_once
-from planner.report.plan_words import ROLES
 from planner.report.references import REFERENCES
 from planner.trust.results import HypothesisResult, RunResult
 
-Topics = dict[str, str]
-"""The sentences of one paragraph of the methods are keyed by their subject.
+Paragraphs = list[list[str]]
+"""A paragraph is a list of statements, and an empty statement is left out.
 
-A later question that lacks a subject says so, unless its name starts with an underscore.
+Each has to be clear by itself, since it may end up among those that only some questions share.
 """
 
 _RESULTS: dict[str, type[Results | Secondary | Diagnostics]] = {
@@ -33,8 +34,6 @@ _RESULTS: dict[str, type[Results | Secondary | Diagnostics]] = {
     "Secondary analyses": Secondary,
     "Exploratory analyses": Diagnostics,
 }
-
-_DATA = "Data"
 
 
 def chapter_document(run: RunResult) -> Document:
@@ -58,108 +57,123 @@ def _opening(run: RunResult) -> tuple[Block, ...]:
     return (
         Paragraph(f"This chapter addresses {number(len(run.hypotheses), 'question')}."),
         Bullets(tuple(each)),
-        Paragraph(
-            "The methods are first described for question 1. Those of the other "
-            f"{inflected(len(run.hypotheses) - 1, 'question')} follow, as far as they differ."
-        ),
     )
 
 
 def _methods(run: RunResult) -> tuple[Section, ...]:
-    opening, *others = run.hypotheses.values()
-    first = _topics(opening, opening)
-    sections = []
-    for title, paragraphs in first.items():
-        tables = data.tables(opening, opening) if title == _DATA else []
-        sections.append(_section(title, [*(sentences(*p.values()) for p in paragraphs), *tables]))
-    known = {k: text for each in first.values() for p in each for k, text in p.items() if text}
-    for place, further in enumerate(others, 2):
-        title = f"Differences for question {place}"
-        sections.append(_section(title, _differences(further, opening, known)))
-    record = standing_paragraph(run), software_paragraph(run)
-    return (*sections, _section("Registration and software", record))
+    results = list(run.hypotheses.values())
+    return (
+        _section("Data", [*_merged([_data(each) for each in results]), *data.tables(run)]),
+        _section("Models", model_paragraphs(run)),
+        _section("Evaluation", _merged([_evaluation(each) for each in results])),
+        _section("Statistical analysis", _merged([_analysis(each) for each in results])),
+        _section("Registration and software", [standing_paragraph(run), software_paragraph(run)]),
+    )
 
 
-def _topics(result: HypothesisResult, first: HypothesisResult) -> dict[str, list[Topics]]:
-    """The topics go by section, and then by paragraph."""
-    models: Topics = {}
-    for learner in result.hypothesis.learners:
-        topic = "further models" if learner.is_secondary else ROLES[learner.role]
-        models[topic] = sentences(models.get(topic, ""), model_paragraph(result, learner, first))
-    return {
-        _DATA: [
-            {
-                "sample": data.sample(result),
-                "outcome": data.outcome(result),
-                "features": data.features(result),
-                "_missing": data.missing(result),
-                "_table": data.pointer(result, first),
-            }
-        ],
-        "Models": [{topic: text} for topic, text in models.items()],
-        "Evaluation": [
-            {
-                "design": evaluation.design(result),
-                "hyperparameter search": evaluation.selection(result),
-                "decision threshold": evaluation.thresholds(result),
-            },
-            {
-                "primary metric": evaluation.primary_metric(result),
-                "secondary metrics": evaluation.secondary_metrics(result),
-                "_scaling": evaluation.scaling(result),
-                "intervals for the scores": evaluation.own_intervals(result),
-            },
-        ],
-        "Statistical analysis": [
-            {
-                "gain": analysis.gain(result),
-                "test": analysis.planned_test(result),
-                "level": analysis.significance(result, first),
-                "_across": analysis.across(result.run) if result is first else "",
-                "_further": analysis.further(result),
-            },
-            {"criterion": analysis.criterion(result)},
-            {"subgroups": analysis.subgroups(result)},
-            analysis.exploratory(result),
-        ],
-    }
-
-
-def _differences(
-    result: HypothesisResult, first: HypothesisResult, known: Topics
-) -> list[str | Block]:
-    sections = _topics(result, first).values()
-    own = {topic: text for each in sections for p in each for topic, text in p.items() if text}
-    differing = [
-        sentences(*(text for p in each for topic, text in p.items() if text != known.get(topic)))
-        for each in sections
+def _data(result: HypothesisResult) -> Paragraphs:
+    return [
+        [
+            *data.sample(result),
+            data.outcome(result),
+            data.features(result),
+            data.missing(result),
+            data.pointer(result),
+        ]
     ]
-    topics = [topic for topic in known if topic not in own and topic[0] != "_"]
-    lacking = " or ".join(filter(None, [", ".join(topics[:-1]), *topics[-1:]]))
-    rest = "In all other respects, the methods were those of question 1."
-    if lacking:
-        rest = f"This question had no {lacking}. {rest}"
-    if not (lacking or any(differing)):
-        rest = "The methods were those of question 1."
-    return [*differing, rest, *data.tables(result, first)]
+
+
+def _evaluation(result: HypothesisResult) -> Paragraphs:
+    return [
+        [*evaluation.design(result), evaluation.selection(result), evaluation.thresholds(result)],
+        [
+            *evaluation.primary_metric(result),
+            *evaluation.secondary_metrics(result),
+            evaluation.scaling(result),
+            *evaluation.own_intervals(result),
+        ],
+    ]
+
+
+def _analysis(result: HypothesisResult) -> Paragraphs:
+    return [
+        [
+            *analysis.gain(result),
+            *analysis.planned_test(result),
+            *analysis.across(result.run),
+            *analysis.significance(result),
+            analysis.further(result),
+        ],
+        analysis.criterion(result),
+        analysis.subgroups(result),
+        analysis.exploratory(result),
+    ]
+
+
+def _merged(by_question: Sequence[Paragraphs]) -> list[Paragraph]:
+    """Make each statement once. Those that hold for only some questions are headed by them."""
+    total = len(by_question)
+    merged: list[Paragraph] = []
+    for versions in zip(*by_question, strict=True):
+        for places, statements in _by_places(versions).items():
+            needs_lead = len(places) < total or any(paragraph.lead for paragraph in merged)
+            lead = f"{capital(questions(places, total))}." if needs_lead else ""
+            if lead and merged and merged[-1].lead == lead:
+                statements.insert(0, str(merged.pop().text))
+            merged.append(Paragraph(sentences(*statements), lead))
+    return merged
+
+
+def _by_places(versions: Sequence[list[str]]) -> dict[tuple[int, ...], list[str]]:
+    """Group the statements of one paragraph by the questions for which they hold."""
+    # Going through the versions side by side keeps each subject where it stands in all of them.
+    ordered = sorted(
+        (position, place, statement)
+        for place, version in enumerate(versions, 1)
+        for position, statement in enumerate(version)
+    )
+    groups: dict[tuple[int, ...], list[str]] = {}
+    for statement in dict.fromkeys(statement for _, _, statement in ordered if statement):
+        places = tuple(n for n, version in enumerate(versions, 1) if statement in version)
+        groups.setdefault(places, []).append(statement)
+    return groups
 
 
 def _results(run: RunResult) -> tuple[Section, ...]:
     accepted = accepted_paragraph(run)
+    told: Told = {}
+    sections = []
     if run.has_several:
-        sections = [_section("Overview", [*overview(run), accepted])]
-        for place, each in enumerate(run.hypotheses.values(), 1):
-            blocks = (block for writer in _RESULTS.values() for block in writer(each).blocks())
-            sections.append(_section(f"Question {place}: {each.hypothesis.question}", blocks))
+        sections.append(_section("Overview", [*overview(run, told), accepted]))
+        for each in run.hypotheses.values():
+            blocks = (block for kind in _RESULTS.values() for block in kind(each, told).blocks())
+            sections.append(_section(_heading(Writer(each)), blocks))
     else:
-        sections = [
-            _section(title, [*writer(run.first).blocks(), accepted if writer is Results else ""])
-            for title, writer in _RESULTS.items()
-        ]
+        for title, kind in _RESULTS.items():
+            beside = accepted if kind is Results else ""
+            sections.append(_section(title, [*kind(run.first, told).blocks(), beside]))
+    sections.append(_limitations(run))
     return tuple(section for section in sections if section.blocks)
 
 
+def _heading(writer: Writer) -> str:
+    title = f"Question {writer.question}"
+    if writer.is_named("candidate") and writer.is_named("strong"):
+        return f"{title}: {writer.ours} against {writer.theirs}"
+    return title
+
+
+def _limitations(run: RunResult) -> Section:
+    found = [limitations(each) for each in run.hypotheses.values()]
+    return _section("Limitations", [warnings(run), *_merged(found)])
+
+
 def _section(title: str, contents: Iterable[str | Block]) -> Section:
-    once = partial(citing_once, seen=set())
-    blocks = (Paragraph(once(c)) if isinstance(c, str) else c for c in contents if c)
+    cited_here: set[str] = set()
+    blocks = []
+    for content in filter(None, contents):
+        block = Paragraph(content) if isinstance(content, str) else content
+        if isinstance(block, Paragraph):
+            block = replace(block, text=citing_once(str(block.text), cited_here))
+        blocks.append(block)
     return Section(title, tuple(blocks))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from planner.core.message import code_of, formal, parts_of
+from planner.core.message import code_of, formal, parts_of, together
 from planner.core.numbers import decimals_for, fixed, level, p_value
 from planner.core.verdict import SliceResult
 from planner.core.words import capital, inflected, listing, named, sentences, words
@@ -17,8 +17,8 @@ from planner.report.plan_words import metric_name
 from planner.report.sections.tuning import family_wins
 from planner.report.sections.weak_spots import slice_metric_tables
 
-_WHO = {"candidate": "the candidate", "strong": "the strong baseline"}
-
+_ON_RANKS = ("note.gain_on_ranks", "note.pooling")
+"""These remarks matter only where ranks change a subgroup's outcome, which has its own note."""
 _RIVALS = ("strong", "candidate")
 
 
@@ -34,10 +34,8 @@ class Secondary(Writer):
         (label, (theirs, ours)), *rest = cells.items()
         if not rest:
             ours_in, theirs_in = (f"{s} (95% CI {ci})" if ci else s for s, ci in (ours, theirs))
-            yield Paragraph(
-                f"The {label} was {ours_in} for the candidate and {theirs_in} for the "
-                "strong baseline."
-            )
+            said = f"The {label} was {ours_in} for {self.ours} and {theirs_in} for {self.theirs}."
+            yield Paragraph(self.or_as_before(said, f"The {label} was"))
             return
         bounded = any(ci for pair in cells.values() for _, ci in pair)
         names = (self.verdict.models[key].name for key in _RIVALS)
@@ -57,9 +55,9 @@ class Secondary(Writer):
         )
         second, (b, a) = rest[0]
         yield Paragraph(
-            f"{self.see(table)} gives the secondary metrics. The {label} was {ours[0]} for "
-            f"the candidate against {theirs[0]} for the strong baseline, and the {second} "
-            f"was {a[0]} against {b[0]}."
+            f"Among the secondary metrics ({self.see(table)}), the {label} was {ours[0]} for "
+            f"{self.ours} against {theirs[0]} for {self.theirs}, and the {second} was {a[0]} "
+            f"against {b[0]}."
         )
         yield from self.shown(table)
 
@@ -75,7 +73,7 @@ class Secondary(Writer):
         table = Table(
             "further",
             titled(
-                f"The candidate's gain in {self.verdict.metric_label} over "
+                f"The gain in {self.verdict.metric_label} of {self.ours} over "
                 f"{'each' if len(others) > 1 else 'the'} further model"
             ),
             text_columns("Model") + number_columns(*titles),
@@ -98,12 +96,13 @@ class Secondary(Writer):
         }
         found = " and ".join(f"{word} than {listing(of)}" for word, of in sides.items() if of)
         several = len(others) > 1
-        none = "No difference was significant" if several else "The difference was not significant"
-        outcome = f"The candidate was significantly {found}" if found else none
-        if several:
-            outcome += " after adjustment"
-        further = "further models" if several else "further model"
-        yield Paragraph(f"{self.see(table)} compares the candidate with the {further}. {outcome}.")
+        if found:
+            outcome = f"was significantly {found}"
+        else:
+            other = "any further model" if several else self.name(others[0].model)
+            outcome = f"did not differ significantly from {other}"
+        opening = "After adjustment" if several else "In the secondary comparison"
+        yield Paragraph(f"{opening}, {self.ours} {outcome} ({self.see(table)}).")
         yield from self.shown(table)
 
     def subgroups(self) -> Iterator[Block]:
@@ -116,21 +115,20 @@ class Secondary(Writer):
         span = ""
         if len(set(gains)) > 1:
             span = (
-                f"The gain ranged from {gains[0]} ({_subgroup(scored[0])}) to {gains[-1]} "
-                f"({_subgroup(scored[-1])})."
+                f"The gain of {self.ours} ranged from {gains[0]}{self.unit} "
+                f"({_subgroup(scored[0])}) to {gains[-1]}{self.unit} ({_subgroup(scored[-1])})."
             )
         elif len(gains) > 1:
             span = f"The gain was {gains[0]} in {out_of(len(gains), len(parts), 'subgroup')}."
         short = [_subgroup(part) for part in parts if part.outcome in ("failed", "unresolved")]
         others = inflected(len(self.verdict.secondary_metrics), "secondary metric")
-        opening = f"{self.see(table)} gives the primary metric by subgroup"
+        opening = f"{self.see(table)} gives the {self.verdict.metric_label} by subgroup"
         if more:
             opening += f", and {listing(map(self.see, more))} the {others}"
-        said = [f"{opening}.", span]
+        said = [f"{opening}.", span and self.or_as_before(span, "The gains were")]
         if short:
-            said.append(
-                f"The condition on subgroups was not shown to hold for {listing(short, 8)}."
-            )
+            unmet = f"The condition on subgroups was not shown to hold for {listing(short, 8)}."
+            said.append(self.or_as_before(unmet, "The condition was left open in the same ones"))
         yield Paragraph(sentences(*said))
         yield from self.shown(table, *more)
 
@@ -149,8 +147,9 @@ class Secondary(Writer):
             )
         noted: dict[str, list[str]] = {}
         for part in verdict.slices:
-            if part.note and part.metric == verdict.metric:
-                noted.setdefault(part.note, []).append(f"{words(part.slicing)} ({part.label})")
+            own = [formal(each) for each in parts_of(part.note) if code_of(each) not in _ON_RANKS]
+            if (note := sentences(*own)) and part.metric == verdict.metric:
+                noted.setdefault(note, []).append(f"{words(part.slicing)} ({part.label})")
         names = (verdict.models[key].name for key in _RIVALS)
         notes = ["The intervals are not adjusted for the number of subgroups."]
         if self.parts > 1:
@@ -158,17 +157,7 @@ class Secondary(Writer):
                 "They take the fitted models as fixed, so they can be narrower than that of the "
                 "main comparison."
             )
-        # Each subgroup's note can explain pooling, and the table says that once.
-        pooling = ""
-        for note, subgroups in noted.items():
-            own = []
-            for sentence in parts_of(note):
-                if code_of(sentence) == "note.pooling":
-                    pooling = sentence
-                else:
-                    own.append(formal(sentence))
-            notes.append(f"{capital(listing(subgroups, 10))}: {sentences(*own)}")
-        notes.append(pooling)
+        notes += (f"{capital(listing(parts, 10))}: {note}" for note, parts in noted.items())
         if other:
             scored_by = listing(sorted(other))
             notes.append(f"* Holds one class only, and is scored by {scored_by}.")
@@ -178,19 +167,19 @@ class Secondary(Writer):
             text_columns("Subgroup")
             + number_columns("n", *names, "Gain", f"{level(1 - scale.alpha)} CI"),
             tuple(rows),
-            sentences(*notes),
+            together(*notes),
         )
 
     def choices(self) -> Iterator[Block]:
         rivals = self.result.hypothesis.candidate, self.result.hypothesis.strong
-        if said := [sentence for learner in rivals for sentence in self.chosen(learner)]:
+        if said := self.once(*(sentence for each in rivals for sentence in self.chosen(each))):
             yield Paragraph(sentences(*said))
 
     def chosen(self, learner: Learner) -> Iterator[str]:
         evaluation = self.result.single
         if evaluation is None:
             return
-        log, who = evaluation.logs.get(learner.key), _WHO[learner.key]
+        log, who = evaluation.logs.get(learner.key), self.name(learner.key)
         if not (log and log.choices):
             return
         choices = log.choices
@@ -218,8 +207,8 @@ class Secondary(Writer):
             and learner.model.threshold is None
         ):
             low, high = (fixed(cut, max(2, decimals_for(cuts) - 1)) for cut in (cuts[0], cuts[-1]))
-            subject = "The threshold" if learner.budget > 1 else f"For {who}, the threshold"
-            yield f"{subject} {f'was {low}' if low == high else f'ranged from {low} to {high}'}."
+            span = f"was {low}" if low == high else f"ranged from {low} to {high}"
+            yield f"The decision threshold of {who} {span}."
 
 
 def _subgroup(part: SliceResult) -> str:

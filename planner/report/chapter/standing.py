@@ -28,6 +28,12 @@ FIELD_TERMS = {
     "data.only": "the subset of the data",
     "data.file": "the location of the data",
     "data.name": "the name of the data",
+    "data.source": "the citation of the data",
+    "data.description": "the description of the data",
+    "data.row_noun": "the word for an observation",
+    "data.group_noun": "the word for a group",
+    "data.time_noun": "the word for a time point",
+    "data.unit": "the name of the outcome's unit",
     "data.rows": "the number of observations",
     "splits": "the evaluation design",
     "splits.folds": "the number of folds",
@@ -78,16 +84,17 @@ _VALUED = re.compile(
 """The values of these fields mean something to a reader, and are no paths or digests."""
 _TOLD = ("reason.changed", "reason.unapproved")
 _APPROVAL = {
-    "recorded": "The supervisor's approval was recorded by the author, without a signature.",
-    "signed": "The plan was approved with a digital signature.",
-    "trusted": "The plan was approved with the supervisor's digital signature.",
+    "recorded": "The author recorded the supervisor's approval, which was not signed.",
+    "signed": "The plan was approved with a digital signature, made with a key whose owner has not "
+    "been checked.",
+    "trusted": "The plan was approved with a digital signature, made with a trusted key.",
 }
 
 
 def standing_paragraph(run: RunResult) -> str:
     lock, runs = run.written_lock, list(run.hypotheses.values())
     version = f"version {lock.version} of " if lock.version > 1 else ""
-    ahead = " in advance" if all(each.status == "confirmatory" for each in runs) else ""
+    ahead = " before the run" if all(each.status == "confirmatory" for each in runs) else ""
     approval = run.approval
     exposures = (text for each in runs for text in each.admitted)
     said = [
@@ -98,18 +105,19 @@ def standing_paragraph(run: RunResult) -> str:
         said.append(_APPROVAL[approval.state])
     elif approval.needed:
         said.append("The required approval was not recorded.")
+    if approval.changes_requested or approval.objected:
+        said.append("Changes were requested, and no signed approval has followed.")
     for exposure in dict.fromkeys(filter(None, exposures)):
         said.append(
             f"The author declared this earlier contact with the data: {named(stop(exposure))}"
         )
     if run.release:
         said.append(
-            "The labels of the test set were withheld by their keeper until the predictions had "
-            "been fixed."
+            "A signed release states that the labels of the test set were withheld by their keeper "
+            "until the predictions had been fixed. The owner of its key has not been checked."
         )
     return sentences(
         *said,
-        _warnings(run),
         *_deviations(run),
         *_other_runs(run),
         *_other_plans(runs),
@@ -141,7 +149,7 @@ def _other_plans(results: Sequence[HypothesisResult]) -> Iterator[str]:
             )
 
 
-def _warning_term(code: str) -> str:
+def warning_term(code: str) -> str:
     term = WARNING_TERMS.get(code) or WARNING_TERMS.get(code.partition(".")[0])
     return term or "a further point that the study's record gives"
 
@@ -151,18 +159,11 @@ def accepted_paragraph(run: RunResult) -> str:
     reasons = {finding.code: finding.reason for finding in run.lock.accepted}
     return sentences(
         *(
-            f"An automatic check of the plan warned of {_warning_term(code)}, which can make the "
+            f"An automatic check of the plan warned of {warning_term(code)}, which can make the "
             f"verdict wrong. The author accepted this, with the reason: {named(stop(reason))}"
             for code, reason in reasons.items()
         )
     )
-
-
-def _warnings(run: RunResult) -> str:
-    advice = (f for f in run.lock.content.warnings if f.severity == "warning" and not f.blocks)
-    each = list(dict.fromkeys(_warning_term(finding.code) for finding in advice))
-    said = f"{'; '.join(each[:-1])}; and {each[-1]}" if len(each) > 2 else " and of ".join(each)
-    return f"An automatic check of the plan warned of {said}." if each else ""
 
 
 def _reasons(results: Sequence[HypothesisResult]) -> Iterator[str]:
@@ -176,7 +177,7 @@ def _reasons(results: Sequence[HypothesisResult]) -> Iterator[str]:
     for reason, concerned in places.items():
         some = len(concerned) < len(results)
         where = questions(concerned, len(results))
-        yield f"For {where}, {reason[0].lower()}{reason[1:]}" if some else reason
+        yield f"{reason} This concerns {where}." if some else reason
 
 
 def _status(results: Sequence[HypothesisResult]) -> str:
@@ -208,16 +209,20 @@ def _deviations(run: RunResult) -> Iterator[str]:
         yield f"{capital(number(count, 'deviation'))} {'was' if count == 1 else 'were'} recorded."
     else:
         yield "No deviations from the plan were recorded."
+    reason = effect = ""
     for group in by_occasion(deviations):
         shared = group[0]
         when = "After" if shared.after_results else "Before any"
         weights = ("a revision" if each.revision else each.weight for each in group)
         changes = listing(dict.fromkeys(map("{} ({})".format, map(_change, group), weights)))
         yield f"{when} results existed, {changes}."
-        if shared.reason:
+        if shared.reason and shared.reason == reason:
+            yield "The same reason was given."
+        elif shared.reason:
             yield f"The reason given was: {named(stop(shared.reason))}"
-        if shared.effect:
+        if shared.effect and shared.effect != effect:
             yield f"The author expected this effect: {named(stop(shared.effect))}"
+        reason, effect = shared.reason, shared.effect
     if any(each.put_back for each in deviations):
         yield "Nothing was run between a change that was put back and its reversal."
 
@@ -241,7 +246,7 @@ def _change(deviation: Deviation) -> str:
 
 
 def _value(field: str, value: Any) -> str:
-    if field == "metric.primary" and value in METRICS and "{" not in METRICS[value].label:
+    if field == "metric.primary" and value in METRICS and not METRICS[value].parameter:
         return METRICS[value].label
     if field == "test.method" and value in METHODS:
         return f"the {METHODS[value].label}"

@@ -47,6 +47,13 @@ METRIC_TERMS = {
     "mean_score": "{label}, as a mean over the items",
 }
 
+IN_TARGET_UNITS = ("mae", "rmse")
+PROPORTIONS = (
+    *("accuracy", "balanced_accuracy", "top_k_accuracy", "exact_match"),
+    *("precision", "recall", "specificity", "npv", "fpr", "fnr"),
+)
+"""A gain in one of these metrics is also given in percentage points."""
+
 _CORRECTED = "corrected resampled t-test"
 
 TEST_TERMS = {
@@ -60,7 +67,7 @@ TEST_TERMS = {
     "paired_t": "a paired t-test over the {units}",
     "wilcoxon": f"the Wilcoxon signed-rank test{cite('wilcoxon1945')} over the {{units}}",
     "permutation": "a permutation test of the mean gain over the {units}, which flips the signs "
-    "of their gains, with the interval of all means that it does not reject",
+    "of their gains; the interval holds every mean gain that this test does not reject",
     "5x2cv_f": f"the combined 5×2 cross-validated F-test{cite('alpaydin1999', 'dietterich1998')}",
     "sharp": f"the split-half test SHARP{cite('zeng2026')}, which estimates the dependence "
     "between repetitions from the disjoint halves",
@@ -150,9 +157,9 @@ WARNING_TERMS = {
 
 
 def metric_term(metric: Measure) -> str:
-    term = METRIC_TERMS[metric.base_name]
-    if "{label}" in term:
-        return term.format(label=metric.label)
+    term = METRIC_TERMS[metric.base_name].format(label=metric.label)
+    if metric.definition.parameter or metric.definition.stated:
+        return term  # Its label already names any class or average.
     if ":" in metric.name:
         return f"{term} for the class {named(metric.name.partition(':')[2])}"
     if metric.is_average:

@@ -10,7 +10,7 @@ import numpy as np
 from planner.core.message import say
 from planner.core.numbers import level, stated
 from planner.core.verdict import Interval, Verdict
-from planner.core.words import capital, words
+from planner.core.words import capital, listing, words
 from planner.report.document import Figure, Panel, titled
 from planner.report.figures.style import (
     BLUE,
@@ -78,10 +78,14 @@ def datasets_figure(result: HypothesisResult) -> tuple[Figure, ...]:
     )
     rows = [_Estimate(shorten(n, NAME_LENGTH), c.gain, c.interval, False) for n, c in own.items()]
     rows.append(_Estimate("All data sets", verdict.comparison.gain, verdict.comparison.interval))
+    ours, theirs = (mention(verdict.models[key].name) for key in LOOKS)
+    tests = listing(dict.fromkeys(f"the {name_of_test(each)}" for each in own.values()))
     caption = titled(
-        "The candidate's gain over the strong baseline on each data set and over all of them "
-        "(dot), with its interval (bar)",
+        f"The gain of {ours} over {theirs} on each data set and over all of them (dot), with its "
+        f"{level(verdict.comparison.level)} interval (bar)",
         "Right of the line favours the candidate.",
+        f"The intervals of single data sets come from {tests}, are not adjusted for their "
+        "number, and decide nothing.",
     )
     draw = partial(_forest, rows=rows, limits=[], legend="", metric=verdict.metric_label)
     panel = Panel("dataset-forest", "Gain on each data set", (WIDE, 1.1 + 0.24 * len(rows)), draw)
@@ -121,7 +125,11 @@ def _forest(
     axes: "Axes", rows: Sequence[_Estimate], limits: Sequence[float], legend: str, metric: str
 ) -> None:
     axes.axvline(0, color=INK, linewidth=1)
-    lines = [axes.axvline(x, color=MUTED, linewidth=1, linestyle="--") for x in limits]
+    for limit in limits:
+        axes.axvline(limit, color=MUTED, linewidth=1, linestyle="--")
+    if limits:
+        above = ("data", "axes fraction")
+        axes.annotate(legend, (limits[0], 1), xycoords=above, ha="center", va="bottom", color=MUTED)
     for place, row in enumerate(rows):
         colour = BLUE if row.decides else MUTED
         if row.interval:
@@ -147,8 +155,6 @@ def _forest(
     axes.locator_params(axis="x", nbins=5)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
-    if lines:
-        axes.legend(lines[:1], [legend], loc="lower right", bbox_to_anchor=(1, 1))
 
 
 def paired_figure(result: Result) -> tuple[Figure, ...]:
@@ -169,10 +175,10 @@ def _pairs(axes: "Axes", verdict: Verdict) -> None:
     scores = {key: np.array(verdict.models[key].folds, dtype=np.float64) for key in LOOKS}
     folds = np.arange(1, len(scores["candidate"]) + 1)
     axes.vlines(folds, scores["strong"], scores["candidate"], color=RULE, linewidth=1.5)
-    # The square is the larger, so that it still shows behind a dot with the same score.
-    sizes = {"strong": 7, "candidate": 5.5} if len(folds) <= 30 else {"strong": 4, "candidate": 3}
+    # The square is the larger, so that it frames a dot with the same score.
+    sizes = {"candidate": 5, "strong": 7.5} if len(folds) <= 30 else {"candidate": 3, "strong": 4.5}
     marks = [
-        axes.plot(folds, scores[key], LOOKS[key]["marker"], color=LOOKS[key]["color"], ms=size)[0]
+        axes.plot(folds, scores[key], **LOOKS[key] | {"linestyle": ""}, ms=size)[0]
         for key, size in sizes.items()
     ]
     axes.set(xlabel="Fold", ylabel=capital(shorten(verdict.metric_label, NAME_LENGTH)))

@@ -184,7 +184,8 @@ def _pr(axes: "Axes", series: list[_Series]) -> None:
 
 def _curve(axes: "Axes", line: _Series, xs: Floats, ys: Floats, x: float, y: float) -> Any:
     (drawn,) = axes.plot(xs, ys, **line.look, markevery=[], linewidth=1.4)
-    axes.plot(x, y, **line.look, markersize=7, markeredgecolor="white", zorder=3, clip_on=False)
+    size = 9 if "markerfacecolor" in line.look else 6
+    axes.plot(x, y, **line.look, markersize=size, zorder=3, clip_on=False)
     return drawn
 
 
@@ -229,5 +230,8 @@ def _reliability(axes: "Axes", series: list[_Series]) -> None:
         lines += axes.plot(stated, seen, **line.look, markevery=[], linewidth=1.2)
         areas = 8 + 60 * np.sqrt(counts / counts.sum())
         colour, marker = line.look["color"], line.look["marker"]
-        axes.scatter(stated, seen, areas, colour, marker=marker, zorder=3, clip_on=False)
+        face = line.look.get("markerfacecolor", colour)
+        axes.scatter(
+            stated, seen, areas, marker=marker, fc=face, ec=colour, zorder=3, clip_on=False
+        )
     _unit_square(axes, "Mean predicted probability", "Observed share", lines, series)

@@ -8,16 +8,19 @@ RULE = "#c9ced6"
 BLUE = "#17508f"
 ORANGE = "#d9822b"
 
+# Only the first marker is filled, so that none can hide another.
+_HOLLOW = {"markerfacecolor": "none", "markeredgewidth": 1.4}
+
 LOOKS: dict[str, dict[str, Any]] = {
     "candidate": {"color": BLUE, "linestyle": "-", "marker": "o"},
-    "strong": {"color": ORANGE, "linestyle": "--", "marker": "s"},
+    "strong": {"color": ORANGE, "linestyle": "--", "marker": "s", **_HOLLOW},
 }
 CLASS_LOOKS: tuple[dict[str, Any], ...] = (
     *LOOKS.values(),
-    {"color": "#2f8f6b", "linestyle": "-.", "marker": "^"},
-    {"color": INK, "linestyle": ":", "marker": "D"},
-    {"color": "#b06ab3", "linestyle": "-", "marker": "v"},
-    {"color": "#8a8f98", "linestyle": "--", "marker": "P"},
+    {"color": "#2f8f6b", "linestyle": "-.", "marker": "^", **_HOLLOW},
+    {"color": INK, "linestyle": ":", "marker": "D", **_HOLLOW},
+    {"color": "#b06ab3", "linestyle": "-", "marker": "v", **_HOLLOW},
+    {"color": "#8a8f98", "linestyle": "--", "marker": "P", **_HOLLOW},
 )
 REFERENCE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 1, "zorder": 1}
 

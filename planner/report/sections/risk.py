@@ -7,7 +7,7 @@ import numpy as np
 
 from planner.core.message import say
 from planner.core.numbers import UNDEFINED, fixed
-from planner.core.words import sentences
+from planner.core.words import counted, sentences
 from planner.measures.tally import Floats
 from planner.report.document import (
     Figure,
@@ -21,7 +21,7 @@ from planner.report.document import (
 from planner.report.figures.style import INK, LOOKS, NAME_LENGTH, REFERENCE, WIDE, legend_above
 from planner.report.pooling import gives_labels, pooled, pooled_name
 from planner.report.text import shorten
-from planner.stats.risk import CLIP, Calibration, Coefficient, calibration, net_benefit
+from planner.stats.risk import Calibration, Coefficient, calibration, net_benefit
 from planner.trust.results import EvaluationResult
 
 if TYPE_CHECKING:
@@ -74,9 +74,18 @@ def coefficient_cells(found: Coefficient | None) -> tuple[str, str]:
     return fixed(found.value, 2), " to ".join(fixed(bound, 2) for bound in found.interval)
 
 
+def certain_and_wrong(found: Calibration) -> str:
+    predictions = counted(found.certain_and_wrong, "prediction")
+    return f"it gave the true class a probability of exactly 0 in {predictions}"
+
+
 def calibration_table(result: EvaluationResult) -> Table:
     found = calibrations(result)
-    clipped = f"Probabilities are kept at least {CLIP:f} away from 0 and 1."
+    certain = (
+        f"{result.verdict.models[key].name} has no slope, because {certain_and_wrong(each)}."
+        for key, each in found.items()
+        if each.certain_and_wrong
+    )
     return Table(
         "calibration",
         titled(say("caption.calibration", predictions=pooled_name(result))),
@@ -93,7 +102,7 @@ def calibration_table(result: EvaluationResult) -> Table:
         sentences(
             "The ideal intercept is 0, and a negative one means that risks are overestimated. The "
             "ideal slope is 1, and a smaller one means that they are too extreme.",
-            clipped if any(each.clipped for each in found.values()) else "",
+            *certain,
         ),
     )
 
@@ -131,7 +140,7 @@ def decision_figure(result: EvaluationResult) -> Figure:
 def _decisions(axes: "Axes", result: EvaluationResult, curves: dict[str, Floats]) -> None:
     marks, names = [], []
     for key in (key for key in LOOKS if key in curves):
-        marks += axes.plot(THRESHOLDS, curves[key], **LOOKS[key], markevery=[], linewidth=1.4)
+        marks += axes.plot(THRESHOLDS, curves[key], **LOOKS[key] | {"marker": ""}, linewidth=1.4)
         names.append(shorten(result.verdict.models[key].name, NAME_LENGTH))
     marks += axes.plot(THRESHOLDS, curves["all"], **REFERENCE)
     marks.append(axes.axhline(0, color=INK, linewidth=0.8))

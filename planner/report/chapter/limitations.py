@@ -1,0 +1,74 @@
+"""This module words what the data, the design and the result of a study leave open."""
+
+from planner.core.message import code_of, formal
+from planner.report.beside_verdict import input_notes
+from planner.report.chapter.standing import warning_term
+from planner.report.chapter.writer import Writer
+from planner.report.prose import caveats_on
+from planner.trust.results import HypothesisResult, RunResult
+
+_IN_THE_METHODS = ("caveat.independent_folds", "caveat.supplied", "caveat.by_the_interval")
+_OF_THE_SCHEME = ("caveat.holdout", "caveat.given", "caveat.time")
+"""Earlier releases stored these as bare text, so they are worded afresh."""
+
+
+def limitations(result: HypothesisResult) -> list[list[str]]:
+    """The first paragraph is on the study's reach, and the second on its result."""
+    return [[_source(result), *_caveats(result), _untuned(result)], [low_power(result)]]
+
+
+def _source(result: HypothesisResult) -> str:
+    if all(part.hypothesis.task.data.generate for part in result.evaluations.values()):
+        return "The data were synthetic, so the results need not carry over to real data."
+    if result.datasets or any(result.hypothesis.resampling.caveats()):
+        return ""
+    return (
+        "Cross-validation estimates performance on new observations from the same source, and "
+        "not on data that are collected elsewhere or later."
+    )
+
+
+def _caveats(result: HypothesisResult) -> list[str]:
+    notes: list[str] = []
+    if not result.datasets:
+        notes += (n for n in result.hypothesis.resampling.caveats() if code_of(n) in _OF_THE_SCHEME)
+    for note in caveats_on("result", result.verdict):
+        if code_of(note) not in (*_IN_THE_METHODS, *_OF_THE_SCHEME):
+            notes.append(note)
+    return [formal(note) for note in (*notes, *input_notes(result))]
+
+
+def _untuned(result: HypothesisResult) -> str:
+    rivals = result.hypothesis.candidate, result.hypothesis.strong
+    if not all(learner.transparent and learner.budget == 1 for learner in rivals):
+        return ""
+    return (
+        "No hyperparameter of the candidate or the strong baseline was tuned, so the comparison "
+        "holds for the stated settings only."
+    )
+
+
+def low_power(result: HypothesisResult) -> str:
+    """An inconclusive result is easily misread as showing that the models do not differ."""
+    verdict, rule, writer = result.verdict, result.hypothesis.criterion, Writer(result)
+    undecided = any(c.name == "strong" and c.outcome == "unresolved" for c in verdict.clauses)
+    if not (verdict.verdict == "inconclusive" and undecided and verdict.comparison.interval):
+        return ""
+    low, high = verdict.comparison.interval
+    beside = ""
+    if rule.margin or rule.min_gain:
+        limit = "a margin" if rule.margin else "a required gain"
+        beside = f", beside {limit} of {writer.amount(rule.margin or rule.min_gain or 0)}"
+    width = writer.amount(float(f"{high - low:.2g}"))
+    return (
+        f"The study had too little power to decide between {writer.ours} and {writer.theirs}: "
+        f"the CI of the gain was about {width} wide{beside}. An inconclusive result does not "
+        "show that the models perform alike."
+    )
+
+
+def warnings(run: RunResult) -> str:
+    advice = (f for f in run.lock.content.warnings if f.severity == "warning" and not f.blocks)
+    each = list(dict.fromkeys(warning_term(finding.code) for finding in advice))
+    said = f"{'; '.join(each[:-1])}; and {each[-1]}" if len(each) > 2 else " and of ".join(each)
+    return f"An automatic check of the plan warned of {said}." if each else ""

@@ -1,4 +1,4 @@
-"""Small transformers that give each step its input in the form that it expects."""
+"""Small estimators that give each step its input in the form that it expects."""
 
 import math
 from collections.abc import Iterable
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin, clone
+from sklearn.utils.metaestimators import available_if
 
 MOST_DENSE_CELLS = 250_000_000
 
@@ -68,6 +69,46 @@ class Categories(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 for name, column in frame.items()
             }
         )
+
+
+class EachTag(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """One copy of a classifier for each 0/1 column of the target.
+
+    It answers as scikit-learn's `OneVsRestClassifier` does, except that this takes one threshold
+    for all tags from the first, which is wrong for the others if training lacks that tag.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, table: Any, y: NDArray[Any]) -> Self:
+        """A tag that is on no row, or on every row, gets that answer in place of a model."""
+        self.classes_ = np.arange(y.shape[1])
+        self.estimators_ = [
+            clone(self.estimator).fit(table, marks) if np.ptp(marks) else int(marks[0])
+            for marks in np.ascontiguousarray(y.T)
+        ]
+        return self
+
+    def predict(self, table: Any) -> NDArray[np.intp]:
+        return self._by_tag("predict", table, (0, 1)).astype(np.intp)
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, table: Any) -> NDArray[Any]:
+        return self._by_tag("predict_proba", table, (0, 1))
+
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, table: Any) -> NDArray[Any]:
+        return self._by_tag("decision_function", table, (-1, 1))
+
+    def _by_tag(self, method: str, table: Any, fixed: tuple[int, int]) -> NDArray[Any]:
+        rows, columns = table.shape[0], []
+        for model in self.estimators_:
+            if isinstance(model, int):
+                columns.append(np.full(rows, fixed[model], dtype=np.float64))
+            else:
+                columns.append(np.reshape(getattr(model, method)(table), (rows, -1))[:, -1])
+        return np.column_stack(columns)
 
 
 def as_numbers(categories: Iterable[Any]) -> dict[Any, float] | None:

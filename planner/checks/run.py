@@ -30,6 +30,7 @@ from planner.checks import (
     settings,
     slice_sizes,
     supplied,
+    tag_counts,
     target_leakage,
     words,
 )
@@ -47,7 +48,7 @@ _MOST_SAID = 3
 @dataclass(frozen=True)
 class Check:
     find: Callable[[Any], Iterable[Finding]]
-    needs: Literal["plan", "data", "classes", "training", "clock"] = "data"
+    needs: Literal["plan", "data", "classes", "tags", "training", "clock"] = "data"
     """A check that needs the clock also needs the data, and its findings never enter a lock."""
     reads: Literal["whole", "each", "one"] = "whole"
     """It gets a wide target whole, each of its aspects in turn, or the one that stands for all."""
@@ -88,6 +89,10 @@ CHECKS = (
     Check(new_categories.coded_otherwise, "training"),
     Check(given_parts.swapped_files, "plan"),
     Check(metric_fit.rare_classes, "classes"),
+    Check(tag_counts.doubtful_tags, "tags"),
+    Check(tag_counts.forgotten_tags, "tags"),
+    Check(tag_counts.untagged_rows, "tags"),
+    Check(tag_counts.rare_tags, "tags"),
     Check(decisions.one_sided_rate, "plan"),
     Check(decisions.perfect_constant, "classes"),
     Check(decisions.unfitting_threshold, "classes"),
@@ -156,6 +161,7 @@ def run_checks(
         context = DataContext(hypothesis, dataset, folds, observations)
         at_hand |= {"data", "clock"} if timed else {"data"}
         at_hand |= {"classes"} if hypothesis.task.kind.has_classes else set()
+        at_hand |= {"tags"} if hypothesis.task.kind.has_tags else set()
         at_hand |= {"training"} if hypothesis.resampling.trains else set()
     found: list[Finding] = []
     for check in CHECKS:

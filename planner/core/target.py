@@ -118,13 +118,17 @@ class Target(ABC):
     """This is true where one score for each row, and a threshold, decide between two classes."""
     is_wide: ClassVar[bool] = False
     """This is true where a label is a row of numbers. Such a kind overrides `label_shape`."""
+    has_tags: ClassVar[bool] = False
+    """This is true where `classes` names tags, and a label has a 0 or a 1 for each."""
+    class_noun: ClassVar[str] = "class"
+    """A text calls one of `classes` so."""
     takes_several_columns: ClassVar[bool] = False
     """This is true where `data.target` may be a list."""
 
     @property
     def is_quantity(self) -> bool:
         """This is true where the column of `data.target` holds measurements, and not names."""
-        return not self.has_classes
+        return not (self.has_classes or self.has_tags)
 
     # Reading
 
@@ -141,6 +145,11 @@ class Target(ABC):
     def recognises(cls, values: NDArray[Any]) -> bool:
         """This says whether `init` should draft this task for a column with these filled cells."""
         return False
+
+    @classmethod
+    def drafted_keys(cls, values: NDArray[Any]) -> dict[str, Any]:
+        """This returns further keys of `data` that a column which it recognises needs."""
+        return {}
 
     @abstractmethod
     def read(self, column: TargetColumn) -> tuple[Labels, tuple[str, ...]]:

@@ -101,6 +101,8 @@ def type_table(grid: Grid, target: str | None, read: Read, missing: Markers = ()
     if target and target not in named.columns:
         raise PlanError([unknown_column("data.target", target, list(named.columns))])
     every = list(named.columns)
+    if target:
+        named.columns[target] = named.columns[target].lists_as_text()
     typed = type_columns(grid, named.columns, read, missing, measured=every, target=target)
     markers = tuple(sorted({m for column in typed.values() for m in column.likely_missing}))
     return TypedTable(
@@ -140,6 +142,8 @@ def load_dataset(
     if any(name not in named.columns for name in roles.targets):
         # The header may be wrong, and then every column would have a fault to report.
         raise PlanError(errors)
+    if data.kind.has_tags:
+        named.columns[roles.target] = named.columns[roles.target].lists_as_text()
     choosing = [named.columns.get(name) for _, name in roles.choosing_rows()]
     if any(column is None or column.blanked for column in choosing):
         raise PlanError(errors)

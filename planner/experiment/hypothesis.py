@@ -125,7 +125,9 @@ class Hypothesis:
         self, classes: Sequence[str] | None, name: str | None = None, groups: Codes | None = None
     ) -> Measure:
         """Give the primary measure, or the named one. To score rows, it needs their `groups`."""
-        measure = resolve(name or self.metric.primary, self.metric, classes)
+        measure = resolve(
+            name or self.metric.primary, self.metric, classes, tags=self.task.kind.has_tags
+        )
         if self.ranks_within_groups:
             measure = measure.within(groups)
         is_late = f"metric.secondary.{name}" in self.post_hoc

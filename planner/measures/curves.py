@@ -28,7 +28,7 @@ def tally(
     entries, spans, width = [], [], 0
     targets = range(options.classes) if options.focus is None else [options.focus]
     for target in targets:
-        positive = truth == target
+        positive = truth[:, target] == 1 if options.tags else truth == target
         if scores.ndim == 2:
             _, level = levels(scores[:, target])
         else:

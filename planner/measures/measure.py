@@ -47,6 +47,8 @@ _KNOWN_AS = {
     "micro_f1": "f1_micro",
     "weighted_f1": "f1_weighted",
     "matthews_corrcoef": "mcc",
+    "hamming": "hamming_loss",
+    "samples_f1": "f1_samples",
     "cross_entropy": "log_loss",
     "cost": "expected_cost",
     "mean_absolute_error": "mae",
@@ -156,6 +158,8 @@ class Measure:
         if prediction.counts is not None:
             return self.tally_of_counts(given)
         tallier = (self.marked and self.definition.marked) or self.definition.tally
+        if self.options.tags and self.definition.of_tags:
+            tallier = self.definition.of_tags
         with np.errstate(all="ignore"):
             if self.options.queries is not None:
                 return top_k.tally(
@@ -181,20 +185,23 @@ class Measure:
         return None if None in scores else float(np.mean(np.array(scores, dtype=np.float64)))
 
 
-def resolve(name: str, metric: Metric, classes: Sequence[str] | None) -> Measure:
+def resolve(
+    name: str, metric: Metric, classes: Sequence[str] | None, *, tags: bool = False
+) -> Measure:
     """Label, direction and needs are right even without classes; `rules` says what fits a plan."""
     classes = tuple(classes or ())
     if problem := unknown_name(name, classes, "metric"):
         raise PlanError([problem])
     base_name, average, target = parse(name)
     definition = METRICS[base_name]
-    focus = None
+    focus, is_binary = None, len(classes) == 2 and not tags
     if target is not None:
         focus = classes.index(target) if classes else None
-    elif len(classes) == 2 and not average and definition.scope in ("rate", "curve", "positive"):
+    elif is_binary and not average and definition.scope in ("rate", "curve", "positive"):
         focus = 1
     options = MeasureOptions(
         classes=len(classes),
+        tags=tags,
         focus=focus,
         average=average or "macro",
         beta=(metric.beta or 1.0) if definition.parameter == "beta" else 1.0,
@@ -211,7 +218,7 @@ def resolve(name: str, metric: Metric, classes: Sequence[str] | None) -> Measure
     is_average = False
     if target is not None:
         label = f'{label} for "{target}"'
-    elif average or (definition.scope == "curve" and len(classes) > 2):
+    elif average or (definition.scope == "curve" and (tags or len(classes) > 2)):
         is_average = True
         label = f"{options.average} {label}"
     higher_is_better = definition.higher_is_better

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from planner.core.predictions import FoldPrediction
-from planner.measures import agreement, counting, curves, losses, own, survival
+from planner.measures import agreement, counting, curves, losses, own, survival, tags
 from planner.measures.items import alignment, answers, rankings, spans, translation
 from planner.measures.items.counts import Counting, no_counts
 from planner.measures.tally import MeasureOptions, Tally
@@ -43,6 +43,9 @@ class Definition:
     """
     marked: Tallier | None = None
     """A top-k metric takes this form once each fold's top rows are marked."""
+    of_tags: Tallier | None = None
+    """It takes this form where a row may have several tags, if that is another."""
+    needs_tags: bool = False
     descriptive: bool = False
     stated: bool = False
     """This says whether the plan gives its label and direction."""
@@ -59,7 +62,8 @@ def _counted(label: str, formula: counting.Formula, **rest: Any) -> Definition:
 
 
 def _rate(label: str, rate: counting.Formula, **rest: Any) -> Definition:
-    return _counted(label, partial(counting.over_classes, rate), scope="rate", **rest)
+    of_classes, of_tags = partial(counting.over_classes, rate), partial(tags.over_tags, rate)
+    return _counted(label, of_classes, scope="rate", of_tags=of_tags, **rest)
 
 
 def _ranked(label: str, formula: curves.CurveFormula, **rest: Any) -> Definition:
@@ -96,6 +100,11 @@ METRICS: dict[str, Definition] = {
     ),
     "f1": _rate("F1", counting.fbeta),
     "fbeta": _rate("F{beta}", counting.fbeta, parameter="beta"),
+    "f1_samples": Definition("sample-averaged F1", "label", tags.f1_samples, needs_tags=True),
+    "hamming_loss": _loss("Hamming loss", "label", tags.hamming_loss, high=1.0, needs_tags=True),
+    "subset_accuracy": Definition(
+        "subset accuracy", "label", tags.subset_accuracy, needs_tags=True
+    ),
     "roc_auc": _ranked("ROC-AUC", curves.roc_auc, scope="curve"),
     "average_precision": _ranked("average precision", curves.average_precision, scope="curve"),
     "partial_auc": _ranked(

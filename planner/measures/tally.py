@@ -21,6 +21,8 @@ class MeasureOptions:
     """This is what a formula may depend on, besides the rows."""
 
     classes: int
+    tags: bool = False
+    """This says that the classes are tags, for each of which the truth has a 0/1 column."""
     focus: int | None = None
     """This is the class of interest, where the metric has one."""
     average: Average = "macro"

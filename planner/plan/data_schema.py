@@ -163,6 +163,8 @@ class Data(PlanSection):
     """The column to predict, or 0/1 columns of tags. Required, except that `scores` has none."""
     id: PlanText | None = None
     """For `items`: the column of unique ids, on which files of outputs are joined."""
+    tag_separator: Annotated[str, Field(min_length=1)] | None = None
+    """What joins the tags in a cell of a `multilabel` target, such as `|`. Lists need none."""
     positive: Label | None = None
     """The class of interest. Required with two classes."""
     order: Several[Label] | None = None

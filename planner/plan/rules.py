@@ -114,6 +114,9 @@ def _data(plan: Plan) -> Iterator[Finding]:
         message = f"data.target lists several columns, but the task {data.task} has one."
         fix = "Name one. For 0/1 columns that each mark a tag, set data.task: multilabel."
         yield _conflict("data.target", message, fix)
+    if data.tag_separator and not data.kind.has_tags:
+        message = f"data.tag_separator has no meaning for the task {data.task}."
+        yield _conflict("data.tag_separator", message, "Remove it, or set data.task: multilabel.")
     if data.seal and data.kind.is_wide:
         message = f"A keeper can seal classes or numbers, and not the task {data.task}."
         yield _conflict("data.seal", message, "Remove it, and use a file that has every label.")
@@ -197,6 +200,10 @@ def _column(field: str, model: Model, data: Data) -> Iterator[Finding]:
         yield _needs(f"{field}.column", f"{field}.invalid", "Only a column has invalid answers.")
     if not model.column:
         return
+    if data.kind.has_tags:
+        message = f"{field}.column holds one answer for each row, and a row has several tags."
+        fix = "Write external: true, and submit the model's score for each tag after the lock."
+        yield _conflict(f"{field}.column", message, fix)
     for key in (key for key in ("tune", "features") if getattr(model, key)):
         message = f"A column is not fitted, so it takes no {key}."
         yield _conflict(f"{field}.{key}", message, "Remove it.")

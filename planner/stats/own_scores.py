@@ -85,8 +85,8 @@ def with_seeds(
 def _denominator(metric: Measure, truth: NDArray[Any], made: FoldPrediction) -> int:
     """Count the rows of which the metric is a plain share. Any other metric gives 0."""
     focus, kind = metric.options.focus, metric.definition.divides_by
-    if kind is None or focus is None:
-        return len(truth) if metric.base_name == "accuracy" else 0
+    if kind is None or focus is None or metric.options.tags:
+        return len(truth) if metric.base_name in ("accuracy", "subset_accuracy") else 0
     inside = (truth if kind in ("positives", "negatives") else made.predicted) == focus
     return int((inside if kind in ("positives", "flagged") else ~inside).sum())
 

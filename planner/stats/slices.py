@@ -73,6 +73,9 @@ def metric_for_slice(
     kind, focus = primary.definition, primary.options.focus
     primary = primary.with_options(present_only=True)
     two = len(classes) == 2
+    if primary.options.tags:
+        by_tag = kind.scope in ("rate", "curve")
+        return None if by_tag and not (present if focus is None else focus in present) else primary
     if not classes or (kind.scope == "rows" and primary.base_name != "accuracy"):
         return primary
     if focus is not None and focus not in present:

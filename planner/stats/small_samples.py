@@ -143,6 +143,8 @@ def _one_wrong_row(pair: PairedRows) -> float:
     metric, made = pair.metric, pair.candidate[0]
     if not metric.options.classes or not (pair.has_margin or metric.needs == "label"):
         return 0.0
+    if metric.options.tags:
+        return _one_row_of_wrong_tags(pair)
     counts = np.bincount(pair.truth.astype(np.intp), minlength=metric.options.classes)
     by_size = [int(label) for label in np.argsort(counts, kind="stable") if counts[label]]
     # Of many classes, the rarest weighs most in a mean, and the two ends in an order.
@@ -154,6 +156,28 @@ def _one_wrong_row(pair: PairedRows) -> float:
     for actual in labels & set(by_size):
         row = made.rows[np.argmax(pair.truth == actual)]
         tried = [metric.score(pair.truth, _answering(pair, made, row, said)) for said in labels]
+        if scores := [score for score in tried if score is not None]:
+            largest = max(largest, max(scores) - min(scores))
+    return largest
+
+
+def _one_row_of_wrong_tags(pair: PairedRows) -> float:
+    """The rows with the rarest tag and with the most get their own tags, none, or each other's."""
+    truth, made = pair.truth, pair.candidate[0]
+    counts = truth.sum(axis=0)
+    rarest = pair.metric.options.focus
+    if rarest is None:
+        rarest = int(np.where(counts > 0, counts, len(truth) + 1).argmin())
+    places = [int(truth[:, rarest].argmax()), int(truth.sum(axis=1).argmax())]
+    largest = 0.0
+    for place in places:
+        own, tried = (made.rows == made.rows[place])[:, None], []
+        for said in (*truth[places], np.zeros_like(truth[0])):
+            changed = replace(made, predicted=np.where(own, said, made.predicted))
+            if made.scores is not None:
+                surest = np.where(said == 1, made.scores.max(axis=0), made.scores.min(axis=0))
+                changed = replace(changed, scores=np.where(own, surest, made.scores))
+            tried.append(pair.metric.score(truth, changed))
         if scores := [score for score in tried if score is not None]:
             largest = max(largest, max(scores) - min(scores))
     return largest

@@ -14,6 +14,7 @@ _FILES = (
     "two_classes",
     "many_classes",
     "regression",
+    "multilabel",
     "scores",
     "items",
 )

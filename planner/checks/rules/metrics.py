@@ -40,7 +40,8 @@ def of_name(hypothesis: Hypothesis, name: str, classes: Classes, field: str) -> 
         return
     base_name, average, target = parse(name)
     kind, of_target = METRICS[base_name], hypothesis.task.kind
-    if not of_target.takes_metric(base_name, kind.needs):
+    lacks_tags = kind.needs_tags and not of_target.has_tags
+    if lacks_tags or not of_target.takes_metric(base_name, kind.needs):
         message = f"{name} is no metric for {of_target.task}."
         fix = f"Use {of_target.usual_metrics}."
         if kind.needs == "output":
@@ -49,6 +50,11 @@ def of_name(hypothesis: Hypothesis, name: str, classes: Classes, field: str) -> 
     elif kind.scaled and not hypothesis.resampling.time_column:
         message = f"{name} scales errors by a naive forecast, so it needs rows in time order."
         yield error("metric.needs_series", field, message, "Use splits.scheme time, or mae.")
+    elif of_target.has_tags:
+        if kind.scope == "rate" and average is None and target is None:
+            message = f"{name} is about one class, but a row may have several tags."
+            fix = f"Use {name}_micro, {name}_macro, or one tag as in {name}:TAG."
+            yield error("metric.needs_two_classes", field, message, fix)
     elif classes and has_many_classes(classes):
         message = f"{name} needs a positive class, but the target has {len(classes)} classes."
         if kind.scope == "rate" and average is None and target is None:
@@ -154,7 +160,8 @@ def of_primary(
         yield error("metric.descriptive", "metric.primary", message, fix)
     yield from _of_amounts(hypothesis, metric)
     trivial, field = hypothesis.trivial_strategy, "baselines.trivial"
-    if trivial in _ONE_CLASS_BASELINES and _undefined_for_one_answer(metric, trivial, counts):
+    gives_one_class = trivial in _ONE_CLASS_BASELINES and not metric.options.tags
+    if gives_one_class and _undefined_for_one_answer(metric, trivial, counts):
         message = (
             f"The {trivial} baseline gives every row the same class, so its {metric.label} is "
             "undefined and the verdict could never be supported."
@@ -215,7 +222,9 @@ def of_threshold(
 ) -> Iterator[Finding]:
     policy = hypothesis.selection.threshold
     if not hypothesis.task.kind.has_classes or has_many_classes(classes):
-        found = f"the target has {len(classes)}" if classes else "the task is regression"
+        found = f"the task is {hypothesis.task.data.task}"
+        if classes and hypothesis.task.kind.has_classes:
+            found = f"the target has {len(classes)}"
         message = f"A threshold needs two classes, but {found}."
         own = [m.threshold_field for m in hypothesis.stated if m.model.threshold is not None]
         for field in own if policy == "default" else [_THRESHOLD, *own]:

@@ -47,6 +47,13 @@ _DEVICE = re.compile(r"(cpu|cuda|mps|xpu)(:\d+)?")
 
 
 def step_findings(step: Step, field: str, problem: Problem) -> list[Finding]:
+    entry = STEPS.get(step.name)
+    if entry and problem.kind.has_tags and (entry.supervised or entry.kind == "sampler"):
+        message = f'"{step.name}" needs one class for each row, but a row may have several tags.'
+        fix = "Remove it. To use it for each tag, write that pipeline in your own code."
+        if entry.kind == "sampler":
+            fix = "Remove it. To give rare tags more weight, set class_weight: balanced."
+        return [error("model.wrong_task", field, message, fix)]
     return list(name_findings(step.name, field, problem)) or [
         finding
         for key, value in step.parameters.items()

@@ -126,6 +126,7 @@ WORDING: Wording = {
     "page.costs": "A false positive costs {positive}, and a false negative {negative}.",
     # These word the keys that no other sentence of the page states.
     "page.key": "The plan sets {field} to {value}.",
+    "page.key.data.tag_separator": 'The tags in a cell are joined by "{value}".',
     "page.key.within": "In {scopes}: {sentence}",
     "page.key.data.missing": "Cells that read {value:quoted} count as missing.",
     "page.key.data.missing.*": "In {name}, cells that read {value:quoted} count as missing.",

@@ -150,6 +150,8 @@ def leading_zeros(name: str, cells: Distinct, cell: str, places: Places) -> Find
 def unusable(column: RawColumn) -> Finding:
     message = f'Column "{column.name}" holds {column.unusable}, not numbers, dates or text.'
     fix = "List it under data.exclude, or save its parts as columns of their own."
+    if column.packed:
+        fix += " If it is the target and lists tags, set data.task: multilabel."
     return error("data.column_type", "data.file", message, fix)
 
 

@@ -33,6 +33,9 @@ class Request:
     keeps_values: bool = False
     """With this, a cell may be a list or a mapping, and its column keeps the values as they are."""
 
+    def asks_for(self, name: str) -> bool:
+        return name.strip().casefold() in (wanted.casefold() for wanted in self.names)
+
 
 @dataclass(frozen=True)
 class RawColumn:
@@ -82,6 +85,15 @@ class RawColumn:
         if count and not any(map(spell, itertools.compress(cells, np.isnan(stored).tolist()))):
             return cls(name, None, stored, nominal)
         return cls(name, pack_any(map(spell, cells)), stored if count else None, nominal)
+
+    @classmethod
+    def of_lists(cls, name: str, cells: Sequence[Any]) -> Self:
+        """No model can take lists, but a target of tags reads them from their JSON."""
+        texts = ("" if c is None else json.dumps(c, ensure_ascii=False, default=str) for c in cells)
+        return cls(name, pack_any(texts), unusable="lists")
+
+    def lists_as_text(self) -> "RawColumn":
+        return replace(self, unusable="") if self.unusable == "lists" and self.packed else self
 
     def cells(self) -> Iterator[str]:
         if self.packed is not None:

@@ -3,6 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -46,7 +47,7 @@ def read_json(path: Path, request: Request) -> Grid:
                 column.append(_plain(value) if request.keeps_values else value)
             numbers.append(number)
             limits.check_cells(len(numbers) * len(cells))
-    make = _kept_column if request.keeps_values else _column
+    make = _kept_column if request.keeps_values else partial(_column, request)
     columns = [make(name, found, len(numbers)) for name, found in cells.items()]
     grid = stored_grid(
         columns, len(numbers), request, format="json", encoding=request.read.encoding
@@ -85,9 +86,13 @@ def _flattened(record: _Pairs, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + key, value
 
 
-def _column(name: str, cells: list[Any], rows: int) -> RawColumn:
+def _column(request: Request, name: str, cells: list[Any], rows: int) -> RawColumn:
     if any(isinstance(cell, list) for cell in cells):
-        return RawColumn(name, "", unusable="lists")
+        # Only a column that the plan names may be tags. Others may be long vectors.
+        items = (item for cell in cells if isinstance(cell, list) for item in cell)
+        if not request.asks_for(name) or any(isinstance(item, list) for item in items):
+            return RawColumn(name, "", unusable="lists")
+        return RawColumn.of_lists(name, cells + [None] * (rows - len(cells)))
     return RawColumn.of(name, cells + [None] * (rows - len(cells)))
 
 

@@ -32,7 +32,7 @@ def read_parquet(path: Path, request: Request) -> Grid:
         columns = [
             _nested(field, cells)
             if request.keeps_values and cells.type.num_fields
-            else _column(field, cells)
+            else _column(field, cells, request)
             for field, cells in zip(schema, table.columns, strict=True)
         ]
     except MemoryError:
@@ -61,7 +61,7 @@ def _nested(field: Any, cells: Any) -> RawColumn:
     return RawColumn.keeping(field.name, values)
 
 
-def _column(field: Any, cells: Any) -> RawColumn:
+def _column(field: Any, cells: Any, request: Request) -> RawColumn:
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -70,6 +70,11 @@ def _column(field: Any, cells: Any) -> RawColumn:
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
     kind = cells.type
+    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
+    # Only a column that the plan names may be tags. Others may be long vectors.
+    if is_list and request.asks_for(name) and not pa.types.is_nested(kind.value_type):
+        limits.check_bytes(_spelled_out_size(pc.list_flatten(cells)))
+        return RawColumn.of_lists(name, cells.to_pylist())
     if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind):
         return RawColumn(name, "", unusable=f"values of the type {field.type}")
     if pa.types.is_float32(kind) or (pa.types.is_decimal(kind) and kind.scale):

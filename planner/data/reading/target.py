@@ -25,7 +25,7 @@ from planner.data.reading.grid import Places, RawColumn, as_yaml, quoted, refusa
 from planner.data.reading.header import fold
 from planner.data.reading.spellings import alike, plain_label
 from planner.plan.data_schema import Data, markers_of
-from planner.targets import target_of
+from planner.targets import recognised, target_of
 
 _MOST_SHOWN = 8
 
@@ -152,6 +152,15 @@ def merged_spellings(counts: Mapping[str, int], kept: Sequence[str] = ()) -> dic
     return relabel
 
 
+def advice_for_tags(classes: Sequence[str]) -> str:
+    """This says how to read classes that look like combinations of tags, if they do."""
+    cells = np.array(classes, dtype=object)
+    if not len(cells) or not (kind := recognised(cells)).has_tags:
+        return ""
+    keys = [f" and data.{key}: {as_yaml(value)}" for key, value in kind.drafted_keys(cells).items()]
+    return f"Set data.task: {kind.task}{''.join(keys)}, with a metric such as f1_micro."
+
+
 def in_order(labels: Sequence[str]) -> list[str]:
     """Numbers sort as numbers, as they would for scikit-learn."""
     values = [numbers.parse(label, ".") for label in labels]
@@ -243,7 +252,9 @@ def _classes(data: Data, labels: Distinct, column: Typed) -> tuple[str, ...]:
         raise refusal("data.one_class", "data.target", message, "Name another column.")
     if len(classes) > max(20, len(labels.codes) // 2):
         message = f'The target "{name}" has {len(classes):,} values in {len(labels.codes):,} rows.'
-        fix = "Set data.task: regression." if column.kind == "number" else "Name another column."
+        fix = advice_for_tags(classes) or "Name another column."
+        if column.kind == "number":
+            fix = "Set data.task: regression."
         raise refusal("data.target_type", "data.task", message, fix)
     if data.order is not None:
         classes = _as_ordered(data, data.order, classes)

@@ -1,6 +1,7 @@
 """This module recognises a series or a panel in a table, and makes its draft a forecast."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,9 +17,12 @@ from planner.data.reading.columns import Typed
 from planner.data.reading.grid import Places
 from planner.data.ready_made import ReadyMade
 from planner.plan.draft import MARK
+from planner.resampling import SCHEMES
+from planner.resampling.folds import Nesting
+from planner.resampling.pool import Pool
 from planner.study.drafting import editing
 from planner.study.drafting.choices import DraftChoices
-from planner.study.drafting.splitting import SplitChoices
+from planner.study.drafting.splitting import FOLDS_TO_TRY, SEED, SplitChoices
 
 _FEWEST_TIMES = 30
 _FEWEST_SEASONS = 4
@@ -31,7 +35,6 @@ class FoundSeries:
     """These features were computed from earlier targets."""
     is_forecast: bool
     """It is false where the other columns may well be what the study is about."""
-    folds: tuple[int, int]
     numbered: tuple[str, ...]
     """These features tell the series apart by numbers, which are no quantities."""
 
@@ -64,6 +67,17 @@ class FoundSeries:
             )
         return note("forecast.series_found", "splits.horizon", message, fix)
 
+    def _folds(self) -> tuple[int, int]:
+        """The folds leave room for the lags, and for any horizon that those suit."""
+        times = self.history.index.times
+        pool = Pool(np.flatnonzero(times >= self.lags[-1]), len(times), None, None, times, False)
+        for folds, inner in FOLDS_TO_TRY:
+            scheme = SCHEMES["time"].model_validate({"folds": folds, "horizon": self.lags[0]})
+            with suppress(PlanError):
+                Nesting(scheme, pool, SEED, inner).folds()
+                return folds, inner
+        return FOLDS_TO_TRY[-1]
+
     def settled(self, choices: DraftChoices) -> DraftChoices:
         """A forecast is split by time, keeps every row, and may rightly lean on its past."""
         forecast = self.history.forecast
@@ -72,7 +86,7 @@ class FoundSeries:
             choices,
             data=choices.data.model_copy(update={"duplicates": "keep"}),
             suspects=tuple(name for name in choices.suspects if name not in honest),
-            splits=SplitChoices(self.folds, order_by=forecast.order_by),
+            splits=SplitChoices(self._folds(), order_by=forecast.order_by),
         )
 
 
@@ -99,12 +113,10 @@ def find_series(choices: DraftChoices) -> FoundSeries | None:
         made = ReadyMade(history)
         derived = {name: made.derivation(columns[name]) for name in features}
         lagged = tuple(name for name, how in derived.items() if how and how.is_known)
-        splits = choices.splits
-        folds = (splits.folds if splits.order_by else splits.time_folds) or (3, 2)
         numbered = tuple(
             n for n in series if n in dataset.features and dataset.kinds[n] == "number"
         )
-        return FoundSeries(history, lagged, bool(lagged) or not features, folds, numbered)
+        return FoundSeries(history, lagged, bool(lagged) or not features, numbered)
     return None
 
 
@@ -117,7 +129,7 @@ def as_forecast(text: str, found: FoundSeries, flow: Callable[[Any], str]) -> st
         f"  order_by: {flow(forecast.order_by)}",
         *([f"  series: {flow(forecast.series)}"] if forecast.series else []),
         f"  horizon: {MARK} how many steps ahead each row is forecast; a step is {step}>",
-        f"  folds: {found.folds[0]}",
+        f"  folds: {editing.value(text, 'splits.folds')}",
         "  # development: 0.15   # the earliest rows, to try ideas on with `planner explore`",
     ]
     text = editing.with_entry(text, "splits", "".join(f"{line}\n" for line in splits))

@@ -38,7 +38,7 @@ class Noise:
 
 def noise(metric: Measure, truth: NDArray[Any], tested_share: float = 1.0) -> Noise:
     """`tested_share` is the part of these rows that one test part holds."""
-    if metric.definition.scaled or metric.definition.stated:
+    if metric.definition.scaled or metric.definition.stated or metric.options.tags:
         return Noise(0.0, "")  # The targets say little of how these vary.
     if metric.needs == "value":
         assumption = (

@@ -110,11 +110,12 @@ def _data(task: Task, record: DataRecord | None) -> Fact:
     aim = task.kind.describe_aim(data.target_name, data.positive)
     lines: list[Text] = [f"{capital(task.describe())}{size}. {aim}"]
     if record and record.classes:
-        total = sum(record.class_counts)
+        total = record.rows if task.kind.has_tags else sum(record.class_counts)
         classes = zip(record.classes, record.class_counts, strict=True)
         shares = (f"{name} ({count:,}; {percent(count / total)})" for name, count in classes)
         among = " of the training rows" if record.seal else ""
-        lines.append(f"Classes{among}: {listing(shares, 30)}.")
+        heading = "Tags" if task.kind.has_tags else "Classes"
+        lines.append(f"{heading}{among}: {listing(shares, 30)}.")
     return fact("Data", *lines, *data_remarks(task, record))
 
 

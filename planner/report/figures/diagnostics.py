@@ -27,6 +27,7 @@ from planner.report.figures.style import (
     legend_above,
 )
 from planner.report.pooling import gives_labels, mixed_scales, pooled, pooled_name
+from planner.report.tag_scores import tag_figure
 from planner.report.text import shorten
 from planner.trust.results import EvaluationResult
 
@@ -94,6 +95,7 @@ def diagnostic_figures(result: EvaluationResult) -> tuple[Figure, ...]:
         "forecasts": forecast_figures,
         "reliability": _reliability_figure,
         "residuals": _residual_figure,
+        "tags": tag_figure,
     }
     models = {key: pooled(result, key) for key in LOOKS}
     figures = []

@@ -10,6 +10,7 @@ from planner.core.numbers import decimals_for, fixed, percent
 from planner.core.words import listing
 from planner.report.document import Block, Section, Table, number_columns, text_columns, titled
 from planner.report.pooling import tested_rows
+from planner.report.tag_scores import tag_table
 from planner.trust.results import EvaluationResult
 
 _MOST_CLASS_COLUMNS = 5
@@ -25,11 +26,11 @@ def data_section(result: EvaluationResult) -> Section:
     blocks: list[Block] = [cohort] if cohort else []
     kind = result.observations.kind
     for key in kind.tables:
-        table = {"classes": _classes, "target": _target}[key](result)
+        table = {"classes": _classes, "tags": tag_table, "target": _target}[key](result)
         # The cohort table already gives the share of the positive class.
         blocks.append(replace(table, folded=bool(cohort) and kind.is_binary))
     if record and any(any(column.missing) for column in record.columns):
-        blocks.append(_missing(record))
+        blocks.append(_missing(record, kind.has_classes and not record.seal))
     return Section(kind.data_heading, tuple(blocks))
 
 
@@ -78,9 +79,8 @@ def _target(result: EvaluationResult) -> Table:
     return Table("target", "The target over the test rows.", columns, (row,))
 
 
-def _missing(record: DataRecord) -> Block:
+def _missing(record: DataRecord, by_class: bool) -> Block:
     gaps = [column for column in record.columns if any(column.missing)]
-    by_class = record.classes and not record.seal
     groups, sizes = (
         (record.classes, record.class_counts) if by_class else (("Missing",), (record.rows,))
     )

@@ -30,8 +30,9 @@ WORDING: Wording = {
     "caption.reliability": "Reliability diagram for the probability of the likeliest class, in ten "
     "bins of equal width",
     "caption.calibration": "Calibration of the {predictions}",
-    "caption.decision": "Decision curve, from the {predictions}: the net benefit of acting on "
-    "every case whose predicted risk reaches the threshold, beside acting on all cases and on none",
+    "caption.decision": "Decision curve, from the {predictions}",
+    "caption.net_benefit": "It shows the net benefit of acting on every case whose predicted risk "
+    "reaches the threshold, beside acting on all cases and on none.",
     "caption.slice_metrics": "{metrics} by {noun}, from {predictions}",
     "caption.importance": Forms(
         "Permutation importance for the candidate (exploratory): the {change} when one column is "

@@ -74,7 +74,7 @@ def _small_samples(result: HypothesisResult) -> str:
         return ""
     return (
         "Where few observations or few disagreements decided the gain, the interval was widened "
-        f"to a jackknife interval or a score interval after Tango{cite('tango1998')}."
+        f"to a jackknife interval or a score interval{cite('tango1998')}."
     )
 
 

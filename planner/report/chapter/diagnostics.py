@@ -125,10 +125,10 @@ class Diagnostics(Writer):
                     f"false-positive rate of {percent(alarms)}"
                 )
         where = f"the ROC and precision–recall curves ({self.see(figure)})"
-        text = f"At the points marked on {where}, {', and '.join(points)}."
         if not points:
-            text = f"The trade-off between the two kinds of error is traced by {where}."
-        yield text, [figure]
+            yield f"The trade-off between the two kinds of error is traced by {where}.", [figure]
+        elif new := self.once(*points):
+            yield f"As marked on {where}, {', and '.join(new)}.", [figure]
 
     def risk(self) -> Iterator[Said]:
         evaluation = self.result.first

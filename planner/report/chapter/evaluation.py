@@ -28,7 +28,6 @@ def design(result: HypothesisResult) -> list[str]:
     first = result.first
     scheme, folds = first.hypothesis.resampling, first.locked.folds
     assert folds
-    several = len(folds.test_sizes) > 1
     aside = ""
     if folds.development_rows:
         count = counted(folds.development_rows, "observation")
@@ -36,10 +35,9 @@ def design(result: HypothesisResult) -> list[str]:
             f"Beforehand, {'some observations' if result.datasets else count} had been set aside "
             "for exploratory work, and took no part in this evaluation."
         )
-    scored = f"All models were scored on the same test {'sets' if several else 'set'}"
+    scored = "All models were scored on the same test observations"
     if _trains(first) and all(learner.fitted_here for learner in first.hypothesis.stated):
-        each = "each" if several else "the"
-        scored += f", and all preprocessing was fitted on {each} training set alone"
+        scored += ", and all preprocessing was fitted on their training data alone"
     return [
         "Each data set was evaluated by itself, in the same way." if result.datasets else "",
         DESIGNS[scheme.scheme](scheme, first),
@@ -136,11 +134,22 @@ def primary_metric(result: HypothesisResult) -> list[str]:
         said += f" in{unit}"
     if not primary.higher_is_better:
         said += ", for which lower values are better"
+    reason = f"The plan justified the metric as follows: {named(stop(hypothesis.metric.why))}"
     return [
         f"{said}.",
-        f"The plan justified the metric as follows: {named(stop(hypothesis.metric.why))}",
+        "" if _reason_is_outdated(result) else reason,
         plan_words.metric_options(hypothesis)[-1] if hypothesis.metric.costs else "",
     ]
+
+
+def _reason_is_outdated(result: HypothesisResult) -> bool:
+    """An author who changes the metric may leave the reason that was given for another."""
+    metric = result.hypothesis.metric
+    for lock in result.run.state.locks:
+        earlier = lock.experiment.hypotheses.get(result.key)
+        if earlier and earlier.metric.why == metric.why:
+            return earlier.metric.primary != metric.primary
+    return False
 
 
 def secondary_metrics(result: HypothesisResult) -> list[str]:
@@ -193,20 +202,17 @@ def own_intervals(result: HypothesisResult) -> list[str]:
         if name in bounded and not each
     ]
     score = "score" if len(bounded) == len(names) else listing([labels[name] for name in bounded])
-    cut = any(
-        {*each.bounds} & {measures[name].low, measures[name].high} for name, each in intervals
-    )
     methods = sorted({each.method for _, each in intervals})
     basis = " or, for simple proportions, ".join(INTERVAL_TERMS[method] for method in methods)
     seeds = any(model.seeds for model in result.verdict.models.values())
+    if folded:
+        basis += ", truncated at any limit of the metric"
     if seeds:
         basis += ", and is widened for the variation between seeds"
     said = [
         means,
         f"The 95% confidence interval (CI) of each model's own {score} is based on {basis}.",
     ]
-    if folded and cut:
-        said.append("Such an interval is truncated at the limits of the metric.")
     if lacking:
         said.append(f"No such interval was estimated for {' or for '.join(lacking)}.")
     return said

@@ -10,11 +10,16 @@ from planner.trust.results import HypothesisResult, RunResult
 _IN_THE_METHODS = ("caveat.independent_folds", "caveat.supplied", "caveat.by_the_interval")
 _OF_THE_SCHEME = ("caveat.holdout", "caveat.given", "caveat.time")
 """Earlier releases stored these as bare text, so they are worded afresh."""
+_NO_PROOF_OF_A_TIE = "An inconclusive result does not show that the models perform alike."
 
 
 def limitations(result: HypothesisResult) -> list[list[str]]:
     """The first paragraph is on the study's reach, and the second on its result."""
-    return [[_source(result), *_caveats(result), _untuned(result)], [low_power(result)]]
+    inconclusive = result.verdict.verdict == "inconclusive"
+    return [
+        [_source(result), *_caveats(result), _untuned(result)],
+        [low_power(result), _NO_PROOF_OF_A_TIE if inconclusive else ""],
+    ]
 
 
 def _source(result: HypothesisResult) -> str:
@@ -49,7 +54,6 @@ def _untuned(result: HypothesisResult) -> str:
 
 
 def low_power(result: HypothesisResult) -> str:
-    """An inconclusive result is easily misread as showing that the models do not differ."""
     verdict, rule, writer = result.verdict, result.hypothesis.criterion, Writer(result)
     undecided = any(c.name == "strong" and c.outcome == "unresolved" for c in verdict.clauses)
     if not (verdict.verdict == "inconclusive" and undecided and verdict.comparison.interval):
@@ -62,8 +66,7 @@ def low_power(result: HypothesisResult) -> str:
     width = writer.amount(float(f"{high - low:.2g}"))
     return (
         f"The study had too little power to decide between {writer.ours} and {writer.theirs}: "
-        f"the CI of the gain was about {width} wide{beside}. An inconclusive result does not "
-        "show that the models perform alike."
+        f"the CI of the gain was about {width} wide{beside}."
     )
 
 

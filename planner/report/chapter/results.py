@@ -112,7 +112,7 @@ class Results(Writer):
         where = "on" if self.result.datasets else "in"
         tied = f", and tied {where} {in_words(ties)}" if ties else ""
         share = out_of(wins, wins + ties + losses, self.result.unit)
-        return f"The score of {self.ours} was the better one {where} {share}{tied}"
+        return f"Of the two, {self.ours} scored better {where} {share}{tied}"
 
     def seeds(self) -> Iterator[str]:
         for key in () if self.result.datasets else ("candidate", "strong"):

@@ -76,7 +76,7 @@ def coefficient_cells(found: Coefficient | None) -> tuple[str, str]:
 
 def certain_and_wrong(found: Calibration) -> str:
     predictions = counted(found.certain_and_wrong, "prediction")
-    return f"it gave the true class a probability of exactly 0 in {predictions}"
+    return f"the model gave the true class a probability of exactly 0 in {predictions}"
 
 
 def calibration_table(result: EvaluationResult) -> Table:
@@ -132,7 +132,9 @@ def decision_figure(result: EvaluationResult) -> Figure:
             "The strong baseline gives no probabilities, so its decisions are the same at every "
             "threshold."
         )
-    caption = titled(say("caption.decision", predictions=pooled_name(result)), note)
+    caption = titled(
+        say("caption.decision", predictions=pooled_name(result)), say("caption.net_benefit"), note
+    )
     draw = partial(_decisions, result=result, curves=curves)
     return Figure("decision", caption, (Panel("decision", "Decision curve", (WIDE, 3.0), draw),))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from planner.core.message import argument, say
 from planner.core.spelling import Routes, route
 from planner.core.spelling import closest as closest
 
@@ -27,6 +28,12 @@ class Finding:
     blocks: bool = False
     """The warning is about something that can make the verdict wrong."""
 
+    @property
+    def read_key(self) -> str:
+        """The fix asks for this key of `data.read`, or for none. `--read` can give it too."""
+        section, _, key = str(argument(self.fix, "key") or self.field).rpartition(".")
+        return key if section == "data.read" else ""
+
     def __str__(self) -> str:
         problem = f"{self.place}: {self.message}" if self.place else self.message
         return f"{problem}\n{self.fix}" if self.fix else problem
@@ -47,6 +54,11 @@ def blocking(code: str, field: str, message: str, fix: str = "") -> Finding:
 
 def note(code: str, field: str, message: str, fix: str = "") -> Finding:
     return Finding(code, "note", message, fix, field)
+
+
+def setting(key: str, fix: str) -> str:
+    """This fix asks for another key of the plan than the finding's own field."""
+    return say("fix.setting", key=key, fix=fix)
 
 
 def unanswered(findings: Iterable[Finding]) -> list[Finding]:

@@ -45,10 +45,10 @@ class Redactor:
         return {*map(str, paths), *(path.name for path in paths)}
 
     @cached_property
-    def _of_rows_left_out(self) -> set[tuple[str, str]]:
-        """These findings may quote a row that the table no longer has."""
+    def _of_rows_left_out(self) -> set[str]:
+        """Findings with these codes may quote a row that the table no longer has."""
         partial = (data for data in self._datasets if data.left_out)
-        return {(found.code, found.message) for data in partial for found in data.findings}
+        return {found.code for data in partial for found in data.findings}
 
     @cached_property
     def _numbers(self) -> list[NDArray[np.float64]]:
@@ -70,10 +70,7 @@ class Redactor:
     def finding(self, finding: Finding) -> Finding:
         if finding.code == "data.files_left_out":
             return replace(finding, message=_FILES_LEFT_OUT)
-        every = any(
-            code == finding.code and message in finding.message
-            for code, message in self._of_rows_left_out
-        )
+        every = finding.code in self._of_rows_left_out
         message, fix = (self.ours(text, every=every) for text in (finding.message, finding.fix))
         return replace(finding, message=message, fix=fix)
 

@@ -92,9 +92,10 @@ function refreshDecision(packet, later) {
   const { lock, result } = packet;
   const onResult = asking(packet) === "comment";
   $("for-result").hidden = !result;
-  $("acknowledges").textContent = result
-    ? `You confirm that you were told of run ${result.run}, with the verdict ${result.verdict.replaceAll("_", " ")} and the status ${result.status}.`
-    : "";
+  const told = lock.plan.get("hypotheses")?.size
+    ? "the verdict and the status of each hypothesis above"
+    : `the verdict ${result?.verdict.replaceAll("_", " ")} and the status ${result?.status}`;
+  $("acknowledges").textContent = result ? `You confirm that you were told of run ${result.run}, with ${told}.` : "";
   if (onResult) $("acknowledges").append(" Asking for changes sends your comment on the result, and leaves the approval of the plan alone.");
   if (onResult && !packet.approval_key) $("acknowledges").append(" If the student recorded an approval without your signature, your comment is shown beside it.");
   const place = $(onResult ? "for-result" : "for-plan");

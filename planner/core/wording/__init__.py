@@ -13,6 +13,7 @@ from planner.core.wording.forms import Wording
 
 WORDING: Wording = {
     "together": "{parts:sentences}",
+    "fix.setting": "{fix}",
     "failure": "{opening}{foreign}",
     "file.cannot_open": 'The data file "{file}" cannot be opened: {reason}.',
     "file.missing": 'There is no data file "{file}".',

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.descriptions import ColumnKind
-from planner.core.findings import Finding, error, note, warning
+from planner.core.findings import Finding, error, note, setting, warning
 from planner.data.reading import dates, numbers
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.grid import Places, RawColumn, as_yaml, quoted
@@ -55,27 +55,28 @@ def strays(
     """`by_column` says how the plan gives its markers of missing values."""
     more = f", and {len(rows) - 1:,} more cells are no {kind}s either" if len(rows) > 1 else ""
     message = f'Column "{name}" holds {kind}s, but {places(rows[0])} has {quoted(words[0])}{more}.'
-    field = "data.missing"
+    field = key = "data.missing"
     offered = [word for word in words if not _is_bracketed(word)][:5]
     listed = as_yaml({name: offered} if by_column else offered)
     fix = f"If that means a missing value, add it to data.missing: {listed}. Else correct it."
     if kind == "number" and _is_bracketed(words[0]):
-        field = "data.read.bracket_negatives"
+        field = key = "data.read.bracket_negatives"
         fix = (
             "Brackets often mark a negative number. Write it with a minus sign, or set "
             f"{field}: true."
         )
     elif kind == "number" and (numbers.looks_numeric(words[0]) and re.search("[.,]", words[0])):
-        field = "data.read.decimal"
+        field = key = "data.read.decimal"
         fix = f'Write every number with one decimal mark, and set {field} to "." or ",".'
     elif kind == "date" and dates.looks_like_date(words[0]):
-        field = "data.read.date_order"
+        field = key = "data.read.date_order"
         fix = f"Write every date in one order, and set {field} to day_first or month_first."
     elif rows[0] == 0 and len(rows) == 1 and not looks_missing(words[0]):
-        fix += " If that row holds units or a second header, set data.read.extra_header_rows: 1."
+        key = "data.read.extra_header_rows"
+        fix += f" If that row holds units or a second header, set {key}: 1."
     if kind == "date":
-        return error("data.not_a_date", field, message, fix)
-    return error("data.not_a_number", field, message, f"{fix} {_AS_CATEGORY}")
+        return error("data.not_a_date", field, message, setting(key, fix))
+    return error("data.not_a_number", field, message, setting(key, f"{fix} {_AS_CATEGORY}"))
 
 
 def unit(name: str, cells: Distinct, cell: str, places: Places) -> Finding:
@@ -99,7 +100,9 @@ def list_or_fraction(name: str, cells: Distinct, cell: str, places: Places) -> F
         "or a number with a decimal comma."
     )
     fix = 'For choices, list the column under data.categorical. Else set data.read.decimal: ",".'
-    return error("data.list_or_number", "data.categorical", message, fix)
+    return error(
+        "data.list_or_number", "data.categorical", message, setting("data.read.decimal", fix)
+    )
 
 
 def coded(name: str, cells: Distinct, cell: str, places: Places) -> Finding:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from planner.core.errors import PlanError
+from planner.core.findings import setting
 from planner.core.words import inflected
 from planner.data.reading import limits, quoting
 from planner.data.reading.dialect import Dialect, QuotingError, TextLayout, settle_layout
@@ -145,9 +146,10 @@ def _wrong_width(misfit: Row, header: Header, grid: Grid, request: Request) -> P
     from_end = int((grid.places.numbers >= line).sum())
     if from_end <= 10 < len(grid.places) and len(cells) < len(header.names):
         skip = from_end + (request.read.skip_footer or 0)
-        fix = f"If the data ends above it, set data.read.skip_footer: {skip}."
-        fix += " Else complete the row."
+        key = "data.read.skip_footer"
+        fix = f"If the data ends above it, set {key}: {skip}. Else complete the row."
     else:
+        key = "data.read.separator"
         fix = (
             "Correct the row, and put quotation marks around a cell that holds the separator. "
             f'It was read with data.read.separator "{grid.reading["separator"]}" and '
@@ -155,4 +157,4 @@ def _wrong_width(misfit: Row, header: Header, grid: Grid, request: Request) -> P
         )
         if not request.columns and not header.matches:
             fix += " If the file has no header, name its columns under data.columns."
-    return refusal("data.row_width", "data.file", message, fix)
+    return refusal("data.row_width", "data.file", message, setting(key, fix))

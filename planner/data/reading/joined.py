@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from planner.core.findings import Finding
+from planner.core.findings import Finding, setting
 from planner.core.folds import Codes
 from planner.data.reading import numbers
 from planner.data.reading.grid import Grid, Places, RawColumn, Request, pack, refusal
@@ -100,4 +100,4 @@ def _refuse_two_decimal_marks(grids: Mapping[str, Grid], names: Mapping[str, str
     if "," in by_mark and "." in by_mark:
         message = f"{by_mark[',']} has decimal commas, and {by_mark['.']} has decimal points."
         fix = "Save the files alike. If one of them has no such numbers, set data.read.decimal."
-        raise refusal("data.files_differ", "data.files", message, fix)
+        raise refusal("data.files_differ", "data.files", message, setting("data.read.decimal", fix))

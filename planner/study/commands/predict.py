@@ -45,11 +45,9 @@ def predict(
         else:
             rows = read_new_rows(data, training, read_options(read))
     except PlanError as problem:
-        said = str(problem)
-        option = ""
-        if "data.read." in said:
-            option = "\nHere, give a key of data.read as --read KEY=VALUE."
-        raise InputError(said + option) from None
+        keys = [finding.read_key for finding in problem.findings if finding.read_key]
+        option = f"\nHere, pass --read {keys[0]}=VALUE." if keys else ""
+        raise InputError(f"{problem}{option}") from None
     if not (OWN_MODELS.wrote(model) or agrees(run_code, [f"{model} ({file_digest(model)})"])):
         raise InputError(
             f"{model} was not loaded. Loading a model runs its code, and this one is not as your "

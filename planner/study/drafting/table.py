@@ -4,7 +4,6 @@ A table may have no header, or a header of two rows, such as `mass` and `width` 
 `Before` and `After`. Images come as a folder, or as a table that names them.
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -26,7 +25,6 @@ from planner.data.reading.numbers import looks_numeric
 from planner.plan.data_schema import Markers, Read
 
 MOST_CLASSES = 20
-_READ_KEY = re.compile(r"data\.read\.(\w+)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +68,8 @@ def _without_repeated_names(opened: Opened) -> Opened:
 
 def for_init(finding: Finding) -> Finding:
     """There is no plan yet in which to set a key."""
-    if key := _READ_KEY.search(f"{finding.field} {finding.fix}"):
-        return replace(finding, fix=f"{finding.fix} With init, pass --read {key[1]}=VALUE.")
+    if key := finding.read_key:
+        return replace(finding, fix=f"{finding.fix} With init, pass --read {key}=VALUE.")
     return finding
 
 

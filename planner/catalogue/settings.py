@@ -5,6 +5,8 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from planner.catalogue.tpe import Proposer
+
 if TYPE_CHECKING:
     from planner.plan.model_schema import Model
 
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 Setting = dict[str, Any]
 
 MOST_DRAWS = 100_000
+_MOST_OPENING_DRAWS = 10
 _MOST_INDEXED = 2**31 - 1
 
 
@@ -21,6 +24,22 @@ def budget(model: "Model") -> int:
     return model.search.budget if _has_range(model) else min(model.search.budget, _grid_size(model))
 
 
+def proposals(model: "Model") -> int:
+    """So many settings of the budget are proposed from the scores of those before them.
+
+    A budget that covers a whole grid tries all of it, and proposes nothing.
+    """
+    if model.search is None or model.search.method != "tpe":
+        return 0
+    if not _has_range(model) and model.search.budget >= _grid_size(model):
+        return 0
+    return model.search.budget - min(_MOST_OPENING_DRAWS, math.ceil(model.search.budget / 2))
+
+
+def search_seed(model: "Model", seed: int) -> int:
+    return seed if model.search is None or model.search.seed is None else model.search.seed
+
+
 def grid(model: "Model") -> list[Setting]:
     keys = sorted(model.tune, key=_as_in_scikit_learn)
     every = itertools.product(*(model.tune[key] for key in keys))
@@ -28,11 +47,15 @@ def grid(model: "Model") -> list[Setting]:
 
 
 def draw(model: "Model", seed: int) -> list[Setting]:
-    """This returns what RandomizedSearchCV draws with this seed."""
+    """This returns what RandomizedSearchCV draws with this seed, or what Optuna opens with."""
     from sklearn.model_selection import ParameterSampler
 
     if not model.tune:
         return [{}]
+    seed = search_seed(model, seed)
+    if proposals(model):
+        proposer = Proposer(model.tune, seed, opening := budget(model) - proposals(model))
+        return [proposer.ask() for _ in range(opening)]
     keys = {_as_in_scikit_learn(key): key for key in model.tune}
     # Drawing without replacement numbers the whole grid, which a C long may not hold.
     vast = _grid_size(model) > _MOST_INDEXED

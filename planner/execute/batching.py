@@ -22,10 +22,12 @@ class Trial:
     model: NestedCV
     setting: int
     key: str
+    proposed: AnyRecipe | None = None
+    """A setting that was proposed in one fold has a recipe of its own."""
 
     @property
     def recipe(self) -> AnyRecipe:
-        return self.model.spec.recipes[self.setting]
+        return self.proposed or self.model.spec.recipes[self.setting]
 
 
 SharedFit = list[Trial]

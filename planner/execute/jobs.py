@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from planner.catalogue.recipe import AnyRecipe
 from planner.catalogue.settings import Setting
 from planner.catalogue.steps import Problem
+from planner.catalogue.tpe import Proposer
 from planner.core.data_files import RowFile
 from planner.core.descriptions import EncoderPin
 from planner.core.deviations import Deviation
@@ -38,6 +39,16 @@ class ThresholdSearch:
     """Where none is found, a floor flags no row. Otherwise the model's own labels stand."""
 
 
+@dataclass(frozen=True)
+class Proposals:
+    """After a model's listed settings, each fold tries more, proposed from its own inner scores."""
+
+    count: int
+    proposer: Callable[[], Proposer]
+    """It starts one fold's search."""
+    recipe: Callable[[Setting], AnyRecipe]
+
+
 @dataclass(frozen=True, eq=False)
 class ModelSpec:
     key: str
@@ -60,6 +71,7 @@ class ModelSpec:
     """It is tuned and fitted with each, in the place of the problem's."""
     needs_every_setting: bool = False
     """Then a setting that fails on every fold stops the run."""
+    proposals: Proposals | None = None
 
     @property
     def threshold_search(self) -> ThresholdSearch | None:
@@ -71,7 +83,16 @@ class ModelSpec:
 
     @property
     def searches(self) -> bool:
-        return len(self.settings) > 1 or self.threshold_search is not None
+        return len(self.settings) > 1 or bool(self.proposals or self.threshold_search)
+
+    def recipe_for(self, setting: Setting) -> AnyRecipe:
+        if self.proposals:
+            return self.proposals.recipe(setting)
+        # They are compared as text, because 1 == 1.0 although they make different models.
+        written = [repr(sorted(each.items())) for each in self.settings]
+        exact = repr(sorted(setting.items()))
+        place = written.index(exact) if exact in written else self.settings.index(setting)
+        return self.recipes[place]
 
     def threshold_under(self, choice: FoldChoice) -> float | None:
         """Where no threshold met a floor, no row is flagged."""

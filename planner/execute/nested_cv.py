@@ -1,11 +1,12 @@
 """This keeps one model's searches, choices and predictions. It takes results in any order."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from numpy.typing import NDArray
 
 from planner.catalogue.settings import Setting
+from planner.catalogue.tpe import Proposer
 from planner.core.deviations import EVERY_FOLD, EVERY_HALF, Deviation, assignments
 from planner.core.errors import FitError
 from planner.core.failures import failure, opening_and_foreign, with_ending
@@ -27,6 +28,8 @@ class NestedCV:
         self.spec, self._job, self._truth = spec, job, truth
         self._faults: dict[int, str] = {}
         self._searches: dict[int, InnerSearch] = {}
+        self._proposers: dict[int, Proposer] = {}
+        self._proposed: dict[int, list[Setting]] = defaultdict(list)
         self._chosen: dict[int, tuple[int, FoldChoice]] = {}
         self._predictions: dict[int, FoldPrediction] = {}
         self._seconds, self._fits, self._cached_fits = 0.0, 0, 0
@@ -34,6 +37,28 @@ class NestedCV:
         if spec.outside is not None:
             (scores,) = spec.outside.values()  # Each seed has a job of its own.
             self._add_outside(scores)
+
+    def setting(self, fold: int, number: int) -> Setting:
+        """The settings that were proposed in a fold follow the listed ones."""
+        listed = len(self.spec.settings)
+        return (
+            self.spec.settings[number] if number < listed else self._proposed[fold][number - listed]
+        )
+
+    def propose(self, fold: int) -> int | None:
+        """Give a further setting to try, if any, once all the fold's inner results are in."""
+        proposals, proposed = self.spec.proposals, self._proposed[fold]
+        if proposals is None or len(proposed) == proposals.count:
+            self._proposers.pop(fold, None)
+            return None
+        if not proposed:
+            self._proposers[fold] = proposals.proposer()
+            self._proposers[fold].take_over(self.spec.settings)
+        proposer, search = self._proposers[fold], self._searches[fold]
+        proposer.tell(search.merits)
+        proposed.append(proposer.ask())
+        search.extend(proposed[-1])
+        return len(self.spec.settings) + len(proposed) - 1
 
     def choose(self, fold: int) -> int:
         """Give the winning setting, once all the fold's inner results are in."""
@@ -66,10 +91,10 @@ class NestedCV:
             search.add(setting, inner, self._prediction(fold, setting, rows, result))
         else:
             if result.fatal:
-                self._fail(fold, self.spec.settings[setting], result.message, at_once=False)
+                self._fail(fold, self.setting(fold, setting), result.message, at_once=False)
             search.fail(setting, inner, result.message)
         if search.hopeless:
-            first, count = search.failures[0], len(self.spec.settings)
+            first, count = search.failures[0], len(search.merits)
             others = f"\nAll {count} of its settings failed." if count > 1 else ""
             at_once = fold == 0 and search.failed_at_once
             self._fail(fold, first.setting, with_ending(first.message, others), at_once=at_once)
@@ -135,7 +160,7 @@ class NestedCV:
 
     def _prediction(self, fold: int, setting: int, rows: Rows, output: FitOutput) -> FoldPrediction:
         if lack := self._lack(output):
-            raise self._error(fold, self.spec.settings[setting], lack)
+            raise self._error(fold, self.setting(fold, setting), lack)
         predicted = output.predicted.astype(self._job.problem.kind.dtype, copy=False)
         return FoldPrediction(rows, predicted, output.scores, output.probabilistic)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -29,7 +29,7 @@ class _PreparedJob:
         self.models = [NestedCV(spec, job, self.data.target) for spec in job.models]
         self.scored_folds = sum(fold.half is None for fold in self.folds)
         self.watches = {model: SettingWatch(model.spec, self.scored_folds) for model in self.models}
-        key_of = keys.recipe_keys(self.data)
+        self._key_of = key_of = keys.recipe_keys(self.data)
         self.trials = {
             model: [Trial(model, n, key_of(recipe)) for n, recipe in enumerate(model.spec.recipes)]
             for model in self.models
@@ -41,9 +41,17 @@ class _PreparedJob:
             self.searched_by_key.setdefault(trial.key, []).append(trial)
         self.inner_splits = sum(len(fold.inner) for fold in self.folds)
         self.search_only = job.search_only
-        self.fits = len(self.searched) * self.inner_splits
+        self.inner_fits_due = [len(self.searched) * len(fold.inner) for fold in self.folds]
+        proposals = sum(m.spec.proposals.count for m in self.trials if m.spec.proposals)
+        self.fits = (len(self.searched) + proposals) * self.inner_splits
         if not self.search_only:
             self.fits += len(self.trials) * len(self.folds)
+
+    def trial(self, model: NestedCV, fold: int, setting: int) -> Trial:
+        if setting < len(self.trials[model]):
+            return self.trials[model][setting]
+        recipe = model.spec.recipe_for(model.setting(fold, setting))
+        return Trial(model, setting, self._key_of(recipe), recipe)
 
     def places(self) -> Iterator["_Place"]:
         for number, fold in enumerate(self.folds):
@@ -182,11 +190,24 @@ class Scheduler:
                     for batch in batcher.batches(block, job.inner_splits):
                         yield _Place(job, number, inner), batch
 
+    def _proposed(self, job: _PreparedJob, fold: int) -> list[tuple[_Place, list[SharedFit]]]:
+        """A fold proposes one setting at a time, so the order of the results cannot matter."""
+        due: list[tuple[_Place, list[SharedFit]]] = []
+        for model in job.trials:
+            if (setting := model.propose(fold)) is not None:
+                trial = job.trial(model, fold, setting)
+                # Under a key of its own, it is not handed to the searches that list that setting.
+                trial = replace(trial, key=f"{trial.key}-proposed")
+                inner = range(len(job.folds[fold].inner))
+                due += [(_Place(job, fold, number), [[trial]]) for number in inner]
+        job.inner_fits_due[fold] += len(due)
+        return due
+
     def _outer(self, job: _PreparedJob, fold: int) -> list[tuple[_Place, list[SharedFit]]]:
         place = _Place(job, fold, None)
         # A model with nothing to choose was tried on the first fold at the very start.
         due = [model for model in job.trials if fold or model.spec.searches]
-        winners = [job.trials[model][model.choose(fold)] for model in due]
+        winners = [job.trial(model, fold, model.choose(fold)) for model in due]
         if job.search_only:
             return []
         batches = job.batcher(self._workers).batches(place.shared_fits(winners), len(job.folds))
@@ -204,8 +225,10 @@ class Scheduler:
     def _request(self, place: _Place, trial: Trial) -> bool:
         """Say whether it must be fitted. Every search that needs the same fit will get it too."""
         shared, key = self._splits[place], trial.key
-        asking = [(place, trial)] if place.inner is None else []
-        if key in shared.begun:
+        asking = [(place, trial)] if place.inner is None or trial.proposed else []
+        # An inner split keeps no results, so a setting that is proposed again is fitted again.
+        is_over = place.inner is not None and trial.proposed and key not in shared.waiting
+        if key in shared.begun and not is_over:
             if key in shared.waiting:
                 shared.waiting[key] += asking
             elif asking:
@@ -250,12 +273,12 @@ class Scheduler:
             elif model in self._unproven:
                 self._urgent.extendleft(reversed(self._unproven[model]))
                 self._unproven[model].clear()
-            if place.inner is not None and fold < job.scored_folds:
+            if place.inner is not None and fold < job.scored_folds and not trial.proposed:
                 self._watch(place, trial, result)
             if place.inner is not None:
                 self._inner_done[job, fold] += 1
-                if self._inner_done[job, fold] == len(job.searched) * len(job.folds[fold].inner):
-                    self._urgent.extend(self._outer(job, fold))
+                if self._inner_done[job, fold] == job.inner_fits_due[fold]:
+                    self._urgent.extend(self._proposed(job, fold) or self._outer(job, fold))
 
     def _watch(self, place: _Place, trial: Trial, result: FitResult) -> None:
         """A setting that fails at once is tried on the other folds next."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.catalogue.settings import Setting
 from planner.core.deviations import assignments
 from planner.core.errors import FitError
 from planner.core.failures import failure, with_ending
@@ -44,7 +45,7 @@ class InnerSearch:
         self, model: ModelSpec, measure: Measure, truth: NDArray[Any], inner_folds: int
     ) -> None:
         self._measure, self._truth, self._inner_folds = measure, truth, inner_folds
-        self._settings, self._fixed = model.settings, model.fixed_threshold
+        self._settings, self._fixed = list(model.settings), model.fixed_threshold
         self._tuning = model.threshold_search
         self._scores: dict[int, dict[int, float | None]] = defaultdict(dict)
         self._held: dict[int, dict[int, FoldPrediction]] = defaultdict(dict)
@@ -65,6 +66,15 @@ class InnerSearch:
     @property
     def failures(self) -> tuple[FailedSetting, ...]:
         return self._listed(None)
+
+    @property
+    def merits(self) -> list[float]:
+        """Each setting has one, once all inner results are in. One that failed has the lowest."""
+        standings = map(self._standings.get, range(len(self._settings)))
+        return [each.merit if each else -inf for each in standings]
+
+    def extend(self, setting: Setting) -> None:
+        self._settings.append(setting)
 
     def add(self, setting: int, inner: int, prediction: FoldPrediction) -> None:
         if setting in self._faults:

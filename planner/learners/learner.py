@@ -15,7 +15,7 @@ from planner.core.numbers import stated
 from planner.core.patterns import expand
 from planner.core.predictions import FoldPrediction
 from planner.core.target import Labels
-from planner.core.words import counted, listing, stop
+from planner.core.words import counted, listing, sentences, stop
 from planner.learners.phrases import search_range
 from planner.plan.model_schema import Model, Step
 
@@ -121,6 +121,11 @@ class Learner(ABC):
     def budget(self) -> int:
         return settings.budget(self.model)
 
+    @property
+    def proposals(self) -> int:
+        """So many settings of the budget are proposed within each training part."""
+        return settings.proposals(self.model)
+
     def settings(self, seed: int, sampled: Sequence[Setting] = ()) -> list[Setting]:
         """The settings come in the order that breaks ties. `sampled` is the lock's random draw."""
         if self.model.search:
@@ -150,7 +155,7 @@ class Learner(ABC):
 
     def libraries(self, problem: Problem) -> set[str]:
         """The plan alone shows that it needs these libraries, besides scikit-learn."""
-        return set()
+        return {"optuna"} if self.proposals else set()
 
     def record(self, problem: Problem) -> ModelRecord:
         """This returns what a lock says of it."""
@@ -188,4 +193,11 @@ class Learner(ABC):
             return say("model.untuned") if self.transparent else silent
         kind = "Random search" if self.model.search else "Grid search"
         ranges = "; ".join(search_range(*each, self.steps) for each in self.model.tune.items())
-        return stop(f"{kind} of {counted(self.budget, 'setting')}: {ranges}")
+        if self.proposals:
+            opening = self.budget - self.proposals
+            said = say("model.tpe", budget=self.budget, opening=opening, ranges=ranges)
+        else:
+            said = stop(f"{kind} of {counted(self.budget, 'setting')}: {ranges}")
+        if self.model.search and self.model.search.seed is not None:
+            return sentences(said, say("model.search_seed", seed=self.model.search.seed))
+        return said

@@ -36,7 +36,7 @@ class StepsLearner(Learner):
             names |= {"sentence_transformers", "transformers", "torch"}
         if any(step.name in FROZEN for step in self.steps):
             names.add("PIL")
-        return names
+        return names | super().libraries(problem)
 
     def caveats(self, made: Sequence[FoldPrediction]) -> Iterator[str]:
         if not self.is_stated:

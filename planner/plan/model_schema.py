@@ -95,12 +95,14 @@ ValuesToTry = Annotated[Any, BeforeValidator(_values_to_try, list[Any] | dict[st
 
 
 class Search(PlanSection):
-    """Try a seeded random sample of `tune` and not its whole grid."""
+    """Try a seeded sample of `tune` and not its whole grid."""
 
-    method: Annotated[Literal["random"], AnyCase] = "random"
-    """Only `random`; leave `search` out for a grid."""
+    method: Annotated[Literal["random", "tpe"], AnyCase] = "random"
+    """`random`, or `tpe`, which learns from the inner scores. Leave `search` out for a grid."""
     budget: Count
     """How many settings to try."""
+    seed: Annotated[Whole, Field(ge=0, lt=2**32)] | None = None
+    """It draws the settings. Default: the plan's seed."""
 
 
 class ModelFamily(PlanSection):

@@ -6,7 +6,8 @@ from planner.catalogue.layout import works_on_columns
 from planner.catalogue.recipe import Operation
 from planner.catalogue.settings import MOST_DRAWS, budget, examples
 from planner.catalogue.steps import Problem, make_estimator
-from planner.catalogue.table import STEPS
+from planner.catalogue.table import FROZEN, STEPS
+from planner.catalogue.tpe import optuna
 from planner.checks.rules.flow import Flow, step_field, variants
 from planner.checks.rules.parameters import (
     name_findings,
@@ -16,6 +17,7 @@ from planner.checks.rules.parameters import (
     value_findings,
 )
 from planner.core.descriptions import ColumnKind
+from planner.core.errors import MissingExtraError
 from planner.core.findings import Finding, FindingSeverity, error, suggest, warning
 from planner.core.patterns import expand
 from planner.experiment.hypothesis import Hypothesis
@@ -111,6 +113,8 @@ def _search(learner: Learner, model: Model) -> Iterator[Finding]:
     if model.search and budget(model) > MOST_DRAWS:
         message = f"The budget is {model.search.budget:,}, and the limit is {MOST_DRAWS:,}."
         yield error("model.search", f"{learner.field}.search.budget", message, "Lower it.")
+    if model.search and model.search.method == "tpe":
+        yield from _tpe(learner)
     for key, values in model.tune.items():
         field = f"{learner.field}.tune.{key}"
         if isinstance(values, list):
@@ -125,6 +129,21 @@ def _search(learner: Learner, model: Model) -> Iterator[Finding]:
         elif kind == "integers" and any(end != int(end) or abs(end) >= 2**31 - 1 for end in ends):
             message = f"The range of {key} is {ends}, but integers takes two whole 32-bit numbers."
             yield error("model.search", field, message, "Correct them, or use uniform.")
+
+
+def _tpe(learner: Learner) -> Iterator[Finding]:
+    field, fix = f"{learner.field}.search.method", "Use the method random."
+    frozen = {step.label for step in learner.steps if step.name in FROZEN}
+    if ".choose_from." in learner.field:
+        yield error("model.search", field, "tpe cannot search a model under choose_from.", fix)
+    elif any(key.partition(".")[0] in frozen for key in learner.model.tune):
+        message = "tpe cannot tune embed or pixels, whose vectors are made before any fit."
+        yield error("model.search", field, message, fix)
+    elif learner.proposals:
+        try:
+            optuna()
+        except MissingExtraError as missing:
+            yield error("model.missing_extra", field, missing.problem, missing.fix)
 
 
 def _as_written(learner: Learner, model: Model, problem: Problem) -> Iterator[Finding]:

@@ -105,6 +105,9 @@ WORDING: Wording = {
     **{f"parameter.{name}": said for name, said in _PARAMETERS.items()},
     "model.steps": "{plain}",
     "model.untuned": "It is not tuned.",
+    "model.tpe": "Optuna's TPE sampler tries {budget} settings in each training part, the first "
+    "{opening} at random and the rest guided by the inner scores: {ranges}.",
+    "model.search_seed": "The search has the seed {seed}.",
     "model.range": "{parameter} {tried}",
     "model.tried.listed": "= {values}",
     "model.tried.uniform": "from {low} to {high}",

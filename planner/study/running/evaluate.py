@@ -195,6 +195,6 @@ def _selected(evaluation: Evaluation, job: FitJob, choices: Sequence[FoldChoice]
     data = replace(JobData.of(job), target=evaluation.dataset.target)
     selected = []
     for choice in choices:
-        recipe = spec.recipes[spec.settings.index(choice.setting)]
+        recipe = spec.recipe_for(choice.setting)
         selected.append(Selected(choice, recipe, spec.threshold_under(choice), data, job.measure))
     return selected

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from planner.catalogue.recipe import bare_recipe
+from planner.catalogue.settings import search_seed
+from planner.catalogue.tpe import Proposer
 from planner.core.descriptions import ModelRecord
 from planner.core.errors import InputError
 from planner.core.folds import Folds
@@ -12,11 +15,11 @@ from planner.core.items import Outputs
 from planner.core.predictions import Observations, OutsideScores, Seed
 from planner.data.dataset import Dataset
 from planner.data.outside import read_scores
-from planner.execute.jobs import FitJob, ModelSpec, ThresholdSearch, training_rows
+from planner.execute.jobs import FitJob, ModelSpec, Proposals, ThresholdSearch, training_rows
 from planner.execute.student_metric import StudentMetric
 from planner.experiment.hypothesis import Hypothesis
 from planner.experiment.thresholds import fixed_threshold
-from planner.learners.learner import Learner
+from planner.learners.learner import Inputs, Learner
 from planner.learners.trivial import TrivialLearner
 from planner.measures.own import OwnScores
 from planner.measures.thresholds import choose_threshold
@@ -184,6 +187,7 @@ def job_of(
             seeds=learner.seeds,
             # An ablation has the candidate's settings, so it could not drop one by itself.
             needs_every_setting=hypothesis.rules.needs_every_setting and learner.role != "ablation",
+            proposals=_proposals(learner, hypothesis.seed, inputs),
         )
 
     labels, specs = dataset.target[training_rows(folds)], list(map(spec, hypothesis.learners))
@@ -201,6 +205,17 @@ def job_of(
         series=dataset.series,
         rules=rules,
         refuses_ignored_settings=rules.refuses_ignored_settings,
+    )
+
+
+def _proposals(learner: Learner, seed: int, inputs: Inputs) -> Proposals | None:
+    if not learner.proposals:
+        return None
+    model, opening = learner.model, learner.budget - learner.proposals
+    return Proposals(
+        learner.proposals,
+        partial(Proposer, model.tune, search_seed(model, seed), opening),
+        lambda setting: bare_recipe(learner.recipes([setting], inputs)[0], inputs.problem),
     )
 
 

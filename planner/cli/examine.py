@@ -63,7 +63,7 @@ def report(
     out: Out = None,
     run: RunNumber = None,
     rows: Annotated[bool, typer.Option("--rows", help="Add the sampled errors' raw rows.")] = False,
-    part: Annotated[str, typer.Option(help="full, or chapter for a thesis.")] = "full",
+    part: Annotated[str, typer.Option(help="full, chapter for a thesis, or tripod.")] = "full",
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:

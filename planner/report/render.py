@@ -21,10 +21,11 @@ from planner.report.formats.terminal import to_text
 from planner.report.formats.word import to_word
 from planner.report.packet_page import Proposal, around
 from planner.report.page import page_document
+from planner.report.sections.tripod import tripod_document
 from planner.report.view import report_document, summary_document
 from planner.trust.results import EvaluationResult, RunResult
 
-PARTS = ("full", "chapter")
+PARTS = ("full", "chapter", "tripod")
 FORMATS: dict[str, Callable[[Document, Assets], bytes]] = {
     "html": lambda document, _: to_html(document).encode(),
     "md": lambda document, assets: to_markdown(document, assets).encode(),
@@ -80,6 +81,10 @@ def write_chapter(run: RunResult, format: str, out: Path, exports: Exports) -> l
     from planner.report.chapter.outline import chapter_document
 
     return _write(chapter_document(run), format, out, Assets.beside(out), exports)
+
+
+def write_tripod(run: RunResult, format: str, out: Path, exports: Exports) -> list[Path]:
+    return _write(tripod_document(run), format, out, Assets.beside(out), exports)
 
 
 def write_page(

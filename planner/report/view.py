@@ -28,7 +28,6 @@ from planner.report.sections.error_review import error_review_section
 from planner.report.sections.insights import insights_section
 from planner.report.sections.opening import opening, verdict_box
 from planner.report.sections.risk import risk_section
-from planner.report.sections.tripod import tripod_section
 from planner.report.sections.tuning import tuning_section
 from planner.trust.results import EvaluationResult, HypothesisResult, RunResult
 
@@ -140,10 +139,10 @@ def _under_its_question(result: HypothesisResult, number: int, parts: list[Part]
 
 
 def _checklists(result: HypothesisResult) -> list[Section | None]:
-    """Their questions are about one table."""
+    """Its questions are about one table."""
     if result.single is None:
         return []
-    return [checklist_section(result.single), tripod_section(result.single)]
+    return [checklist_section(result.single)]
 
 
 def _part(

@@ -415,7 +415,8 @@ class Study:
     ) -> results.FileResult:
         """Render stored results as html, md, tex, docx or pdf. `rows` adds the sampled errors.
 
-        With `part="chapter"` it gives methods and results as a thesis has them.
+        With `part="chapter"` it gives methods and results as a thesis has them, and with
+        `part="tripod"` the TRIPOD+AI checklist for a clinical prediction model.
         """
         from planner.study.commands.report import report
 

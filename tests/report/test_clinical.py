@@ -9,8 +9,9 @@ from sklearn.metrics import roc_auc_score
 from planner.report.own_intervals import own_interval
 from planner.report.sections.data import cohort_table
 from planner.report.sections.risk import risk_section
-from planner.report.sections.tripod import tripod_section
+from planner.report.sections.tripod import tripod_document
 from planner.report.sections.weak_spots import slice_metrics
+from planner.report.view import report_document
 from tests.report import cases
 from tests.study.studies import table
 
@@ -52,13 +53,23 @@ def test_secondary_metrics_in_a_slice_are_scikit_learns():
 
 def test_each_appears_only_where_it_applies():
     assert risk_section(cases.two_classes().first.single).title == "Calibration and net benefit"
-    (checklist,) = tripod_section(cases.two_classes().first.single).blocks
+    (checklist,) = tripod_document(cases.two_classes()).blocks()
     answered = {item: who for item, _, who, _ in checklist.rows}
     assert len(answered) == 52
     assert [answered[item] for item in ("12a", "14", "17")] == ["Record", "Both", "Author"]
     assert cohort_table(cases.two_classes().first.single) is None
     for run in (cases.regression(), cases.three_classes()):
-        assert risk_section(run.first.single) is None and tripod_section(run.first.single) is None
+        assert risk_section(run.first.single) is None
+
+
+def test_the_clinical_checklist_comes_on_request_and_once():
+    made = cases.bench(hypotheses={"again": {"question": "And under another seed?", "seed": 2}})
+    run = cases.first_run(made)
+    assert "tripod" not in " ".join(report_document(run, figures=False).captions())
+    written = made.study.report(part="tripod", format="md").path
+    text = written.read_text("utf-8")
+    assert written.name == "tripod.md" and text.count("Conflicts of interest") == 1
+    assert "beat a stump? And under another seed?" in text
 
 
 def test_the_cohort_goes_from_the_file_to_the_analysis():

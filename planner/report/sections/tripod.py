@@ -1,10 +1,11 @@
-"""This section lists the items of TRIPOD+AI in our own words, and says who answers each."""
+"""This document lists the items of TRIPOD+AI in our own words, and says who answers each."""
 
 from planner.core.digests import short
-from planner.report.document import Section, Table, text_columns
+from planner.core.errors import InputError
+from planner.report.document import Document, Part, Section, Table, rekeyed, text_columns
 from planner.report.references import REFERENCES
 from planner.report.sections.risk import is_risk_model
-from planner.trust.results import EvaluationResult
+from planner.trust.results import EvaluationResult, RunResult
 
 _ITEMS = {
     "1": "A title that names the kind of study, the population and the outcome",
@@ -62,10 +63,24 @@ _ITEMS = {
 }
 
 
-def tripod_section(result: EvaluationResult) -> Section | None:
-    if not is_risk_model(result):
-        return None
-    return Section("TRIPOD+AI checklist", (tripod_table(result),), folded=True)
+def tripod_document(run: RunResult) -> Document:
+    """Questions whose answers are the same share one checklist."""
+    asked: dict[Table, list[str]] = {}
+    for result in run.hypotheses.values():
+        if result.single:
+            asked.setdefault(tripod_table(result.single), []).append(result.hypothesis.question)
+    if not asked:
+        raise InputError(
+            "TRIPOD+AI asks about one data set, and this study compares over many.\n"
+            "Leave out --part tripod."
+        )
+    sections = tuple(
+        Section(" ".join(questions), (rekeyed(table, f"{place}-" if place > 1 else ""),))
+        for place, (table, questions) in enumerate(asked.items(), 1)
+    )
+    parts = (Part("tripod", "The items", "", sections),)
+    kicker, footer = f"{run.study} · run {run.number}", f"Lock {short(run.lock.id)}"
+    return Document(kicker, "TRIPOD+AI checklist", "", (), footer, parts)
 
 
 def tripod_table(result: EvaluationResult) -> Table:
@@ -109,8 +124,10 @@ def _answers(result: EvaluationResult) -> dict[str, tuple[str, str]]:
         ),
         "20b": ("Class counts and missing values.", "demographics and key predictors."),
         "21": ("The same counts, and the locked folds.", ""),
-        "23a": ("Scores with intervals, calibration and net benefit.", "key subgroups."),
+        "23a": ("Scores with intervals.", "calibration, and key subgroups."),
     }
+    if is_risk_model(result):
+        found["23a"] = "Scores with intervals, calibration and net benefit.", "key subgroups."
     if slices:
         found["14"] = "Results for each slice.", "why these groups, and any mitigation."
         found["23a"] = "Scores with intervals, and results for each slice.", ""

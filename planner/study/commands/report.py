@@ -32,8 +32,8 @@ def report(
 ) -> ExportResult:
     if part not in render.PARTS:
         raise InputError(f'"{part}" is no part of the report.\n{suggest(part, render.PARTS)}')
-    if rows and part == "chapter":
-        raise InputError("A chapter shows no raw rows.\nLeave out --rows, or --part chapter.")
+    if rows and part != "full":
+        raise InputError(f"This part shows no raw rows.\nLeave out --rows, or --part {part}.")
     record, format = space.record(), chosen_format(format, out)
     stored = present_run(space, record, run)
     folder = (
@@ -45,10 +45,12 @@ def report(
     path = out or folder / name
     path = path / name if path.is_dir() else path
     exports = report_exports(record, path, overwrite=overwrite)
-    if (rows or part == "chapter") and is_stored_report(space.layout, path):
+    if (rows or part != "full") and is_stored_report(space.layout, path):
         raise InputError(f"{path} is the run's full report.\nChoose another --out.")
     if part == "chapter":
         written = render.write_chapter(stored, format, path, exports)
+    elif part == "tripod":
+        written = render.write_tripod(stored, format, path, exports)
     else:
         columns = {}
         if rows:

@@ -113,7 +113,7 @@ def make_estimator(name: str, parameters: Mapping[str, Any], problem: Problem) -
 
 def trivial_entry(name: str) -> StepEntry:
     path = TRIVIAL[name].estimator
-    return StepEntry("predictor", path, path) if path else DUMMY
+    return StepEntry("predictor", path, path, survival=path) if path else DUMMY
 
 
 def make_trivial(name: str, problem: Problem) -> Any:

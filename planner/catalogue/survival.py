@@ -1,5 +1,6 @@
 """The trivial baseline for a time to an event. It needs no library beyond scikit-learn."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,11 @@ class ConstantRisk(BaseEstimator):  # type: ignore[misc]
     """Every row gets the same risk, and the Kaplan-Meier curve of the training rows."""
 
     def fit(self, table: Any, y: NDArray[np.void]) -> Self:
-        curve = KaplanMeier.of(labels_of(y))
-        self.unique_times_, self.chances_ = curve.times, curve.chances
+        self.curve_ = KaplanMeier.of(labels_of(y))
         return self
 
     def predict(self, table: Any) -> Floats:
         return np.zeros(len(table))
 
-    def predict_survival_function(self, table: Any, return_array: bool = True) -> Floats:
-        return np.broadcast_to(self.chances_, (len(table), len(self.chances_)))
+    def predict_survival_function(self, table: Any) -> list[Callable[[Floats], Floats]]:
+        return [self.curve_.at] * len(table)

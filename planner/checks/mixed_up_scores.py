@@ -15,6 +15,7 @@ from planner.checks.context import DataContext
 from planner.core.findings import Finding, blocking
 from planner.core.folds import Folds
 from planner.core.predictions import FoldPrediction, ModelPredictions, Observations
+from planner.core.survival import lead_over_chance
 from planner.core.target import NO_ANSWER, Labels
 from planner.core.words import listed
 
@@ -36,7 +37,9 @@ def answer_columns(context: DataContext) -> Iterator[Finding]:
         if fault := mix_up(observations, context.folds, made):
             message = f'The answers of {learner.name} are in "{given.stated.column}". {fault}'
             fix = "Correct the column in the data, and keep it in the target's own terms."
-            if given.scores is not None:
+            if observations.kind.predicts_risk:
+                fix = "Turn the column round in the data, so that it rises with the risk."
+            elif given.scores is not None:
                 fix = "Turn the column round in the data, so that it rises with data.positive."
             yield blocking("model.column_mixed_up", f"{learner.field}.column", message, fix)
 
@@ -61,6 +64,10 @@ def _of_one_seed(observations: Observations, made: list[FoldPrediction]) -> str 
     scores = [each.scores for each in made if each.scores is not None]
     if not all(observations.kind.known(part).all() for part in truth):
         return _against_the_base_rate(observations, made) if observations.kind.is_binary else None
+    if observations.kind.predicts_risk:
+        if stats.norm.cdf(lead_over_chance(list(zip(truth, answers[0], strict=True)))) > LEVEL:
+            return None
+        return "They look reversed: they must be risks, but are higher for rows that last longer."
     if not observations.classes:
         return _on_another_scale(np.concatenate(truth), np.concatenate(answers[0]))
     if observations.kind.is_binary:

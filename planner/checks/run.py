@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from planner.checks import (
+    censoring,
     combinations,
     cost,
     decisions,
@@ -85,6 +86,8 @@ def _joined(by_aspect: Mapping[str, list[Finding]]) -> Iterator[Finding]:
 
 CHECKS = (
     Check(missing_codes.missing_codes),
+    Check(censoring.ignored_censoring, "training"),
+    Check(censoring.reversed_event, "plan"),
     Check(new_categories.padded_codes),
     Check(new_categories.coded_otherwise, "training"),
     Check(given_parts.swapped_files, "plan"),
@@ -126,6 +129,7 @@ CHECKS = (
     Check(settings.rejected_settings),
     Check(seeds.random_steps),
     Check(feasibility.thin_folds),
+    Check(censoring.events),
     Check(feasibility.few_groups),
     Check(feasibility.unscored_rows),
     Check(feasibility.missing_values),

@@ -13,6 +13,7 @@ from planner.checks.power import noise
 from planner.core.findings import Finding, blocking, note, warning
 from planner.core.numbers import typed
 from planner.core.predictions import Slicing
+from planner.core.target import Target
 from planner.core.words import counted, listed, quoted_list
 from planner.measures.measure import Measure
 from planner.stats.slices import metric_for_slice, never_tested
@@ -33,6 +34,7 @@ class _Part:
 
 def sizes(context: DataContext) -> Iterator[Finding]:
     classes, label = context.dataset.classes, context.primary.label
+    kind = context.dataset.kind
     judged = context.hypothesis.criterion.max_slice_drop is not None
     for slicing in context.observations.slicings:
         field, where = f"slices.{slicing.name}", f'In the slices "{slicing.name}",'
@@ -51,7 +53,7 @@ def sizes(context: DataContext) -> Iterator[Finding]:
             message = f"{where} {listed(each)}, so a score there says nothing of other classes."
             fix_pure = "Slice so that each part holds every class, or say why not under accept."
             yield warning("slices.one_class", field, message, fix_pure)
-        if small := [f'"{p.label}" ({size})' for p in scored if (size := _shortage(p))]:
+        if small := [f'"{p.label}" ({size})' for p in scored if (size := _shortage(p, kind))]:
             message = f"{where} a score on {listed(small)} is mostly luck."
             yield warning("slices.small", field, message, fix)
 
@@ -112,7 +114,7 @@ def _parts(context: DataContext, slicing: Slicing) -> Iterator[_Part]:
         truth = truths[codes == code]
         present = context.dataset.kind.present(truth)
         metric = None
-        if len(truth):
+        if len(truth) and not context.dataset.kind.unscorable(truth):
             metric = metric_for_slice(context.primary, hypothesis.metric, classes, present)
         exempt = (0 if metric is None else len(truth)) < (hypothesis.criterion.min_slice_cases or 0)
         yield _Part(label, truth, present, metric, exempt)
@@ -120,15 +122,20 @@ def _parts(context: DataContext, slicing: Slicing) -> Iterator[_Part]:
 
 def _content(part: _Part, classes: tuple[str, ...]) -> str:
     held = quoted_list(classes[code] for code in part.present)
-    return f"only {held}" if len(part.truth) else "no test rows"
+    if not len(part.truth):
+        return "no test rows"
+    return f"only {held}" if held else "too few events"
 
 
-def _shortage(part: _Part) -> str | None:
+def _shortage(part: _Part, kind: Target) -> str | None:
     assert part.metric is not None
     if len(part.truth) < FEWEST_ROWS:
         return counted(len(part.truth), "row")
     focus = part.metric.options.focus
-    if focus is None or part.metric.definition.divides_by == "negatives":
+    if kind.takes_event:
+        positives = kind.positives(part.truth) or 0
+    elif focus is None or part.metric.definition.divides_by == "negatives":
         return None
-    positives = int((part.truth == focus).sum())
-    return counted(positives, "positive") if positives < FEWEST_POSITIVES else None
+    else:
+        positives = int((part.truth == focus).sum())
+    return counted(positives, kind.positive_noun) if positives < FEWEST_POSITIVES else None

@@ -47,6 +47,9 @@ class TargetColumn(Protocol):
     def numbers(self) -> Labels:
         """This returns each row's number, or NaN where it has none. Other cells are refused."""
 
+    def events(self) -> Labels:
+        """This returns 1 for `data.positive`, 0 for the one other value, and NaN for none."""
+
     def classes(self) -> tuple[Labels, tuple[str, ...]]:
         """This returns each row's index into the classes, or -1 where it has none, and
         the classes.
@@ -114,6 +117,10 @@ class Target(ABC):
     has_classes: ClassVar[bool] = False
     takes_positive: ClassVar[bool] = False
     """This is true where a plan may state `data.positive`."""
+    takes_event: ClassVar[bool] = False
+    """This is true where a plan must state `data.event`."""
+    predicts_risk: ClassVar[bool] = False
+    """This is true where a prediction only ranks the rows, and higher means an earlier event."""
     is_binary: ClassVar[bool] = False
     """This is true where one score for each row, and a threshold, decide between two classes."""
     is_wide: ClassVar[bool] = False
@@ -186,6 +193,14 @@ class Target(ABC):
     # Counting and stratifying
 
     is_stratified: ClassVar[bool] = False
+    spare_strata: ClassVar[tuple[int, ...]] = ()
+    """A training or test part may lack these strata."""
+    positive_noun: ClassVar[str] = "positive"
+    """A text calls the rows that `positives` counts so."""
+
+    def unscorable(self, labels: Labels) -> str:
+        """This completes "The test part ...", where no metric of this kind can score such rows."""
+        return ""
 
     def strata(self, labels: Labels) -> Codes | None:
         """This returns each row's index into `strata_names`. A split keeps these in proportion."""
@@ -227,9 +242,12 @@ class Target(ABC):
         """This returns the `y` that every step, and a student's own model, is fitted to."""
         return labels
 
-    def ask(self, estimator: Any, table: Callable[[], Any]) -> tuple[Any, Any | None, bool]:
+    def ask(
+        self, estimator: Any, table: Callable[[], Any], trained: Labels | None
+    ) -> tuple[Any, Any | None, bool]:
         """This returns a fitted model's predictions for a wide target, any scores, and whether
         those are probabilities. Each call of `table` gives a fresh copy of the test rows.
+        `trained` are the labels that it was fitted on, where they are at hand.
         """
         return estimator.predict(table()), None, True
 
@@ -263,6 +281,8 @@ class Target(ABC):
     usual_trivial: ClassVar[str]
     usual_metrics: ClassVar[str]
     """This completes "Use ..." where a plan names a metric of another kind."""
+    always_reported: ClassVar[tuple[str, ...]] = ()
+    """These metrics are secondary in every plan that does not name them."""
     draft: ClassVar[DraftDefaults]
 
     @abstractmethod

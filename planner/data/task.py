@@ -92,6 +92,12 @@ class Task:
         together = units(dataset, self.data.duplicates)
         total, names = len(dataset.target), dataset.kind.strata_names
         pool = Pool(rows, total, strata, together, dataset.times, grouped, names, dataset.parts)
+        if (kind := dataset.kind).is_wide:
+            pool = replace(
+                pool,
+                spare_classes=kind.spare_strata,
+                unscorable=lambda inside: kind.unscorable(dataset.target[inside]),
+            )
         if dataset.groups is None or not (group := self.roles.group):
             return pool
         names = group_names(group, _cells(dataset, group.column), dataset.groups)

@@ -14,6 +14,7 @@ from planner.catalogue.recipe import AnyRecipe, CodeRecipe, Recipe
 from planner.catalogue.steps import make_estimator, make_trivial
 from planner.core.folds import Split
 from planner.core.shortages import shortage
+from planner.core.target import Labels
 from planner.execute.isolation import isolated, noting_warnings, one_thread, seed_globals
 from planner.execute.job_data import FrameSource, JobData
 from planner.execute.outputs import UnusableModelError, read_output
@@ -94,22 +95,30 @@ class Fitter:
         self, shared_fit: Sequence[AnyRecipe], split: Split, kinds: set[str]
     ) -> list[FitOutput]:
         first, problem = shared_fit[0], self._data.problem
+        train, test = self._data.parts(split)
+        trained = self._data.target[train]
         if isinstance(first, Recipe):
             self._prefixes.move_to(split)
-            return self._fit_steps([each for each in shared_fit if isinstance(each, Recipe)], kinds)
+            recipes = [each for each in shared_fit if isinstance(each, Recipe)]
+            return self._fit_steps(recipes, trained, kinds)
         if isinstance(first, CodeRecipe):
             self._students = self._open_archive(self._data)
             return [self._students.fit(first, self._data, self._table, split, kinds)]
-        train, test = self._data.parts(split)
         dummy = make_trivial(first.name, problem)
         dummy.fit(np.zeros((len(train), 1)), self._data.y(train))
-        return [read_output(dummy, lambda: np.zeros((len(test), 1)), len(test), self._kind)]
+        return [
+            read_output(dummy, lambda: np.zeros((len(test), 1)), len(test), self._kind, trained)
+        ]
 
-    def _fit_steps(self, shared_fit: Sequence[Recipe], kinds: set[str]) -> list[FitOutput]:
+    def _fit_steps(
+        self, shared_fit: Sequence[Recipe], trained: Labels, kinds: set[str]
+    ) -> list[FitOutput]:
         problem, predictor = self._data.problem, shared_fit[0].predictor
         if self._kind.wrapper and len(shared_fit) > 1:
             # Smaller sizes cannot be read from inside a wrapper.
-            return [output for each in shared_fit for output in self._fit_steps([each], kinds)]
+            return [
+                output for each in shared_fit for output in self._fit_steps([each], trained, kinds)
+            ]
         stage = self._prefixes.before_predictor(shared_fit[0])
         kinds |= stage.warnings
         *adapters, estimator = parts(predictor, problem)
@@ -126,7 +135,9 @@ class Fitter:
             if wanted:
                 by_size = sizes.read_sizes(estimator, stage.test, set(wanted), len(problem.classes))
                 return [by_size[size] for size in wanted]
-            return [read_output(estimator, lambda: stage.test, stage.test.shape[0], self._kind)]
+            return [
+                read_output(estimator, lambda: stage.test, stage.test.shape[0], self._kind, trained)
+            ]
 
     def _size(self, recipe: Recipe) -> Any:
         step = recipe.predictor

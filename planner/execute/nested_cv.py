@@ -168,6 +168,8 @@ class NestedCV:
         metric = self._job.measure
         if metric.needs == "probability" and (output.scores is None or not output.probabilistic):
             return f"{metric.name} needs probabilities, and it gives none (no predict_proba)."
+        if metric.needs == "curve" and output.scores is None:
+            return f"{metric.name} needs curves, and it gives none (predict_survival_function)."
         if output.scores is not None and self.spec.misfit:
             return "\n".join(self.spec.misfit(output.probabilistic) or ())
         if output.scores is not None or not self._job.problem.classes:

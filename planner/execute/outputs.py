@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.core.target import Target
+from planner.core.target import Labels, Target
 from planner.execute.work import FitOutput
 
 
@@ -13,10 +13,12 @@ class UnusableModelError(Exception):
     """Its message is complete, so it is shown without the name of this class."""
 
 
-def read_output(estimator: Any, table: Any, rows: int, kind: Target) -> FitOutput:
+def read_output(
+    estimator: Any, table: Any, rows: int, kind: Target, trained: Labels | None = None
+) -> FitOutput:
     """`table` is called for each use, since an estimator may change what it is given."""
     if kind.is_wide:
-        return _wide_output(*kind.ask(estimator, table), rows, kind)
+        return _wide_output(*kind.ask(estimator, table, trained), rows, kind)
     predicted, classes = estimator.predict(table()), len(kind.classes)
     for method in ("predict_proba", "decision_function") if classes else ():
         if hasattr(estimator, method):

@@ -52,7 +52,7 @@ class Probe:
 
     def _score(self, fit: WholeFit, frame: Any) -> float:
         kind = self.data.problem.kind
-        output = read_output(fit.estimator, lambda: fit.given(frame), len(frame), kind)
+        output = read_output(fit.estimator, lambda: fit.given(frame), len(frame), kind, fit.labels)
         predicted = output.predicted.astype(kind.dtype, copy=False)
         made = FoldPrediction(self.test, predicted, output.scores, output.probabilistic)
         score = self.measure.score(self.truth, flagged(made, self.threshold))

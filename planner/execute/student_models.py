@@ -14,6 +14,8 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from planner.catalogue.recipe import CodeRecipe
 from planner.core.findings import suggest
 from planner.core.folds import Rows, Split
+from planner.core.survival import lead_over_chance
+from planner.core.target import Labels
 from planner.execute.ignored_settings import refuse_ignored
 from planner.execute.isolation import noting_warnings, one_thread, seed_globals
 from planner.execute.job_data import FrameSource, JobData
@@ -22,6 +24,10 @@ from planner.execute.student_folder import StudentFolder
 from planner.execute.student_imports import StudentImports
 from planner.execute.torch_seeding import seeded_torch
 from planner.execute.work import FitOutput
+
+_ROWS_FOR_DIRECTION = 2000
+_BACKWARDS = -4.0
+"""A model that only guesses falls so many standard errors below chance once in 30,000 fits."""
 
 
 class StudentModels:
@@ -47,7 +53,12 @@ class StudentModels:
                 refuse_ignored(estimator, recipe.setting)
             if len(train):
                 estimator.fit(features(train), data.y(train))
-            return read_output(estimator, lambda: features(test), len(test), problem.kind)
+            if problem.kind.predicts_risk and len(train):
+                tried = train[:: 1 + len(train) // _ROWS_FOR_DIRECTION]
+                risks = read_output(estimator, lambda: features(tried), len(tried), problem.kind)
+                _refuse_times(estimator, data.target[tried], risks.predicted)
+            trained = data.target[train]
+            return read_output(estimator, lambda: features(test), len(test), problem.kind, trained)
 
     @contextmanager
     def built(
@@ -103,6 +114,16 @@ class StudentModels:
         if not callable(function):
             raise UnusableModelError(f'{path} has no function "{name}".')
         return imports, function
+
+
+def _refuse_times(estimator: Any, labels: Labels, risks: Labels) -> None:
+    """Some of scikit-survival's models say themselves that they predict a time."""
+    says_so = not getattr(estimator, "_predict_risk_score", True)
+    if says_so or lead_over_chance([(labels, risks)]) < _BACKWARDS:
+        raise UnusableModelError(
+            "predict seems to give a time, or a chance of survival: it is higher for the rows that "
+            "last longer. It must give a risk, so return the negative of what it gives now."
+        )
 
 
 def _made(

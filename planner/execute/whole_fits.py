@@ -13,6 +13,7 @@ from planner.catalogue.build import build_estimator, frozen_parts
 from planner.catalogue.recipe import AnyRecipe, CodeRecipe
 from planner.core.errors import FitError, PlannerError
 from planner.core.folds import Rows
+from planner.core.target import Labels
 from planner.execute import pool_worker
 from planner.execute.backends import Answer, ProcessPool, WorkerDiedError, reply_of
 from planner.execute.isolation import isolated, one_thread, seed_globals
@@ -28,6 +29,8 @@ class WholeFit:
     columns: tuple[str, ...]
     takes_texts: bool
     source: FrameSource
+    labels: Labels
+    """It is fitted on these."""
     for_student: Callable[[Any], Any] | None = None
 
     def frame(self, rows: Rows) -> Any:
@@ -58,7 +61,9 @@ def fitted(data: JobData, recipe: AnyRecipe, train: Rows) -> Iterator[WholeFit]:
         paths = None
         if isinstance(recipe, CodeRecipe):
             paths = partial(data.for_student, scratch=pool_worker.scratch())
-        fit = WholeFit(estimator, columns, texts, FrameSource(data.columns), paths)
+        fit = WholeFit(
+            estimator, columns, texts, FrameSource(data.columns), data.target[train], paths
+        )
         train = data.in_order(train)
         estimator.fit(fit.given(fit.frame(train)), data.y(train))
         yield fit

@@ -26,7 +26,7 @@ from planner.learners.steps import StepsLearner
 from planner.learners.trivial import TrivialLearner
 from planner.measures.measure import resolve, unknown_name
 from planner.plan.model_schema import Ablation, Model
-from planner.plan.schema import Plan, Selection
+from planner.plan.schema import Metric, Plan, Selection
 from planner.plan.variants import hypothesis_of
 
 LEARNERS: dict[str, type[Learner]] = {
@@ -91,7 +91,7 @@ def _hypothesis(plan: Plan, dataset: str | None) -> Hypothesis:
         task=Task(data, source_of(data, plan.seed), roles, plan.seed, resampling.development),
         resampling=resampling,
         learners=learners,
-        metric=plan.metric,
+        metric=_metric(plan),
         selection=_selection(plan, trains=resampling.trains),
         test=plan.test,
         criterion=plan.success,
@@ -106,6 +106,12 @@ def _forecast(plan: Plan) -> Forecast | None:
         return None
     lags, season = data.lags or (), plan.metric.season or 1
     return Forecast(data.target_name, scheme.time_column, series, horizon, lags, season)
+
+
+def _metric(plan: Plan) -> Metric:
+    named = (plan.metric.primary, *plan.metric.secondary)
+    added = [name for name in plan.data.kind.always_reported if name not in named]
+    return plan.metric.model_copy(update={"secondary": (*plan.metric.secondary, *added)})
 
 
 def _selection(plan: Plan, *, trains: bool) -> Selection:

@@ -165,8 +165,10 @@ class Data(PlanSection):
     """For `items`: the column of unique ids, on which files of outputs are joined."""
     tag_separator: Annotated[str, Field(min_length=1)] | None = None
     """What joins the tags in a cell of a `multilabel` target, such as `|`. Lists need none."""
+    event: PlanText | None = None
+    """For `survival`, the column that says whether the event was seen. `target` is the time."""
     positive: Label | None = None
-    """The class of interest. Required with two classes."""
+    """The class of interest, or the value of `event` for yes. Required with either."""
     order: Several[Label] | None = None
     """The classes from lowest to highest."""
     features: Several[Label] | None = None
@@ -223,7 +225,8 @@ class Data(PlanSection):
     def target_columns(self) -> tuple[tuple[str, str], ...]:
         """These are the columns that hold the target, each after the field that names it."""
         names = (self.target,) if isinstance(self.target, str) else self.target
-        return tuple(("data.target", name) for name in names if name)
+        columns = tuple(("data.target", name) for name in names if name)
+        return (*columns, ("data.event", self.event)) if columns and self.event else columns
 
     @property
     def target_names(self) -> tuple[str, ...]:

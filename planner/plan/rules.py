@@ -123,6 +123,7 @@ def _data(plan: Plan) -> Iterator[Finding]:
     if data.positive is not None and data.kind.has_truth and not data.kind.takes_positive:
         message = f"{data.task.capitalize()} has no positive class."
         yield _conflict("data.positive", message, "Remove it.")
+    yield from _event(data)
     if data.pending and (data.builtin or data.generate):
         message = "Built-in and generated data exist already, so they cannot be pending."
         yield _conflict("data.pending", message, "Remove data.pending.")
@@ -133,6 +134,21 @@ def _data(plan: Plan) -> Iterator[Finding]:
             field = "data.pending.prevalence"
             fix = "Give the lowest and the highest share, such as [0.05, 0.2]."
             yield error("plan.invalid_value", field, f"{field} is {list(bounds)}.", fix)
+
+
+def _event(data: Data) -> Iterator[Finding]:
+    if not data.kind.takes_event:
+        if data.event:
+            message = f"data.event has no meaning for {data.task}."
+            yield _conflict("data.event", message, "Remove it, or set data.task: survival.")
+    elif not data.event:
+        yield _needs("data.event", data.task, "Name the column that says if the event was seen.")
+    elif data.event == data.target:
+        message = f'data.event and data.target both name "{data.event}".'
+        yield _conflict("data.event", message, "Name the column of times under data.target.")
+    elif data.positive is None:
+        fix = f'Give the value of "{data.event}" for the rows whose event was seen.'
+        yield _needs("data.positive", data.task, fix)
 
 
 def _splits(plan: Plan) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ _MODEL = r"(candidate|baselines\.strong|baselines\.others\.\d+)"
 _WORDED = re.compile(
     r"(question|seed|people\.(student|supervisor)|reproducibility\.(repository|notes)"
     r"|data\.(file|files|folder|builtin|generate|pending|only|task|target|positive|features)"
-    r"|data\.(exclude|lags|relabel)"
+    r"|data\.(exclude|event|lags|relabel)"
     r"|data\.(missing_target|duplicates|prior_exposure|name|source|seal)"
     r"|splits\.(scheme|folds|repeats|test_size|column|train|validation|test|order_by|gap|group)"
     r"|splits\.(validation_size|development|window|test_length|horizon|series)"

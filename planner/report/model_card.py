@@ -73,7 +73,7 @@ def card_text(result: EvaluationResult, known: CardFacts) -> str:
 def _training(result: EvaluationResult, known: CardFacts) -> Section:
     hypothesis, classes, choice = result.hypothesis, result.observations.classes, known.choice
     candidate, data = hypothesis.candidate, result.locked.data
-    counts = zip(classes, known.class_counts, strict=True)
+    counts = zip(classes, known.class_counts, strict=False)
     inner = hypothesis.resampling.describe_inner(hypothesis.inner_folds)
     chosen = f"{assignments(choice.setting)}, chosen on {inner} of these rows."
     items = facts(

@@ -123,6 +123,11 @@ def data_remarks(task: Task, record: DataRecord | None) -> list[str]:
     """These sentences say what is special about the data, beyond its source and its target."""
     data = task.data
     lines: list[str | None] = []
+    if data.event:
+        lines.append(say("page.event", column=data.event, value=data.positive))
+    if data.event and record:
+        censored, events = record.class_counts
+        lines.append(say("page.events", events=events, censored=censored))
     if data.seal:
         held = (
             f"The labels of {counted(record.seal.test_rows, 'test row')}"
@@ -247,6 +252,8 @@ def _slices(task: Task, folds: FoldsRecord | None) -> Fact:
     counts = defaultdict(list)
     for part in folds.slices if folds else ():
         positives = "" if part.positives is None else f", {part.positives:,} positive"
+        if task.data.event:
+            positives = f", {counted(part.positives or 0, 'event')}"
         counts[part.slicing].append(f"{part.label} ({counted(part.rows, 'row')}{positives})")
     lines = [
         f"{name}, {plan_words.slicing(cut)}"

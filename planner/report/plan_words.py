@@ -71,7 +71,7 @@ def selection(hypothesis: Hypothesis, folds: FoldsRecord | None = None) -> list[
         if folds is None and hypothesis.resampling.given_parts:
             inner = f"the given validation part, or without one {inner},"
         lines.append(say("page.tuning", inner=inner))
-    if hypothesis.task.data.positive is not None:
+    if hypothesis.task.data.positive is not None and hypothesis.task.kind.has_classes:
         lines.append(_threshold(hypothesis.selection.threshold))
     return lines
 

@@ -46,7 +46,8 @@ def scarce_classes(pool: Pool, parts: int) -> dict[str, int]:
     if pool.units is not None:
         classes = np.unique(pool.unit_of * len(names) + classes) % len(names)
     counts = np.bincount(classes, minlength=len(names))
-    return {names[c]: int(counts[c]) for c in counts.argsort(kind="stable") if counts[c] < parts}
+    needed = [c for c in counts.argsort(kind="stable") if c not in pool.spare_classes]
+    return {names[c]: int(counts[c]) for c in needed if counts[c] < parts}
 
 
 def _noun(pool: Pool) -> str:
@@ -103,8 +104,11 @@ def require_usable(
                 state += " once rows with a group or duplicate in the training part are left out"
                 cause = "rows_left_out"
             raise UnworkableError(f"the {part} part of {where} {state}", cause)
+        if pool.unscorable and (lack := pool.unscorable(inside)):
+            raise UnworkableError(f"the {part} part of {where} {lack}", cause)
         if pool.classes is not None and not (any_class and role == TEST):
             counts = np.bincount(pool.classes[inside], minlength=len(names))
+            counts[list(pool.spare_classes)] += 1
             if not counts.all():
                 absent = names[int(counts.argmin())]
                 fault = f'the {part} part of {where} has no row of class "{absent}"'

@@ -1,5 +1,6 @@
 """Rows that are to be split, with all that a scheme may know of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -27,6 +28,10 @@ class Pool:
     groups: Codes | None = None
     """These are indices into `group_names`. A unit may join several."""
     group_names: tuple[str, ...] = ()
+    spare_classes: tuple[int, ...] = ()
+    """A part may lack these."""
+    unscorable: Callable[[NDArray[np.bool_]], str] | None = None
+    """This says why the marked rows cannot be scored or learnt from, if they cannot."""
 
     def within(self, rows: Rows) -> Self:
         return replace(self, rows=rows)

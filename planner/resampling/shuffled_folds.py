@@ -1,5 +1,6 @@
 """Shuffled k-fold splits, which several schemes use at one level or at both."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,8 +20,11 @@ def k_fold(pool: Pool, folds: int, repeats: int, seed: int) -> Iterator[Split]:
         return
     kind = RepeatedKFold if pool.strata is None else RepeatedStratifiedKFold
     splitter = kind(n_splits=folds, n_repeats=repeats, random_state=seed)
-    for _, test in splitter.split(np.empty(pool.unit_count), pool.strata):
-        yield pool.testing(test)
+    with warnings.catch_warnings():
+        # Only a class that a part may lack can have fewer rows than there are folds.
+        warnings.filterwarnings("ignore", "The least populated class")
+        tests = [test for _, test in splitter.split(np.empty(pool.unit_count), pool.strata)]
+    yield from map(pool.testing, tests)
 
 
 def _lacks_a_stratum(pool: Pool, folds: int) -> bool:

@@ -147,7 +147,7 @@ def _score(
     )
     metric = (
         metric_for_slice(primary, resampled.spec, observations.classes, present)
-        if len(rows)
+        if len(rows) and not observations.kind.unscorable(labels)
         else None
     )
     # Rows that the metric cannot score are no cases. Both counts are fixed before any fit.
@@ -156,7 +156,9 @@ def _score(
     note = ""
     if metric is None:
         note = say("note.empty_slice")
-        if present:
+        if len(rows) and not present:
+            note = say("note.too_few_events")
+        elif present:
             note = say("note.too_few_classes", classes=held, metric=primary.label)
         return ScoredSlice(replace(unscored, note=note), exempt)
     if metric.name != primary.name:

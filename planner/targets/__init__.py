@@ -16,6 +16,7 @@ _FILES = (
     "regression",
     "multilabel",
     "scores",
+    "survival",
     "items",
 )
 

@@ -83,6 +83,7 @@ CHANGES = {
     "data.only": {"site": ["north"]},
     "data.task": ("regression", {"data.positive": REMOVED}),
     "data.target": "site",
+    "data.event": ("b", {"data.task": "survival", "data.event": "c"}),
     "data.positive": "no",
     "data.order": ["no", "yes"],
     "data.features": ["a", "c"],

@@ -84,6 +84,10 @@ _OF_MODELS: Wording = {
     "caveat.seed_range": "from {low:.4g} to {high:.4g} over the {seeds} seeds of {name:quoted}",
     "caveat.seeds_vary": "The score ranges {ranges:series}. The interval includes that spread, but "
     "not a rare failure of training that none of these seeds met.",
+    "caveat.backwards": "{model:quoted} ranks far worse than chance, as it would if it gave a time "
+    "in place of a risk. No comparison with it holds until that is ruled out.",
+    "caveat.no_curves": "The integrated Brier score needs survival curves, and there are none for "
+    "{names:quoted}.",
     "caveat.flags_nothing": "{model:quoted} flags no {row} in {silent} of {folds} {test_part}s. "
     "That happens where no threshold, or only a very high one, meets the floor.",
 }
@@ -144,6 +148,7 @@ _ON_SLICES: Wording = {
     "note.too_few_classes": "Cannot be scored. It holds only {classes:quoted}, so {metric} is "
     "undefined.",
     "note.undefined_in_slice": "Cannot be scored: {metric} is undefined here for {names:quoted}.",
+    "note.too_few_events": "Cannot be scored: it holds no event that another row outlasts.",
     "note.scored_by_recall": "It holds only {classes:quoted}, so it is scored by recall.",
     "note.some_classes": "Averaged over the classes that it holds: {classes:quoted}.",
     "note.alike_in_slice": "The two models predict alike here{consequence}.",

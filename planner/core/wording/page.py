@@ -64,6 +64,8 @@ WORDING: Wording = {
     "page.no_target": "Rows with no target are dropped.",
     "page.sealed": "{labels} are sealed ({seal}). Their keeper releases them once the predictions "
     "are fixed.",
+    "page.event": "The event was seen where {column} is {value}, and other rows are censored.",
+    "page.events": "Events: {events:,}. Censored rows: {censored:,}.",
     "page.relabel": "Labels are read as others: {pairs}.",
     "page.expected": "Expected before the data existed: {expected}.",
     "page.test_sizes": "{each} test part holds {sizes} of {total}.",

@@ -21,6 +21,7 @@ from planner.data.reading.cell_faults import (
 )
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
+from planner.data.reading.events import read_events
 from planner.data.reading.grid import Places, RawColumn, as_yaml, quoted, refusal
 from planner.data.reading.header import fold
 from planner.data.reading.spellings import alike, plain_label
@@ -81,6 +82,9 @@ class _Column:
             fix = "Name another column, or set data.task: classification."
             raise self.refusal(row, "numbers", fix)
         return self.typed.values
+
+    def events(self) -> Labels:
+        return read_events(self.cells(), self.data, self.places)
 
     def classes(self) -> tuple[Labels, tuple[str, ...]]:
         labels = _labels(self.data, self.typed, self.places, self.answers)

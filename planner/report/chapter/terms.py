@@ -148,6 +148,8 @@ WARNING_TERMS = {
     "success": "a criterion that may not suit the metric",
     "success.large_amount": "a criterion that may be on the wrong scale",
     "target": "an outcome that may have been misread",
+    "target.censored": "an outcome that may be a censored time to an event",
+    "target.event_reversed": "events and censored observations that may have changed places",
     "target.multi_label": "an outcome that may hold several labels at once",
     "test": "a test that may reject too often under this design",
     "test.separate": "the lack of a correction for multiple testing",

@@ -26,6 +26,7 @@ from planner.report.figures.style import (
     SQUARE,
     legend_above,
 )
+from planner.report.figures.survival import kaplan_meier_figure
 from planner.report.pooling import gives_labels, mixed_scales, pooled, pooled_name
 from planner.report.tag_scores import tag_figure
 from planner.report.text import shorten
@@ -95,6 +96,7 @@ def diagnostic_figures(result: EvaluationResult) -> tuple[Figure, ...]:
         "forecasts": forecast_figures,
         "reliability": _reliability_figure,
         "residuals": _residual_figure,
+        "kaplan_meier": lambda result, _: [kaplan_meier_figure(result)],
         "tags": tag_figure,
     }
     models = {key: pooled(result, key) for key in LOOKS}

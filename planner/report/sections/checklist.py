@@ -119,7 +119,7 @@ def _sample(result: EvaluationResult) -> str:
         return f"{used}."
     counts = (
         f'{n:,} of class "{name}"'
-        for name, n in zip(record.classes, record.class_counts, strict=True)
+        for name, n in zip(record.classes, record.class_counts, strict=False)
     )
     classes = f" The data holds {listing(counts, 30)}." if record.classes else ""
     return f"{used} of {record.rows:,}.{classes}"

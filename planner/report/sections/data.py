@@ -7,6 +7,7 @@ import numpy as np
 from planner.core.descriptions import DataRecord
 from planner.core.folds import Rows
 from planner.core.numbers import decimals_for, fixed, percent
+from planner.core.survival import KaplanMeier
 from planner.core.words import listing
 from planner.report.document import Block, Section, Table, number_columns, text_columns, titled
 from planner.report.pooling import tested_rows
@@ -26,7 +27,12 @@ def data_section(result: EvaluationResult) -> Section:
     blocks: list[Block] = [cohort] if cohort else []
     kind = result.observations.kind
     for key in kind.tables:
-        table = {"classes": _classes, "tags": tag_table, "target": _target}[key](result)
+        table = {
+            "classes": _classes,
+            "tags": tag_table,
+            "target": _target,
+            "follow_up": _follow_up,
+        }[key](result)
         # The cohort table already gives the share of the positive class.
         blocks.append(replace(table, folded=bool(cohort) and kind.is_binary))
     if record and any(any(column.missing) for column in record.columns):
@@ -77,6 +83,24 @@ def _target(result: EvaluationResult) -> Table:
     )
     columns = text_columns("Target") + number_columns(*summary)
     return Table("target", "The target over the test rows.", columns, (row,))
+
+
+def _follow_up(result: EvaluationResult) -> Table:
+    truth = result.observations.truth[tested_rows(result)]
+    censored, events = result.observations.kind.counts(truth)
+    medians = (KaplanMeier.of(truth, of_censoring=of).median for of in (True, False))
+    cells = (
+        *(f"{count:,} ({percent(count / len(truth))})" for count in (events, censored)),
+        *("not reached" if median is None else f"{median:,g}" for median in medians),
+    )
+    titles = number_columns("Events", "Censored", "Median follow-up", "Median time to the event")
+    return Table(
+        "follow-up",
+        "Events and follow-up over the test rows.",
+        text_columns("Time") + titles,
+        ((result.hypothesis.task.data.target_name, *cells),),
+        "Both medians are Kaplan–Meier estimates. That of follow-up takes censoring for the event.",
+    )
 
 
 def _missing(record: DataRecord, by_class: bool) -> Block:

@@ -37,7 +37,7 @@ def output_findings(
         return
     for key, outputs in supplied.items():
         learner = hypothesis.learner(key)
-        if learner.model.outputs:
+        if learner.model.outputs or learner.model.external:
             yield from _out_of_step(learner, items, outputs)
         if hypothesis.metric.primary == "exact_match":
             yield from _near_misses(learner, items, outputs)
@@ -47,25 +47,26 @@ def output_findings(
 
 def _out_of_step(learner: Learner, items: Items, outputs: Outputs) -> Iterator[Finding]:
     """A line that was lost, with another added later, moves all outputs between the two."""
-    rows = len(items.ids)
+    order = sorted(outputs)
+    rows = len(order)
     starts = range(max(_SHIFTS), rows - _WINDOW - max(_SHIFTS) + 1, _WINDOW)
     for start in starts[:: len(starts) // _MOST_WINDOWS + 1]:
         window = range(start, start + _WINDOW)
-        if not all(isinstance(outputs[row][0], str) for row in window):
-            return
-        given = {row: set(bare_words_of(outputs[row][0])) for row in window}
+        if not all(isinstance(outputs[order[n]][0], str) for n in window):
+            continue
+        given = {n: set(bare_words_of(outputs[order[n]][0])) for n in window}
         near = range(start + min(_SHIFTS), window.stop + max(_SHIFTS))
-        wanted = {row: set(bare_words_of(as_text(items.references[row]))) for row in near}
+        wanted = {n: set(bare_words_of(as_text(items.references[order[n]]))) for n in near}
         # Among a few short answers, such as A to D, a neighbour's often fits by chance.
         if len(set(map(frozenset, wanted.values()))) < _WINDOW:
             continue
-        own = np.array([_overlap(given[row], wanted[row]) for row in window])
+        own = np.array([_overlap(given[n], wanted[n]) for n in window])
         for shift in _SHIFTS:
-            other = np.array([_overlap(given[row], wanted[row + shift]) for row in window])
+            other = np.array([_overlap(given[n], wanted[n + shift]) for n in window])
             if (other > own).mean() >= 0.8 and other.mean() > own.mean() + 0.15:
                 message = (
-                    f'Around item "{items.ids[start]}", the outputs of {learner.name} fit the '
-                    "references of neighbouring items better than their own."
+                    f'Around item "{items.ids[order[start]]}", the outputs of {learner.name} fit '
+                    "the references of neighbouring items better than their own."
                 )
                 fix = f"Look for a line that is missing or split in {learner.model.outputs}."
                 yield blocking(

@@ -103,6 +103,9 @@ class ModelPredictions:
 def concatenate(folds: Sequence[FoldPrediction]) -> FoldPrediction:
     """The rows come in the order of the folds, and each occurs once for each repeat."""
     scores = [fold.scores for fold in folds if fold.scores is not None]
+    if folds[0].counts is not None:
+        (only,) = folds  # Items are scored in one part.
+        return only
     return FoldPrediction(
         np.concatenate([fold.rows for fold in folds]),
         np.concatenate([fold.predicted for fold in folds]),

@@ -301,6 +301,7 @@ class Target(ABC):
 
     review_sample: ClassVar[str]
     """This says which of the errors `sample_errors` takes."""
+    truth_heading: ClassVar[str] = "Actual"
     error_score: ClassVar[str]
     """This heads the column of the numbers that `describe_error` gives."""
 

@@ -55,7 +55,7 @@ def fingerprint(roles: Roles, dataset: Dataset, *, salted: bool) -> DataRecord:
     if dataset.history:
         # A row that lacks a lag is not among the rows, but other rows' forecasts rest on it.
         columns.append(ColumnRecord(_HISTORY, "number", dataset.history.digest()))
-    seen = {*dataset.features, *roles.targets}
+    seen = {*dataset.features, *roles.targets, roles.id_column}
     return DataRecord(
         rows=len(rows),
         bytes_digest=dataset.bytes_digest,

@@ -18,7 +18,7 @@ from planner.learners.call import CallLearner
 from planner.learners.choice import ChoiceLearner
 from planner.learners.code import CodeLearner
 from planner.learners.column import ColumnLearner
-from planner.learners.external import ExternalLearner
+from planner.learners.external import ExternalLearner, ExternalSystem
 from planner.learners.learner import Learner
 from planner.learners.naive import NaiveLearner, NaiveTrivialLearner
 from planner.learners.outputs import OutputsLearner
@@ -62,6 +62,8 @@ def compile_plan(plan: Plan, family: Sequence[str] = ()) -> Experiment:
 
 def _hypothesis(plan: Plan, dataset: str | None) -> Hypothesis:
     data, resampling, learners = plan.data, plan.splits.resampling(), _learners(plan)
+    if data.kind.has_items:
+        learners = tuple(ExternalSystem(**vars(m)) if m.model.external else m for m in learners)
     if dataset is not None:
         learners = tuple(_on_dataset(learner, dataset) for learner in learners)
     if not resampling.trains:

@@ -29,3 +29,13 @@ class ExternalLearner(Learner):
 
     def made_of(self) -> str:
         return f"{self.verb} elsewhere, with its scores imported"
+
+
+class ExternalSystem(ExternalLearner):
+    """A system that gives its outputs for the items elsewhere, after the lock."""
+
+    def made_of(self) -> str:
+        return "run elsewhere after the lock, with its outputs imported"
+
+    def describe_search(self) -> str:
+        return ""

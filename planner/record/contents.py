@@ -171,6 +171,12 @@ def read_predictions(
 
 def read_outputs(record: Record, name: str) -> dict[str, Outputs]:
     """Read by model the outputs that a run, or a submission, stored under this name."""
+    if not record.holds(name):
+        raise InputError(
+            f"The outputs in {record.layout.relative(record.layout.path(name))} are not here. They "
+            "may quote the data, so neither git nor a bundle without the data carries them.\n"
+            "Ask the author for that file, or for a bundle with the data."
+        )
     with understood(name):
         return decode_outputs(record.read(name))
 

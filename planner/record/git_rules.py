@@ -18,6 +18,9 @@ _STAYS_HERE = (
     "/seen/*",
     f"!/seen/*{OUTLINE}",
     "/files/",
+    # What a system says of an item may quote it.
+    "/run-*/*.jsonl",
+    "/submissions/*.jsonl",
     # These also cover a copy of the error sheet, and one that an earlier release wrote.
     "/run-*/errors*",
     "/run-*/*.xlsx",

@@ -30,6 +30,8 @@ from planner.record.renaming import renaming_advice
 WAIT_SECONDS = 30
 LEFT_OUT = "left-out.json"
 """It lists the stored files that a bundle or a git clone lacks, because they give rows away."""
+OUTPUTS = ".jsonl"
+"""A stored file with this ending holds what a system or a judge said, which may quote the data."""
 _RESTORE = "Restore it from a backup or from version control."
 _SET_BACK = (
     "\nIf that is not possible, move {} out of the way. A result that was seen still counts."
@@ -38,7 +40,7 @@ _MAY_BE_LEFT_OUT = ("code/", "seen/", "cases/", "folds/")
 _MAY_BE_LOST = ("run-", "explore-", "seen/")
 _ALWAYS_LISTED = re.compile(
     r"run-\d+/(requirements\.txt|(predictions|sealed)(-[\w-]*-[0-9a-f]{12})?\.csv|result\.json)"
-    r"|explore-\d+/plan\.yaml|approvals/\d{1,3}\.sig|submissions/\d{1,3}-\w+\.csv"
+    r"|explore-\d+/plan\.yaml|approvals/\d{1,3}\.sig|submissions/\d{1,3}-\w+\.(csv|jsonl)"
 )
 
 
@@ -100,9 +102,9 @@ class Ledger:
         """It is false for a file that is absent with a reason. If it turns up, it counts again."""
         if self.is_present(name):
             return True
-        # git carries neither the names of the rows' files nor the hashes of rows.
+        # git carries neither the names of the rows' files, the hashes of rows, nor any outputs.
         outlined = name.startswith("seen/") and self.is_present(outline_name(name))
-        if outlined or name.startswith("files/"):
+        if outlined or name.startswith("files/") or name.endswith(OUTPUTS):
             return False
         lost = any(name in event.lost for event in self.all(Declared))
         return not (lost or name in self.left_out)

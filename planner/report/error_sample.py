@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from planner.plan.schema import ErrorReview
+from planner.report.item_errors import ItemColumns, erring_places
 from planner.report.pooling import gives_labels, pooled
 from planner.trust.results import EvaluationResult
 
@@ -57,8 +58,24 @@ def blames_the_label(category: str) -> bool:
     return _WRONG_LABEL.fullmatch(category.casefold()) is not None
 
 
-def error_sample(result: EvaluationResult) -> ErrorSample:
-    """A row that is wrong in several repeats counts once."""
+def _among_items(result: EvaluationResult, columns: RawColumns | None) -> ErrorSample:
+    ours, wrong = pooled(result, "candidate"), erring_places(result)
+    drawn = np.random.RandomState(result.hypothesis.seed).permutation(wrong)
+    metric, theirs = result.hypothesis.measure(None), pooled(result, "strong")
+    mistakes = []
+    for place in np.sort(drawn[: review_plan(result).sample]):
+        row, score = int(ours.rows[place]), float(ours.predicted[place])
+        is_behind = metric.sign * (score - theirs.predicted[place]) < 0
+        kind = "worse than the baseline" if is_behind else "no worse than the baseline"
+        shown = columns.side_by_side(row) if isinstance(columns, ItemColumns) else ("", "", "")
+        mistakes.append(Mistake(row, kind, *shown, score))
+    return ErrorSample(len(wrong), tuple(sorted(mistakes, key=lambda m: m.kind, reverse=True)))
+
+
+def error_sample(result: EvaluationResult, columns: RawColumns | None = None) -> ErrorSample:
+    """A row that is wrong in several repeats counts once. Only `columns` hold an item's outputs."""
+    if result.observations.kind.has_items:
+        return _among_items(result, columns)
     ours, theirs = pooled(result, "candidate"), pooled(result, "strong")
     kind, truth = result.observations.kind, result.observations.truth[ours.rows]
     wrong = np.flatnonzero(kind.wrong(truth, ours.predicted))

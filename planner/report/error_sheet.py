@@ -43,7 +43,7 @@ def export_errors(result: EvaluationResult, columns: RawColumns, path: Path) -> 
         raise InputError(f"{path} exists and may hold notes, so it is never overwritten.")
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"{path} would be an Excel workbook.\nGive it a name that ends in .xlsx.")
-    mistakes, buffer = error_sample(result).mistakes, io.BytesIO()
+    mistakes, buffer = error_sample(result, columns).mistakes, io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         _errors_sheet(book, result, mistakes, columns)
         _about_sheet(book, result)
@@ -65,13 +65,15 @@ def _errors_sheet(
     given: dict[str, Sequence[object]] = {
         _ROW: ids,
         "Kind": [m.kind for m in mistakes],
-        "Actual": [m.actual for m in mistakes],
+        result.observations.kind.truth_heading: [m.actual for m in mistakes],
         "Candidate": [m.candidate for m in mistakes],
         "Strong baseline": [m.baseline for m in mistakes],
     }
     if any(m.score is not None for m in mistakes):
         given[result.observations.kind.error_score] = [m.score for m in mistakes]
     to_fill = dict.fromkeys((_CATEGORY, _CORRECT, "Notes"), [None] * len(ids))
+    if result.observations.kind.has_items:
+        del to_fill[_CORRECT]  # A reference that is corrected could not be scored again here.
     table = [*given.items(), *to_fill.items()]
     taken = {_key(title) for title, _ in table}
     for name in list(columns)[: _MOST_COLUMNS - len(table)]:
@@ -128,6 +130,11 @@ def _about_sheet(book: Any, result: EvaluationResult) -> None:
         "one. You may sort the rows and add columns. Keep this sheet, save the workbook, "
         "and run planner errors again.",
     }
+    if result.observations.kind.has_items:
+        lines["What to do"] = (
+            "Give each row a category. You may sort the rows and add columns. Keep this sheet, "
+            "save the workbook, and run planner errors again."
+        )
     sheet = book.add_worksheet(_ABOUT)
     sheet.set_column(0, 0, 18, book.add_format({"bold": True, "valign": "top"}))
     sheet.set_column(1, 1, 80, book.add_format({"text_wrap": True, "align": "left"}))

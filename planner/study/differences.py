@@ -16,6 +16,7 @@ from planner.core.releases import changes_models
 from planner.data import named_files
 from planner.data.dataset import Dataset
 from planner.data.fingerprint import compare_data
+from planner.data.outputs import outputs_digest, supplied_outputs
 from planner.data.reading.used_cells import is_used_cells
 from planner.data.task import Task
 from planner.experiment.compile import compile_plan
@@ -115,6 +116,8 @@ def all_differences(
         if code
         else []
     )
+    if code:
+        in_code += output_differences(lock, data, folder)
     # A stranger's lock must not point us at a folder outside its bundle.
     pins = [p for p in lock.content.encoders if code or not escapes(normpath(f"plans/{p.place}"))]
     in_code += compare_encoders(pins, present_pins(pins, folder))
@@ -136,6 +139,27 @@ def code_differences(lock: Lock, experiment: Experiment, folder: Path) -> list[D
     with_pending = "code" not in lock.content.pending
     present = collect_code(experiment.under(lock.rules), folder, with_pending=with_pending)
     return compare_code(lock.content.code, present.digests(lock.rules))
+
+
+def output_differences(
+    lock: Lock, data: Mapping[str, PresentData], folder: Path
+) -> list[Deviation]:
+    """An absent file is no difference, just as absent data is none."""
+    found = []
+    for key, present in data.items():
+        items = present.dataset.items if present.dataset else None
+        for learner in lock.experiment.evaluations[key].learners:
+            path, locked = learner.model.outputs, lock.evaluations[key].models[learner.key].outputs
+            if not (items and path and locked and on_disk(folder, path).exists()):
+                continue
+            try:
+                outputs = supplied_outputs(learner.model, learner.field, items, folder)
+                now = outputs_digest(outputs or {})
+            except PlanError:
+                now = "outputs that no longer fit the locked items"
+            if now != locked:
+                found.append(Deviation(f"outputs.{path}", locked, now, "major"))
+    return list({change.field: change for change in found}.values())
 
 
 def environment_differences(lock: Lock) -> list[Deviation]:

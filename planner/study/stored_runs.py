@@ -22,6 +22,7 @@ from planner.record.events import (
 from planner.record.notes import RelatedPlan
 from planner.record.runs import Attempt
 from planner.record.store import Record
+from planner.report.item_errors import ItemColumns
 from planner.report.results.next_step import next_step
 from planner.study.looks.row_history import related_now, row_history_of
 from planner.study.record_checks import judged_again
@@ -178,5 +179,8 @@ def present_run(space: Workspace, record: Record, run: int | None = None) -> Run
 
 def raw_columns(space: Workspace, record: Record, result: EvaluationResult) -> dict[str, Any]:
     dataset = dataset_of(space.locked_data(record, result.run.written_lock)[result.key])
+    if dataset.items:
+        name = contents.outputs_name(result.run.number, result.key)
+        return ItemColumns(dataset.items, contents.read_outputs(record, name))
     columns = {name: dataset.table[name].to_numpy() for name in dataset.features}
     return columns | {name: raw_files(files) for name, files in dataset.files.items()}

@@ -19,8 +19,9 @@ class ItemOutputs(ItemScores):
     skipped_checks = ("detectable_gain", "missing_codes")
 
     usual_metrics = "one such as exact_match, bleu, span_f1, ndcg or own"
-    review_sample = "those on which it fell furthest behind"
-    error_score = "Score"
+    review_sample = "a random sample"
+    truth_heading = "Reference"
+    error_score = "Candidate's score"
 
     def takes_metric(self, base_name: str, needs: str) -> bool:
         return needs == "output" or base_name in ("mean_score", "own")

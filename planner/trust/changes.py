@@ -102,6 +102,25 @@ def _post_hoc(content: LockContent) -> object:
     return content.post_hoc, [change.post_hoc for change in changes]
 
 
+def _other_outputs(earlier: Lock, later: Lock) -> Iterator[Deviation]:
+    """These files give other outputs for the same items."""
+    before, after = _output_digests(earlier), _output_digests(later)
+    for source in before.keys() & after.keys():
+        if before[source] != after[source]:
+            yield Deviation(f"outputs.{source[0]}", before[source], after[source], "major")
+
+
+def _output_digests(lock: Lock) -> dict[tuple[object, ...], str]:
+    digests: dict[tuple[object, ...], str] = {}
+    for key, locked in lock.evaluations.items():
+        for learner in lock.experiment.evaluations[key].learners:
+            model = locked.models.get(learner.key)
+            if locked.data and model and model.outputs:
+                source = learner.model.outputs, learner.model.column, key, locked.data.columns
+                digests[source] = model.outputs
+    return digests
+
+
 def _unlisted_changes(earlier: Lock, later: Lock) -> Iterator[str]:
     revision = later.content.revision
     assert revision
@@ -109,6 +128,7 @@ def _unlisted_changes(earlier: Lock, later: Lock) -> Iterator[str]:
     changes = compare_plans(earlier.plan.written_out(), later.plan.written_out(), earlier.rules)
     if "code" not in earlier.content.pending and "code" not in later.content.pending:
         changes += compare_code(earlier.content.code, later.content.code)
+    changes += _other_outputs(earlier, later)
     changes += compare_encoders(earlier.content.encoders, later.content.encoders)
     for change in changes:
         fills = fills_pending_data(earlier, change) or fills_pending_code(earlier, change)

@@ -47,6 +47,9 @@ def touches(deviation: Deviation, name: str, lock: Lock) -> bool:
     is_archived = all(each is None or _DIGEST.fullmatch(str(each)) for each in values)
     if section == "code" and hypotheses and is_archived:
         return compiled.may_read(rest)
+    if section == "outputs" and hypotheses and is_archived and name in experiment.hypotheses:
+        each = (experiment.evaluations[key] for key in experiment.evaluations_of(name))
+        return any(learner.model.outputs == rest for one in each for learner in one.learners)
     if section == "encoder" and hypotheses:
         return compiled.encodes_with(rest)
     if own is None:

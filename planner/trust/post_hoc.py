@@ -19,9 +19,12 @@ _LISTS = ("metric.secondary", "baselines.others", "ablations")
 _OPTIONS = {
     "metric.beta": "beta",
     "metric.k": "_k",
+    "metric.tokenize": "bleu",
     "metric.max_fpr": "partial",
     "metric.costs": "cost",
-    **dict.fromkeys(("metric.code", "metric.name", "metric.higher_is_better"), "own"),
+    **dict.fromkeys(
+        ("metric.code", "metric.total", "metric.name", "metric.higher_is_better"), "own"
+    ),
 }
 """A further metric may need these keys. Each value is part of the names of the metrics that do."""
 _NEW = re.compile(r"slices\..+|code\..+")

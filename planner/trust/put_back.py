@@ -124,5 +124,5 @@ def _fixed_in(evaluation: LockedEvaluation) -> tuple[object, ...]:
         return ()
     columns = {column.name: column.digest for column in data.columns}
     rows = data.rows_digest, columns, data.features, data.files_digest, data.seal
-    settings = {key: model.sampled for key, model in evaluation.models.items()}
+    settings = {key: (model.sampled, model.outputs) for key, model in evaluation.models.items()}
     return rows, folds.digest, folds.cases_digest, settings

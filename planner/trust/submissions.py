@@ -25,6 +25,9 @@ def _basis(lock: Lock, evaluation: str) -> tuple[object, ...]:
     if (locked := lock.evaluations.get(evaluation)) is None:
         return ()
     data, targets = locked.data, lock.experiment.evaluations[evaluation].task.roles.targets
+    if data and (task := lock.experiment.evaluations[evaluation].task).kind.has_items:
+        # An output answers its item, so it is void once that says something else.
+        targets = (*targets, *data.features, task.roles.id_column or "")
     truth = data and [column.digest for column in data.columns if column.name in targets]
     return locked.folds and locked.folds.digest, data and data.classes, truth
 

@@ -50,4 +50,6 @@ def word_error_rate(sums: Floats) -> Floats:
 
 
 ROUGE_L = Counting(read_references, read_text, _rouge_counter, library="rapidfuzz")
-WER = Counting(_read_transcript, read_text, _wer_counter, word_error_rate, "rapidfuzz")
+WER = Counting(
+    _read_transcript, read_text, _wer_counter, word_error_rate, "rapidfuzz", can_be_right=True
+)

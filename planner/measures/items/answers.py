@@ -67,5 +67,7 @@ def _mean_score(references: Sequence[Any], metric: Metric) -> Counter:
     return Counter(lambda reference, score: [score])
 
 
-EXACT_MATCH = Counting(lambda cell: cell, lambda output, reference: output, _exact_match)
+EXACT_MATCH = Counting(
+    lambda cell: cell, lambda output, reference: output, _exact_match, can_be_right=True
+)
 MEAN_SCORE = Counting(None, _read_score, _mean_score)

@@ -44,6 +44,8 @@ class Counting:
     """It turns sums of counts into the score. Without one, the score is the mean of one count."""
     library: str | None = None
     """The counter imports this module, which comes with the extra `items`."""
+    can_be_right: bool = False
+    """With this, a good system often gets an item's perfect score, and less is an error."""
 
 
 def tally(

@@ -80,4 +80,4 @@ def _mrr_counter(references: Sequence[Grades], metric: Metric) -> Counter:
 
 
 NDCG = Counting(_read_grades, _read_ranking, _ndcg_counter)
-MRR = Counting(_read_grades, _read_ranking, _mrr_counter)
+MRR = Counting(_read_grades, _read_ranking, _mrr_counter, can_be_right=True)

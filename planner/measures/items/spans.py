@@ -67,4 +67,4 @@ def span_f1(sums: Floats) -> Floats:
     return np.asarray(2 * sums[..., 0] / (sums[..., 1] + sums[..., 2]))
 
 
-SPAN_F1 = Counting(_read_tags, _read_output, _counter, span_f1)
+SPAN_F1 = Counting(_read_tags, _read_output, _counter, span_f1, can_be_right=True)

@@ -14,6 +14,7 @@ _MOST_NAMED = 1000
 class BundleResult(FileResult):
     _head: str | None
     _with_data: bool
+    _outputs_left_out: bool
     _used_cells: bool
     """It is true if a data file gave way to the cells that the study used."""
     _lost: tuple[int, ...]
@@ -37,7 +38,9 @@ def worded(result: BundleResult) -> FileResult:
 
 
 def _what_it_holds(result: BundleResult) -> Iterator[str]:
-    if not result._with_data:
+    if not result._with_data and result._outputs_left_out:
+        yield "The items and the outputs are left out; each item's counts are still in it."
+    elif not result._with_data:
         yield "The data is left out; each row's target is still in it."
     if result._used_cells:
         yield "It holds only the cells that the study used. --whole-data gives the whole file."

@@ -21,7 +21,10 @@ _LEFT_OPEN = (
 
 def checklist_section(result: EvaluationResult) -> Section:
     rows: list[tuple[Text, ...]] = [*_design(result), *_evidence(result)]
-    rows += [(question, Mark("For the author to answer.", "muted"), "") for question in _LEFT_OPEN]
+    left_open = list(_LEFT_OPEN)
+    if result.hypothesis.task.kind.has_items:
+        left_open[2] = "Could a system have met these items, or their references, before?"
+    rows += [(question, Mark("For the author to answer.", "muted"), "") for question in left_open]
     table = Table(
         "checklist",
         "A reviewer's checklist.",
@@ -55,7 +58,8 @@ def _design(result: EvaluationResult) -> list[tuple[str, str, str]]:
         models += " For the author: describe what the record cannot see."
     measured = capital(verdict.metric_label)
     if hypothesis.task.data.target_name:
-        measured += f" in predicting {hypothesis.task.data.target_name}"
+        how = "against" if hypothesis.task.kind.has_items else "in predicting"
+        measured += f" {how} {hypothesis.task.data.target_name}"
     rows = [
         ("What was measured, and on what?", f"{measured}, on {hypothesis.task.describe()}.", ""),
         ("How many rows, and of which classes?", _sample(result), "3e"),
@@ -86,6 +90,9 @@ def _evidence(result: EvaluationResult) -> list[tuple[str, str, str]]:
     flagged = [f.code for f in result.lock.content.warnings if f.field.startswith("metric")]
     doubt = f" The plan check raised {listing(flagged)}; see Warnings." if flagged else ""
     outside = " Models trained elsewhere are not refitted." if _outside(result) else ""
+    rerun = f"planner reproduce refits from the lock and compares the results.{outside}"
+    if hypothesis.task.kind.has_items:
+        rerun = "planner reproduce scores the stored outputs again, and compares the results."
     return [
         (
             "How uncertain is the result?",
@@ -106,7 +113,7 @@ def _evidence(result: EvaluationResult) -> list[tuple[str, str, str]]:
         ),
         (
             "Does one command reproduce it?",
-            f"planner reproduce refits from the lock and compares the results.{outside}",
+            rerun,
             "" if outside else "2e",
         ),
     ]

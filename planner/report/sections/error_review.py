@@ -36,7 +36,8 @@ def error_review_section(result: EvaluationResult, columns: RawColumns | None) -
         blocks += _tally(result, tally)
     elif planned and not result.run.is_exploration:
         blocks.append(_outstanding(result))
-    if columns is not None and result.hypothesis.task.kind.has_truth:
+    kind = result.hypothesis.task.kind
+    if columns is not None and (kind.has_truth or kind.has_items):
         blocks.append(_rows(result, columns))
     return Section("Error review", tuple(blocks), "exploratory") if blocks else None
 
@@ -74,7 +75,7 @@ def _tally(result: EvaluationResult, tally: ErrorTally) -> list[Block]:
     if tally.wrong_labels:
         blocks.append(_relabelled(result, tally))
     blamed = sum(count for name, count in tally.counts.items() if blames_the_label(name))
-    if blamed > len(tally.wrong_labels):
+    if blamed > len(tally.wrong_labels) and not result.observations.kind.has_items:
         blocks.append(aside("A wrong label is corrected only where the sheet gives the right one."))
     return blocks
 
@@ -106,7 +107,7 @@ def _relabelled(result: EvaluationResult, tally: ErrorTally) -> Table:
 
 
 def _rows(result: EvaluationResult, columns: RawColumns) -> Table:
-    mistakes = error_sample(result).mistakes
+    mistakes = error_sample(result, columns).mistakes
     ids = [mistake.row for mistake in mistakes]
     raw = {name: raw_values(column, ids) for name, column in columns.items()}
     rows = []
@@ -115,13 +116,15 @@ def _rows(result: EvaluationResult, columns: RawColumns) -> Table:
             _shown(column[place]) if len(raw) == 1 else f"{name}: {_shown(column[place])}"
             for name, column in raw.items()
         ]
-        answers = map(_shown, (m.actual, m.candidate, m.baseline))
+        answers = (shorten(_shown(each), 1000) for each in (m.actual, m.candidate, m.baseline))
         cell: Text = shorten("; ".join(values), 1000)
         files = [file for column in raw.values() if isinstance(file := column[place], RawFile)]
         if png := next(filter(None, (file.thumbnail() for file in files)), None):
             cell = Thumbnail(str(cell), "muted", png)
         rows.append((str(m.row), *answers, cell))
-    titles = text_columns("Row id", "Actual", "Candidate", "Strong baseline", "Features")
+    kind = result.observations.kind
+    cells = "Item" if kind.has_items else "Features"
+    titles = text_columns("Row id", kind.truth_heading, "Candidate", "Strong baseline", cells)
     return Table("error-rows", "The sampled errors, with their raw rows.", titles, tuple(rows))
 
 

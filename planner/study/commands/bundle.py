@@ -12,11 +12,12 @@ from planner.core.files import on_disk, replacing
 from planner.data.named_files import outline_of_listing
 from planner.record import contents
 from planner.record.bundle import beside_plan, write_bundle
+from planner.record.events import RunStarted
 from planner.record.git_rules import keep_out_of_git
 from planner.record.layout import LEDGER, OUTLINE, escapes, outline_name
 from planner.record.lock import Lock
 from planner.record.seen import stored_rows
-from planner.record.store import LEFT_OUT, Record, left_out_text
+from planner.record.store import LEFT_OUT, OUTPUTS, Record, left_out_text
 from planner.report import render
 from planner.report.formats.html import with_checksum
 from planner.report.results.bundled import BundleResult
@@ -94,6 +95,7 @@ def bundle(
         _withdrawn=tuple(
             run.number for run in state_of(record).stored_runs if run.lock.version in withdrawn
         ),
+        _outputs_left_out=any(name.endswith(OUTPUTS) for name in left_out),
         _used_cells=bool(data.extracts),
         _for_earlier_runs=_columns_for_earlier_runs(held, record.lock.version),
         _copies=tuple(sorted({path for name, path in listed.items() if name in left_out})),
@@ -148,6 +150,7 @@ def _files_left_out(record: Record, data: BundledData, found: list[FoundData]) -
     if data.whole:
         return left_out
     left_out |= spare_tables(record)
+    left_out |= _outputs_without_their_items(record, data)
     if not data.held:
         left_out |= originals.keys()
     copies = copies_of_data(record, [each.dataset for each in found if each not in data.held])
@@ -172,6 +175,17 @@ def _files_left_out(record: Record, data: BundledData, found: list[FoundData]) -
             if not (seen and data.covers_columns(set(seen.columns.values()))):
                 left_out.add(name)
     return left_out | {outline_name(name) for name in left_out} & record.files.keys()
+
+
+def _outputs_without_their_items(record: Record, data: BundledData) -> set[str]:
+    held = {each.version for each in data.held}
+    versions = {started.run: started.version for started in record.all(RunStarted)}
+    names = set()
+    for event in record.events:
+        version = getattr(event, "version", None) or versions.get(getattr(event, "run", 0))
+        if version not in held:
+            names |= {name for name in event.files if name.endswith(OUTPUTS)}
+    return names
 
 
 def _files(space: Workspace, record: Record, left_out: set[str]) -> dict[str, bytes | Path]:

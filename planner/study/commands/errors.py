@@ -22,7 +22,7 @@ def errors(space: Workspace, file: Path | None, chosen: Chosen) -> ReviewResult:
         stored = gather(record, run.number).evaluations[key]
         name = contents.for_evaluation("errors", key)
         kind = stored.hypothesis.task.kind
-        if not kind.has_truth:
+        if not (kind.has_truth or kind.has_items):
             raise InputError(
                 f"The task {kind.task} has no target, so there are no errors to review."
             )

@@ -25,7 +25,7 @@ from planner.study.looks.row_history import RowHistory, recall
 from planner.study.record_checks import check_locks
 from planner.study.running.clearance import cleared_to_score
 from planner.study.running.evaluate import FitSettings, evaluate
-from planner.study.running.evaluation import Evaluation, locked_evaluations
+from planner.study.running.evaluation import Evaluation, locked_evaluations, with_supplied_outputs
 from planner.study.running.finishing import Scored, finish, finish_sealed, reported
 from planner.study.running.sealed_runs import fix_predictions, release_again
 from planner.study.state import state_of
@@ -53,6 +53,7 @@ def run(
             diff = space.diff(record.lock, strict=True)
         datasets = cleared_to_score(record, diff, unapproved=deviate is not None)
         evaluations = locked_evaluations(record, record.lock, datasets)
+        evaluations = list(map(with_supplied_outputs, evaluations))
         tested = {each.key: (each.dataset, each.folds.tested_rows) for each in evaluations}
         recall(record, row_history := RowHistory(record, space.journal, tested))
         number, reason = len(record.all(RunStarted)) + 1, deviate.reason if deviate else ""

@@ -6,6 +6,7 @@ from pathlib import Path
 from planner.checks.mixed_up_scores import mix_up
 from planner.core.errors import InputError
 from planner.core.findings import suggest
+from planner.core.folds import Folds
 from planner.core.predictions import FoldPrediction, ModelPredictions, Observations
 from planner.core.words import listed
 from planner.data.outside import encode_scores, read_scores
@@ -15,8 +16,10 @@ from planner.experiment.thresholds import fixed_threshold, without_threshold
 from planner.record import contents
 from planner.record.events import Submitted
 from planner.record.seen import add_seen
+from planner.record.store import OUTPUTS
 from planner.report.results.types import StatusResult
 from planner.study.arguments import Chosen, required_text
+from planner.study.locking.submitted_outputs import submitted_outputs
 from planner.study.looks.row_matching import RowMatcher
 from planner.study.running.clearance import cleared_to_score
 from planner.study.state import status_result
@@ -46,19 +49,15 @@ def submit(
             contents.read_observations(record, lock, evaluation),
             contents.read_folds(record, lock, evaluation),
         )
-        seeds, tunes = hypothesis.learner(model).seeds, hypothesis.selection.tunes_threshold
-        given = read_scores(file, observations, locked, seeds, with_inner=tunes, shown=shown)
-        tests = ModelPredictions({seed: own.test for seed, own in given.items()})
-        _refuse_too_little(shown, hypothesis, model, observations, tests.first_seed[0])
-        doubts = hypothesis.rules.doubts_mixed_up_scores and not reason
-        if doubts and (fault := mix_up(observations, locked, tests)):
-            raise InputError(
-                f"The predictions in {shown} were not imported. {fault}\n"
-                f"{_how_to_mend(observations)} "
-                "If they are what the model gave, submit them again with --reason."
-            )
-        name = f"submissions/{len(record.events) + 1}-{model}.csv"
-        files = {name: encode_scores(given, observations)}
+        name = f"submissions/{len(record.events) + 1}-{model}"
+        if items := datasets[evaluation].items:
+            name += OUTPUTS
+            rows = locked.tested_rows
+            stored = submitted_outputs(file, shown, hypothesis, model, items, rows, reason)
+        else:
+            name += ".csv"
+            stored = _submitted_scores(file, shown, hypothesis, model, observations, locked, reason)
+        files = {name: stored}
         seen = RowMatcher(datasets[evaluation]).describe(locked.tested_rows)
         event = Submitted(
             version=lock.version,
@@ -73,6 +72,29 @@ def submit(
         record.append(event, files)
         refresh_report(space, record)
         return replace(status_result(record), _submitted=model)
+
+
+def _submitted_scores(
+    file: Path,
+    shown: str,
+    hypothesis: Hypothesis,
+    model: str,
+    observations: Observations,
+    locked: Folds,
+    reason: str,
+) -> bytes:
+    seeds, tunes = hypothesis.learner(model).seeds, hypothesis.selection.tunes_threshold
+    given = read_scores(file, observations, locked, seeds, with_inner=tunes, shown=shown)
+    tests = ModelPredictions({seed: own.test for seed, own in given.items()})
+    _refuse_too_little(shown, hypothesis, model, observations, tests.first_seed[0])
+    doubts = hypothesis.rules.doubts_mixed_up_scores and not reason
+    if doubts and (fault := mix_up(observations, locked, tests)):
+        raise InputError(
+            f"The predictions in {shown} were not imported. {fault}\n"
+            f"{_how_to_mend(observations)} "
+            "If they are what the model gave, submit them again with --reason."
+        )
+    return encode_scores(given, observations)
 
 
 def _how_to_mend(observations: Observations) -> str:

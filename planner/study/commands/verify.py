@@ -11,8 +11,9 @@ from planner.core.digests import PREFIX
 from planner.core.errors import InputError, RecordError
 from planner.record import contents
 from planner.record.events import Acknowledged, LabelsReleased
+from planner.record.lock import Lock
 from planner.record.signatures import public_fingerprint
-from planner.record.store import Record
+from planner.record.store import OUTPUTS, Record
 from planner.report.formats.html import checksum_matches
 from planner.report.page import page_differences
 from planner.report.results.types import VerifyResult
@@ -55,7 +56,7 @@ def verify(
         f"signatures: {signed}",
         f"verdicts recomputed from stored predictions: {len(runs)}",
     ]
-    not_checked = ["that the models really give these predictions; planner reproduce refits them"]
+    not_checked = _left_to_reproduce(record, lock)
     ran = (run.lock.experiment for run in runs)
     not_checked += [
         f"that {code} gives the stored scores, from which the verdict was recomputed; "
@@ -128,6 +129,18 @@ def verify(
         _state=state,
         _approval=approval,
     )
+
+
+def _left_to_reproduce(record: Record, lock: Lock) -> list[str]:
+    of_items = [each.task.kind.has_items for each in lock.experiment.evaluations.values()]
+    lines = []
+    if not all(of_items):
+        lines.append("that the models really give these predictions; planner reproduce refits them")
+    if any(of_items):
+        lines.append("that the systems really give these outputs")
+        lines.append("that the outputs give the stored counts; planner reproduce scores them again")
+    absent = (name for name in record.files if name.endswith(OUTPUTS) and not record.holds(name))
+    return lines + [f"{name}, which was left out because it may quote the data" for name in absent]
 
 
 def _check_head(record: Record, head: str) -> int:

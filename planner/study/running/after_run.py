@@ -21,6 +21,11 @@ def after_run(
     lock, layout = record.lock, record.layout
     key = chosen.key_in(lock.experiment)
     hypothesis = lock.experiment.evaluations[key]
+    if hypothesis.task.kind.has_items:
+        raise InputError(
+            f"Nothing is trained on items, so there is no model to {verb}.\n"
+            f"To read the outputs side by side: {layout.command('errors')}"
+        )
     if not hypothesis.candidate.fitted_here:
         raise InputError(
             f"The answers of {hypothesis.candidate.name} were made elsewhere, so there is no "

@@ -14,6 +14,7 @@ from planner.core.folds import Folds
 from planner.core.items import Outputs
 from planner.core.predictions import Observations, OutsideScores, Seed
 from planner.data.dataset import Dataset
+from planner.data.outputs import supplied_outputs
 from planner.data.outside import read_scores
 from planner.execute.jobs import FitJob, ModelSpec, Proposals, ThresholdSearch, training_rows
 from planner.execute.student_metric import StudentMetric
@@ -111,6 +112,16 @@ def locked_evaluations(
     return evaluations
 
 
+def with_supplied_outputs(evaluation: Evaluation) -> Evaluation:
+    """Files of outputs are read before a run starts, so that an absent one leaves no failed run."""
+    outputs, items = dict(evaluation.outputs), evaluation.dataset.items
+    for each in evaluation.hypothesis.learners if items else ():
+        assert items
+        if given := supplied_outputs(each.model, each.field, items, evaluation.folder):
+            outputs[each.key] = given
+    return replace(evaluation, outputs=outputs)
+
+
 def _submitted_outputs(record: Record, lock: Lock, key: str, before: float) -> dict[str, Outputs]:
     outputs = {}
     for model, submission in submissions_for(record.history, lock, key, before).items():
@@ -120,9 +131,7 @@ def _submitted_outputs(record: Record, lock: Lock, key: str, before: float) -> d
                 f"The system {model} is run elsewhere, and has no outputs for these items yet."
                 f"\nImport them: {submit}"
             )
-        # A bundle without the data lacks them.
-        if record.holds(submission.scores):
-            outputs[model] = contents.read_outputs(record, submission.scores)[submission.model]
+        outputs[model] = contents.read_outputs(record, submission.scores)[submission.model]
     return outputs
 
 

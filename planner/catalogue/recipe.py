@@ -10,6 +10,7 @@ from planner.catalogue.steps import Problem, beyond_defaults
 from planner.catalogue.table import FROZEN, STEPS
 from planner.core.canonical import sorted_keys
 from planner.core.descriptions import ColumnKind
+from planner.core.frame_types import FrameTypes
 
 if TYPE_CHECKING:
     from planner.plan.model_schema import Step
@@ -47,6 +48,8 @@ class CodeRecipe:
     """This names a function, such as `models.py:build`."""
     features: tuple[str, ...]
     setting: dict[str, Any]
+    types: FrameTypes | None = None
+    """Under the rules of earlier studies, a model gets only floats, dates and strings."""
 
 
 AnyRecipe = Recipe | TrivialRecipe | CodeRecipe

@@ -151,6 +151,11 @@ class Rules:
         """A lock holds no hash from which a column could be found by trying."""
         return self.number >= 3
 
+    @property
+    def hands_over_types(self) -> bool:
+        """Own code gets pandas' types, and the tuned keys that its function takes as arguments."""
+        return self.number >= 3
+
 
 TODAY = Rules(3)
 """These are the rules of a new study."""

@@ -18,12 +18,13 @@ from planner.core.words import listed
 from planner.data.answers import read_answers
 from planner.data.dataset import Dataset
 from planner.data.features import choose_features, naming_errors, resolved, with_lags
+from planner.data.frame_types import type_errors
 from planner.data.history import calendar_of_file, history_to_learn_from
 from planner.data.named_files import find_files
 from planner.data.placeholders import placeholder_targets
 from planner.data.reading import spellings
 from planner.data.reading.cell_faults import similar_values
-from planner.data.reading.columns import Typed
+from planner.data.reading.columns import Typed, as_strings
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.files import check_file, read_grid
 from planner.data.reading.folders import FILE
@@ -37,7 +38,8 @@ from planner.data.reading.target import TargetValues, no_target, read_target
 from planner.data.roles import Roles
 from planner.data.row_choice import choose_rows
 from planner.data.sources import Source
-from planner.plan.data_schema import Data, Markers, Read
+from planner.plan.column_types import EVERY_OTHER, is_category, is_read_as_written, types_by_column
+from planner.plan.data_schema import Data, Markers, Read, markers_of
 
 Made = TypeVar("Made")
 
@@ -128,7 +130,8 @@ def load_dataset(
     request = Request(data.read, tuple(wanted), data.columns)
     grid, read, bytes_digest = source.open(request, folder, locked)
     marked = list(data.missing) if isinstance(data.missing, dict) else []
-    wanted += marked
+    with_type = [name for name in data.types or () if name != EVERY_OTHER]
+    wanted += [*marked, *with_type]
     if locked:
         wanted += [*locked.features, *locked.unused]
     named = name_columns(grid.columns, wanted)
@@ -139,6 +142,11 @@ def load_dataset(
     features = tuple(name for name in all_features if name not in lags)
     unknown = [name for name in marked if name not in named.columns]
     errors += [unknown_column(f"data.missing.{n}", n, list(named.columns)) for n in unknown]
+    unknown = [name for name in with_type if name not in offered.columns]
+    errors += [unknown_column(f"data.types.{n}", n, list(named.columns)) for n in unknown]
+    stated = types_by_column(data.types, features)
+    # The column that orders the rows has to be read as dates or numbers.
+    strings = {n for n in stated if is_read_as_written(stated[n]) and n != roles.order_by}
     if any(name not in named.columns for name in roles.targets):
         # The header may be wrong, and then every column would have a fault to report.
         raise PlanError(errors)
@@ -165,7 +173,13 @@ def load_dataset(
     def with_types(columns: Mapping[str, RawColumn]) -> dict[str, Typed]:
         # An empty cell of a wide target need not make its row one without a target.
         required = None if data.kind.is_wide else roles.target
-        return type_columns(grid, columns, read, data.missing, measured=quantities, target=required)
+        rest = {n: column for n, column in columns.items() if n not in strings or column.unusable}
+        numeric = [name for name in quantities if name in rest]
+        found = type_columns(grid, rest, read, data.missing, measured=numeric, target=required)
+        return {
+            name: found.get(name) or as_strings(column, markers_of(data.missing, name))
+            for name, column in columns.items()
+        }
 
     typed = with_types(named.columns)
     # Files that the plan pools were still written one by one.
@@ -185,6 +199,8 @@ def load_dataset(
     findings += [column.lost_value for column in used if column.lost_value]
     findings += [f for f in _similar_slices(roles, typed, grid.places) if f not in findings]
     errors += _column_errors(roles, features, measured, typed)
+    in_use = {name: stated[name] for name in roles.used(features) if name in stated}
+    errors += type_errors(in_use, typed, grid.places, roles.target)
 
     def attempt(step: Callable[..., Made], *arguments: Any, **options: Any) -> Made | None:
         try:
@@ -249,7 +265,8 @@ def load_dataset(
         message = "Duplicates are told by their features, and the data has none."
         fix = "Remove data.duplicates, or keep the column of each item's text as a feature."
         errors.append(error("plan.conflict", "data.duplicates", message, fix))
-    for name in set(roles.categorical) & (set(typed) - set(roles.targets)):
+    categories = {*roles.categorical, *(name for name in stated if is_category(stated[name]))}
+    for name in categories & (set(typed) - set(roles.targets)):
         typed[name] = typed[name].as_category()
     files, written = {}, {}
     for name in file_columns:

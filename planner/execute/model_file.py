@@ -29,7 +29,7 @@ from planner.core.data_files import RowFile
 from planner.core.descriptions import ColumnKind
 from planner.core.folds import Rows
 from planner.core.predictions import FoldPrediction
-from planner.execute import final_model, pool_worker
+from planner.execute import final_model, pool_worker, typed_model
 from planner.execute.isolation import isolated, one_thread
 from planner.execute.job_data import JobData
 from planner.execute.keys import imported
@@ -39,7 +39,7 @@ from planner.execute.student_models import StudentModels
 from planner.execute.whole_fits import fitted
 from planner.targets import target_of
 
-_CARRIED = (adapters, tabular, frozen, images, pretrained, digests, final_model)
+_CARRIED = (adapters, tabular, frozen, images, pretrained, digests, final_model, typed_model)
 """These are stored as code, so that the model loads without this package or under any release."""
 _PLACE_OF_A_MODULE = ("__file__", "__path__", "__cached__", "__spec__", "__loader__")
 _MARKER = b"\n#evalplan-model "

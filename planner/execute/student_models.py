@@ -3,10 +3,11 @@
 import inspect
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.pipeline import FeatureUnion, Pipeline
@@ -16,6 +17,7 @@ from planner.core.findings import suggest
 from planner.core.folds import Rows, Split
 from planner.core.survival import lead_over_chance
 from planner.core.target import Labels
+from planner.execute.column_selectors import as_expected
 from planner.execute.ignored_settings import refuse_ignored
 from planner.execute.isolation import noting_warnings, one_thread, seed_globals
 from planner.execute.job_data import FrameSource, JobData
@@ -23,6 +25,7 @@ from planner.execute.outputs import UnusableModelError, read_output
 from planner.execute.student_folder import StudentFolder
 from planner.execute.student_imports import StudentImports
 from planner.execute.torch_seeding import seeded_torch
+from planner.execute.typed_model import TypedModel
 from planner.execute.work import FitOutput
 
 _ROWS_FOR_DIRECTION = 2000
@@ -50,7 +53,7 @@ class StudentModels:
 
         with self.built(recipe, problem.seed, kinds, as_it_is=not len(train)) as estimator:
             if data.refuses_ignored_settings:
-                refuse_ignored(estimator, recipe.setting)
+                refuse_ignored(estimator.estimator if recipe.types else estimator, recipe.setting)
             if len(train):
                 estimator.fit(features(train), data.y(train))
             if problem.kind.predicts_risk and len(train):
@@ -68,8 +71,12 @@ class StudentModels:
         imports, build = self._builder(recipe.reference, seed)
         seed_globals(seed)
         with imports.in_force(), noting_warnings(kinds), one_thread(), seeded_torch(seed):
-            estimator = _made(build, recipe, seed, ("predict",) if as_it_is else ("fit", "predict"))
-            estimator = estimator if as_it_is else _configured(estimator, recipe, seed)
+            # What one model sets with scikit-learn's `set_config` must not reach the next.
+            with config_context() if recipe.types else nullcontext():
+                estimator = estimator_of(build, recipe, seed, as_it_is=as_it_is)
+                if recipe.types:
+                    types = as_expected(recipe.types.columns, estimator, self._files)
+                    estimator = TypedModel(estimator, types, recipe.types.target)
             # Anew, since `build` may have imported a library that has threads of its own.
             with one_thread():
                 yield estimator
@@ -126,23 +133,29 @@ def _refuse_times(estimator: Any, labels: Labels, risks: Labels) -> None:
         )
 
 
-def _made(
-    build: Callable[..., Any], recipe: CodeRecipe, seed: int, methods: tuple[str, ...]
+def estimator_of(
+    build: Callable[..., Any], recipe: CodeRecipe, seed: int, *, as_it_is: bool = False
 ) -> Any:
-    built = build(seed=seed) if "seed" in inspect.signature(build).parameters else build()
+    """A tuned key is an argument of `build` if that has one so named, and else a parameter."""
+    takes = inspect.signature(build).parameters
+    setting = {key.replace(".", "__"): value for key, value in recipe.setting.items()}
+    arguments = {}
+    if recipe.types:
+        arguments = {key: setting.pop(key) for key in list(setting) if key in takes}
+    built = build(**({"seed": seed} if "seed" in takes else {}) | arguments)
+    methods = ("predict",) if as_it_is else ("fit", "predict")
     if isinstance(built, type) or not all(hasattr(built, name) for name in methods):
         raise UnusableModelError(
             f"{recipe.reference} returned {type(built).__name__}, "
             f"and not an estimator with {' and '.join(methods)}."
         )
-    return built
+    return built if as_it_is else _configured(built, setting, seed)
 
 
-def _configured(built: Any, recipe: CodeRecipe, seed: int) -> Any:
+def _configured(built: Any, setting: dict[str, Any], seed: int) -> Any:
     # A copy, since `build` may return the same object, already fitted, every time.
     estimator = clone(built, safe=False)
     known = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    setting = {key.replace(".", "__"): value for key, value in recipe.setting.items()}
     for key, value in setting.items():
         if isinstance(value, list) and isinstance(known.get(key), tuple):
             setting[key] = tuple(value)
@@ -155,7 +168,8 @@ def _configured(built: Any, recipe: CodeRecipe, seed: int) -> Any:
             raise UnusableModelError(
                 f'The estimator has no parameter "{unknown}". {suggest(unknown, known)}'.strip()
             ) from None
-    now = known | setting
+    # A step that the setting replaced, as with "passthrough", has no parameters any more.
+    now = estimator.get_params() if setting and known else known | setting
     if unset := [k for k in now if k.rpartition("__")[2] == "random_state" and now[k] is None]:
         estimator.set_params(**dict.fromkeys(unset, seed))
     return estimator

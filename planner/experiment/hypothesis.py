@@ -151,7 +151,12 @@ class Hypothesis:
         return Problem(kind.estimators, self.seed, kind.predictor_classes, kind)
 
     def inputs(self, dataset: "Dataset") -> Inputs:
-        return Inputs(self.problem(dataset.classes), dataset.kinds, dataset.features)
+        types = None
+        if self.rules.hands_over_types and any(each.model.code for each in self.stated):
+            from planner.data.frame_types import frame_types
+
+            types = frame_types(dataset, self.task.data)
+        return Inputs(self.problem(dataset.classes), dataset.kinds, dataset.features, types=types)
 
     def model_records(self) -> dict[str, ModelRecord]:
         """Its learners must have passed the check."""

@@ -11,7 +11,8 @@ class CodeLearner(Learner):
     def recipes(self, tried: Sequence[Setting], inputs: Inputs) -> Sequence[AnyRecipe]:
         assert self.model.code
         features = self.features(inputs.features)
-        return [CodeRecipe(self.model.code, features, setting) for setting in tried]
+        types = inputs.types and inputs.types.of(features)
+        return [CodeRecipe(self.model.code, features, setting, types) for setting in tried]
 
     def made_of(self) -> str:
         return f"the author's code {self.model.code}"

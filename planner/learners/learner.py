@@ -10,6 +10,7 @@ from planner.catalogue.recipe import AnyRecipe
 from planner.catalogue.settings import Setting
 from planner.catalogue.steps import Problem
 from planner.core.descriptions import SECONDARY_ROLES, ColumnKind, ModelRecord, Role, StepRecord
+from planner.core.frame_types import FrameTypes
 from planner.core.message import say
 from planner.core.numbers import stated
 from planner.core.patterns import expand
@@ -28,6 +29,8 @@ class Inputs:
     kinds: Mapping[str, ColumnKind]
     features: Sequence[str]
     """These are the features of the data. A model may take fewer."""
+    types: FrameTypes | None = None
+    """A student's own code gets the columns with these types."""
 
 
 @dataclass(frozen=True)

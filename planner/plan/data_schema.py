@@ -27,6 +27,7 @@ from planner.core.values import (
     Whole,
 )
 from planner.core.words import listing
+from planner.plan.column_types import StatedType
 from planner.targets import KINDS, TASKS, target_of
 
 MOST_LAGS = 1_000
@@ -179,6 +180,8 @@ class Data(PlanSection):
     """Columns that no model may see."""
     categorical: LabelSet = ()
     """Columns to treat as categories although they hold numbers."""
+    types: Annotated[dict[Label, StatedType], ByName] | None = None
+    """By column, the pandas type with which your own code gets it."""
     missing: Annotated[Markers, BeforeValidator(_markers, _WrittenMarkers)] = ()
     """Markers of a missing value, besides the empty cell: a list, or a list for each column."""
     relabel: Annotated[dict[Label, Label], ByName] = Field(default_factory=dict)
@@ -257,6 +260,11 @@ class Data(PlanSection):
         if len(lags) > MOST_LAGS:
             raise ValueError(f"it may list {MOST_LAGS:,} lags at most")
         return tuple(sorted(set(lags))) or None
+
+    @field_validator("types")
+    @classmethod
+    def _no_types_is_unset(cls, types: dict[str, Any]) -> dict[str, Any] | None:
+        return types or None
 
     @field_validator("only")
     @classmethod

@@ -77,7 +77,9 @@ def _sentence(field: str, value: Any) -> str:
 def _leaves(value: Any, field: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, list | tuple) and any(isinstance(item, dict) for item in value):
         value = dict(enumerate(value))
-    if isinstance(value, dict):
+    if field == "data.types":
+        yield field, [f"{name} ({spell(stated)})" for name, stated in value.items()]
+    elif isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, f"{field}.{key}" if field else str(key))
     elif value not in ((), []):

@@ -133,6 +133,7 @@ WORDING: Wording = {
     "page.key.data.missing": "Cells that read {value:quoted} count as missing.",
     "page.key.data.missing.*": "In {name}, cells that read {value:quoted} count as missing.",
     "page.key.data.categorical": "The values of {value} are categories.",
+    "page.key.data.types": "These columns have stated types: {value}.",
     "page.key.data.file_columns": "The values of {value} name files.",
     "page.key.data.order": "From lowest to highest, the classes are {value}.",
     "page.key.data.columns": "The file has no header, and its columns are called {value}.",

@@ -178,6 +178,15 @@ class Typist:
         return replace(_text(cells, fault), likely_missing=markers)
 
 
+def as_strings(column: RawColumn, missing: tuple[str, ...]) -> Typed:
+    """The cells stay as they are written, whatever they look like."""
+    raw = Distinct.of(column.cells())
+    cells = raw.respelled(["" if cell.strip(_PADDING) in missing else cell for cell in raw.cells])
+    real = [cell for cell in cells.cells if cell]
+    is_prose = _is_prose(cells, real[:: len(real) // _SAMPLE + 1])
+    return Typed("text" if is_prose else "category", cells.as_objects())
+
+
 def _text(cells: Distinct, fault: Finding | None = None) -> Typed:
     return Typed("category", cells.as_objects(), fault)
 

@@ -16,7 +16,7 @@ from planner.checks.context import DataContext
 from planner.checks.cost import inner_fits
 from planner.checks.metric_fit import top_k
 from planner.core.errors import PlanError
-from planner.core.findings import Finding, error, note
+from planner.core.findings import Finding, blocking, error, note
 from planner.core.folds import TRAIN, Folds
 from planner.core.words import counted
 from planner.data.dataset import Dataset
@@ -195,10 +195,14 @@ def too_small_for_further_baselines(context: DataContext) -> Iterator[Finding]:
             yield replace(unmet, severity="warning", message=message)
 
 
-def fallback_note() -> Finding:
+def fallback_finding(*, grouped: bool) -> Finding:
     message = (
         "Halves of these rows would be too small for the folds or the models, so the default test "
         f"is {ON_SMALL_HALVES} and not half_samples."
     )
+    if grouped:
+        message += " On groups, that test can find differences more often than alpha says."
+        fix = "To see what is short, check with test.method: half_samples. Or get more groups."
+        return blocking("test.no_halves", "test.method", message, fix)
     fix = "It finds fewer real gains. To see what is short, check with test.method: half_samples."
     return note("test.no_halves", "test.method", message, fix)

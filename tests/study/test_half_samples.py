@@ -307,6 +307,16 @@ def test_a_model_that_is_too_large_for_a_half_gets_another_default(tmp_path, ste
     assert found(bench)["test.no_halves"].severity == "error"
 
 
+def test_that_other_default_stops_the_lock_on_groups(tmp_path):
+    large = {"steps": [{"knn": {"n_neighbors": 30}}]}
+    bench = create(tmp_path, 10, candidate=large, splits={"folds": 3, "group": "site"})
+    assert found(bench)["test.no_halves"].blocks
+    bench.set("accept", {"test.no_halves": "There are no more sites."})
+    bench.study.lock()
+    assert locked_test(bench) == "corrected_t_strict"
+    assert not bench.study.status().differences
+
+
 LARGE_KNN = {"steps": [{"knn": {"n_neighbors": 35}}]}
 """An ordinary fold trains on 45 rows, and a fold within a half on about 22."""
 

@@ -145,6 +145,7 @@ WARNING_TERMS = {
     "splits.few_groups": "a small number of groups",
     "splits.swapped_files": "training and test files that may be swapped",
     "splits.thin_folds": "test sets that hold few cases",
+    "test.no_halves": "too few observations for a test that keeps its level on groups",
     "success": "a criterion that may not suit the metric",
     "success.large_amount": "a criterion that may be on the wrong scale",
     "target": "an outcome that may have been misread",

@@ -188,7 +188,8 @@ def prepare(
             )
     for key, test in draft.defaults.instead.items():
         if test == ON_SMALL_HALVES == evaluations[key].test.method:
-            own.append((key, [row_needs.fallback_note()]))
+            grouped = evaluations[key].resampling.group is not None
+            own.append((key, [row_needs.fallback_finding(grouped=grouped)]))
     found = _said_once(experiment, own) + list(across_findings(experiment, datasets))
     encoders: tuple[EncoderPin, ...] = ()
     try:

@@ -13,6 +13,7 @@ splits:
   series: shop                   # lags and mase go by shop
   horizon: 7                     # days ahead
   folds: 5
+  test_length: 21                # days in each test part
 metric:
   primary: mase
   season: 7
@@ -24,7 +25,7 @@ candidate:
   steps: [tabular, ridge]
   tune: {ridge.alpha: [0.1, 1, 10]}   # the inner folds keep the horizon too
 baselines:
-  trivial: last_value
+  trivial: mean                  # or last_value, which a week ahead equals the strong baseline
   strong:
     name: Same day of last week
     steps: [seasonal_naive]

@@ -101,7 +101,10 @@ def naive_forecast(context: DataContext) -> Iterator[Finding]:
         if dataset.series is not None and dataset.series.any() and dataset.places:
             train = train[dataset.series[train] == dataset.series[unscaled[0]]]
             whose = f" in the series of {dataset.places(unscaled[0])}"
-            fix = "Use mae, or choose the longer series that vary with data.only."
+            fix = (
+                "Use mae, or train on more times with fewer folds or a shorter "
+                "splits.test_length, or choose the long series that vary with data.only."
+            )
         fault = "is never wrong in" if len(train) > season else "does not fit into"
         message = (
             f"mase divides by the error of a forecast from {counted(season, 'step')} earlier, "

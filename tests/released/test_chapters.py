@@ -39,6 +39,7 @@ KINDS = {
     "many-datasets": ("many-datasets", {"splits.folds": 3}, {}),
     "grouped": ("grouped", {"splits.repeats": 1, "splits.folds": 3, **VISITS}, {}),
     "time": ("time", {"data.unit": "items", "data.time_noun": "day"}, {}),
+    "forecast": ("forecast", {"data.unit": "items", "data.time_noun": "day"}, {}),
     "deviated": ("grouped", {"splits.repeats": 1, **QUICK}, {"metric.primary": "accuracy"}),
 }
 

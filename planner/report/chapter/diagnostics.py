@@ -51,6 +51,7 @@ class Diagnostics(Writer):
     def predictions(self) -> Iterator[Said]:
         # A figure is in the chapter if it has a reading here, which says what it shows.
         readings: dict[str, Callable[[Figure], Iterator[Said]]] = {
+            "forecasts": self.forecasts,
             "residuals": self.residuals,
             "confusion": self.confusion,
             "curves": self.curves,
@@ -58,6 +59,18 @@ class Diagnostics(Writer):
         for figure in diagnostic_figures(self.result.first):
             if figure.key in readings:
                 yield from readings[figure.key](figure)
+
+    def forecasts(self, figure: Figure) -> Iterator[Said]:
+        truth = self.result.first.observations.truth
+        ours, theirs = (pooled(self.result.first, key) for key in _RIVALS)
+        errors = [np.abs(truth[made.rows] - made.predicted) for made in (ours, theirs)]
+        closer = float((errors[0] < errors[1]).mean())
+        text = (
+            f"The forecast of {self.ours} lay closer to the actual value than that of "
+            f"{self.theirs} for {percent(closer)} of the observations"
+        )
+        if self.once(text):
+            yield f"{text} ({self.see(figure)}).", [figure]
 
     def residuals(self, figure: Figure) -> Iterator[Said]:
         made, unit = pooled(self.result.first, "candidate"), own_words(self.result).unit

@@ -55,6 +55,28 @@ def time_points(result: Result, count: int) -> str:
     return number(count, *noun_forms(own_words(result).time_noun or "time point"))
 
 
+def series(result: HypothesisResult) -> list[str]:
+    """These statements say what the series of a forecast were, and what was known of their past."""
+    forecast, record = result.hypothesis.task.roles.forecast, result.locked.data
+    if forecast is None:
+        return []
+    said = []
+    if record and not result.datasets:
+        which = "one series"
+        if forecast.series:
+            which = f"a series for each {listing(map(named, forecast.series))}"
+        said.append(f"The data formed {which}, in steps of {record.time_step}.")
+    if forecast.lags:
+        unit = noun_forms(own_words(result).time_noun or "time point")[forecast.lags != (1,)]
+        lacking = record.left_out.get("no_lag") if record and not result.datasets else None
+        said.append(
+            f"The lagged features held the outcome of {listing(map(str, forecast.lags))} {unit} "
+            "earlier, and observations that lacked any of these were excluded"
+            + (f" ({lacking:,} in all)." if lacking else ".")
+        )
+    return said
+
+
 def _groups(result: HypothesisResult) -> str:
     scheme, folds = result.hypothesis.resampling, result.locked.folds
     if not (scheme.group and scheme.keeps_units_whole) or scheme.scheme == "leave_one_group_out":
@@ -176,11 +198,16 @@ def secondary_metrics(result: HypothesisResult) -> list[str]:
 def scaling(result: HypothesisResult) -> str:
     metric = result.hypothesis.metric
     if "mase" in (metric.primary, *metric.secondary):
+        within = " in the same series" if result.hypothesis.resampling.series_columns else ""
         return (
             "The MASE is scaled by the mean absolute error, on each training set, of a "
             "naive forecast that repeats the value from "
-            f"{time_points(result, metric.season or 1)} earlier."
+            f"{time_points(result, metric.season or 1)} earlier{within}."
         )
+    if metric.season and any(
+        m.naive_forecast == "seasonal_naive" for m in result.hypothesis.learners
+    ):
+        return f"A season spanned {time_points(result, metric.season)}."
     return ""
 
 
@@ -281,6 +308,8 @@ def _time(scheme: Any, result: EvaluationResult) -> str:
         f"{past}.",
         f"Each period spanned {time_points(result, length)}." if length else "",
     ]
+    if scheme.horizon:
+        said.append(f"Each observation was forecast {time_points(result, scheme.horizon)} ahead.")
     if scheme.gap:
         said.append(
             f"A gap of {time_points(result, scheme.gap)} separated each training set "

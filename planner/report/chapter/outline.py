@@ -77,6 +77,7 @@ def _data(result: HypothesisResult) -> Paragraphs:
             *data.sample(result),
             data.outcome(result),
             data.features(result),
+            *evaluation.series(result),
             data.missing(result),
             data.pointer(result),
         ]

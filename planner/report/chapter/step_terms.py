@@ -82,6 +82,9 @@ STEP_TERMS = {
     "gaussian_process": "a Gaussian process model",
     "mlp": "a multilayer perceptron",
     "calibrated": "a classifier with calibrated probabilities",
+    "last_value": "a naive forecast that repeated the latest value known at the horizon",
+    "seasonal_naive": "a naive forecast that repeated the latest known value from the same point "
+    "of the season",
     "cox": f"a Cox proportional hazards model{cite('cox1972')}",
     "survival_forest": f"a random survival forest{cite('ishwaran2008')}",
 }

@@ -69,8 +69,9 @@ class FoundSeries:
 
     def _folds(self) -> tuple[int, int]:
         """The folds leave room for the lags, and for any horizon that those suit."""
-        times = self.history.index.times
-        pool = Pool(np.flatnonzero(times >= self.lags[-1]), len(times), None, None, times, False)
+        times, forecast = self.history.index.times, self.history.forecast
+        lagged = replace(self.history, forecast=replace(forecast, lags=tuple(self.lags)))
+        pool = Pool(lagged.rows, len(times), None, None, times, grouped=False)
         for folds, inner in FOLDS_TO_TRY:
             scheme = SCHEMES["time"].model_validate({"folds": folds, "horizon": self.lags[0]})
             with suppress(PlanError):

@@ -113,6 +113,7 @@ def answer_usage_error(as_json: bool) -> Iterator[None]:
 class _Meters:
     fitting: "Progress"
     encoding: "Progress"
+    calling: "Progress"
 
     def __call__(self, done: int, total: int) -> None:
         self.fitting(done, total)
@@ -123,8 +124,12 @@ def with_progress(
 ) -> Callable[[type["Study"]], "CommandResult"]:
     def shown(study: type["Study"]) -> "CommandResult":
         meter = _bar if sys.stderr.isatty() else _lines
-        with meter("Fitting", "fits") as fitting, meter("Encoding", "vectors") as encoding:
-            return command(study, _Meters(fitting, encoding))
+        with (
+            meter("Fitting", "fits") as fitting,
+            meter("Encoding", "vectors") as encoding,
+            meter("Calling", "calls") as calling,
+        ):
+            return command(study, _Meters(fitting, encoding, calling))
 
     return shown
 

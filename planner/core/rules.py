@@ -147,6 +147,11 @@ class Rules:
         return self.number >= 3
 
     @property
+    def calls_untrained_code(self) -> bool:
+        """Code that is not trained predicts a few rows at a time, so that a stop loses little."""
+        return self.number >= 3
+
+    @property
     def salts_guessable_columns(self) -> bool:
         """A lock holds no hash from which a column could be found by trying."""
         return self.number >= 3

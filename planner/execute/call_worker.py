@@ -53,6 +53,10 @@ class Function:
     """The answers of a function that costs nothing to repeat are not stored."""
     adapt: Callable[[Callable[..., Any]], Callable[..., Any]] | None = None
     """It makes the function to call out of the one that `reference` names."""
+    variant: str = ""
+    """This tells apart the uses of one function that may give other answers."""
+    gives_numbers: bool = False
+    """Then a call fails unless it returns a number, or a list of numbers."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +127,8 @@ class _Worker:
             request, began = self._requests.get(), time.perf_counter()
             try:
                 output = _as_json(self._with_retries(request))
+                if self._function.gives_numbers:
+                    _require_numbers(output)
                 self._imports.refuse_unarchived()
                 reply = {"output": without_keys(output, self._keys())}
             except BaseException as fault:
@@ -210,6 +216,12 @@ def _seed_globals(seed: int) -> None:
 def _kind_of(fault: BaseException) -> str:
     status = retries.status_of(fault)
     return f"{type(fault).__name__} {status}" if status else type(fault).__name__
+
+
+def _require_numbers(output: Any) -> None:
+    values = output if isinstance(output, list) and output else [output]
+    if not all(isinstance(value, int | float) for value in values):
+        raise TypeError(f"It returned {output!r}, and not a number or a list of numbers.")
 
 
 def _as_json(output: Any) -> Any:

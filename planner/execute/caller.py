@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -42,10 +42,12 @@ class Call:
     """A message names the call by this, such as `the item "7"`."""
     content: str = ""
     """This stands for arguments that are not JSON."""
+    place: str = ""
+    """Two items that read the same are still called apart."""
 
     def digest(self) -> str:
         content = self.content or json.dumps(self.arguments, sort_keys=True)
-        return digest(f"{self.seed} {content}".encode())[-32:]
+        return digest(ascii((self.seed, self.place, content)).encode())[-32:]
 
 
 class CallError(FitError):
@@ -65,7 +67,7 @@ class Caller:
         *,
         may_call: bool = True,
     ) -> None:
-        self._store, self._progress, self._may_call = store, progress, may_call
+        self._store, self._progress, self.may_call = store, progress, may_call
         self._known = dict(store.answers) if store else {}
         self._held: dict[str, Answer] | None = None
         self._workers: dict[str, _Worker] = {}
@@ -91,26 +93,28 @@ class Caller:
         """Import the function, and call nothing."""
         self._worker(function, _identity(function))
 
-    def first_answer(self, function: Function, calls: Sequence[Call]) -> tuple[int, Answer]:
-        """Make calls until one works, and give its position and its answer."""
-        identity = _identity(function)
-        keys = [_key(identity, call) for call in calls]
-        for position, key in enumerate(keys):
-            if key in self._known and not self._known[key].failure:
-                self._worked[identity] = calls[position]
-                return position, self._known[key]
-        worker = self._worker(function, identity)
-        for position, call in enumerate(calls[:_FAILURES_TO_DOUBT]):
-            worker.send(keys[position], call)
-            reply = worker.replies()[0]
-            if "output" in reply:
+    def one_by_one(self, function: Function, calls: Iterable[Call]) -> Iterator[tuple[Call, Any]]:
+        """Yield each call that works with its output, and make none before it is asked for.
+
+        It is an error if none works.
+        """
+        identity, failed = _identity(function), None
+        for call in calls:
+            if not self._is_settled(key := _key(identity, call), function):
+                worker = self._worker(function, identity)
+                worker.send(key, call)
+                if "output" not in (reply := worker.replies()[0]):
+                    failed = _failed(function, call, reply, kept=self._keeps_answers)
+                    if reply["unusable"] or not function.may_fail:
+                        raise failed
+                    continue
                 answer = Answer(reply["output"], reply["seconds"])
-                self._keep({keys[position]: answer}, stored=function.stored)
+                self._keep({key: answer}, stored=function.stored)
+            if not self._known[key].failure:
                 self._worked[identity] = call
-                return position, answer
-            if reply["unusable"] or not function.may_fail:
-                break
-        raise _failed(function, call, reply, kept=bool(self._known) and self._held is None)
+                yield call, self._known[key].output
+        if failed and identity not in self._worked:
+            raise failed
 
     def answers(self, function: Function, calls: Sequence[Call]) -> list[Answer]:
         """An answer is a failure only where the function `may_fail`."""
@@ -167,7 +171,7 @@ class Caller:
                     fatal = fatal or reply
             yield settled
         if fatal:
-            raise _failed(function, calls[fatal["key"]], fatal, kept=self._store is not None)
+            raise _failed(function, calls[fatal["key"]], fatal, kept=self._keeps_answers)
 
     def _still_works(self, worker: "_Worker") -> bool:
         """Make a call again that has worked before. Its new output is dropped."""
@@ -175,6 +179,10 @@ class Caller:
             return False
         worker.send("again", call)
         return "output" in worker.replies()[0]
+
+    @property
+    def _keeps_answers(self) -> bool:
+        return self._store is not None and self._held is None
 
     def _is_settled(self, key: str, function: Function) -> bool:
         return key in self._known and (function.may_fail or not self._known[key].failure)
@@ -195,7 +203,7 @@ class Caller:
             self._progress(self._done, self.total)
 
     def _worker(self, function: Function, identity: str) -> "_Worker":
-        if function.stored and not self._may_call:
+        if function.stored and not self.may_call:
             raise InputError(
                 f"The record lacks stored answers of {function.name}.\n"
                 "Have it called again with --call-again."
@@ -274,7 +282,7 @@ class _Worker:
 
 def _identity(function: Function) -> str:
     files = sorted((path, portable_digest(text, TODAY)) for path, text in function.files.items())
-    return digest(ascii((function.reference, files, function.adapt is None)).encode())
+    return digest(ascii((function.reference, files, function.variant, function.stored)).encode())
 
 
 def _key(identity: str, call: Call) -> str:

@@ -71,12 +71,7 @@ class StudentModels:
         imports, build = self._builder(recipe.reference, seed)
         seed_globals(seed)
         with imports.in_force(), noting_warnings(kinds), one_thread(), seeded_torch(seed):
-            # What one model sets with scikit-learn's `set_config` must not reach the next.
-            with config_context() if recipe.types else nullcontext():
-                estimator = estimator_of(build, recipe, seed, as_it_is=as_it_is)
-                if recipe.types:
-                    types = as_expected(recipe.types.columns, estimator, self._files)
-                    estimator = TypedModel(estimator, types, recipe.types.target)
+            estimator = typed_estimator(build, recipe, seed, self._files, as_it_is=as_it_is)
             # Anew, since `build` may have imported a library that has threads of its own.
             with one_thread():
                 yield estimator
@@ -131,6 +126,23 @@ def _refuse_times(estimator: Any, labels: Labels, risks: Labels) -> None:
             "predict seems to give a time, or a chance of survival: it is higher for the rows that "
             "last longer. It must give a risk, so return the negative of what it gives now."
         )
+
+
+def typed_estimator(
+    build: Callable[..., Any],
+    recipe: CodeRecipe,
+    seed: int,
+    files: Mapping[str, bytes],
+    *,
+    as_it_is: bool,
+) -> Any:
+    # What one model sets with scikit-learn's `set_config` must not reach the next.
+    with config_context() if recipe.types else nullcontext():
+        estimator = estimator_of(build, recipe, seed, as_it_is=as_it_is)
+        if recipe.types:
+            types = as_expected(recipe.types.columns, estimator, files)
+            estimator = TypedModel(estimator, types, recipe.types.target)
+    return estimator
 
 
 def estimator_of(

@@ -79,6 +79,10 @@ class Experiment:
         named = any(entry for learner in self.stated() for entry in learner.entries())
         return named or any(each.metric.code for each in self.hypotheses.values())
 
+    @property
+    def makes_calls(self) -> bool:
+        return any(each.makes_calls for each in self.evaluations.values())
+
     def libraries(self) -> set[str]:
         return {name for each in self.evaluations.values() for name in each.libraries()}
 

@@ -95,12 +95,30 @@ class Hypothesis:
 
     def may_read(self, path: str) -> bool:
         """A model's code finds every archived file beside it, and an own metric every module."""
-        listed = (entry for learner in self.stated for entry in learner.model.files or ())
+        listed = [entry for learner in self.stated for entry in learner.model.files or ()]
+        listed += self.metric.files or ()
         return (
             any(True for learner in self.stated for _ in learner.entries())
             or bool(self.metric.code and path.endswith(".py"))
             or any(f"{path}/".startswith(f"{entry}/") for entry in listed)
         )
+
+    @property
+    def calls_per_item(self) -> int:
+        """A judge rates every output, also those of a system that is not called."""
+        samples = [(each.model.samples or 1, each.model.call) for each in self.learners]
+        called = sum(count for count, call in samples if call)
+        return called + (sum(count for count, _ in samples) if self.metric.judge else 0)
+
+    @property
+    def calls_untrained_code(self) -> bool:
+        has_code = any(learner.model.code for learner in self.stated)
+        return has_code and not self.resampling.trains and self.rules.calls_untrained_code
+
+    @property
+    def makes_calls(self) -> bool:
+        """Then a run stores answers as they arrive."""
+        return bool(self.calls_per_item) or self.calls_untrained_code
 
     def encodes_with(self, model: str) -> bool:
         return any(each.model == model for m in self.stated for each in named_encoders(m))

@@ -6,6 +6,9 @@ from planner.catalogue.recipe import AnyRecipe
 from planner.catalogue.settings import Setting
 from planner.learners.learner import Inputs, Learner
 
+RETRIES = 7
+"""By default, the waits between these add up to the minute that a rate limit often lasts."""
+
 
 class CallLearner(Learner):
     fitted_here = False

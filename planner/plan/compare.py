@@ -17,6 +17,7 @@ _MINOR = re.compile(
     rf"|data\.({'|'.join(DESCRIPTIVE_KEYS)})"
     r"|(candidate|baselines\.strong|baselines\.others\.\d+|ablations\.\d+)\.name"
     r"|.*\.choose_from\.\d+\.name"
+    r"|(candidate|baselines\.strong|baselines\.others\.\d+|metric)\.concurrency"
     r"|slices\..*\.labels"
 )
 # Where the data lies and how it is spelled matter only if its values differ too.

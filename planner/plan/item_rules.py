@@ -6,6 +6,7 @@ from planner.core.findings import Finding, error
 from planner.plan.schema import Plan
 
 _OF_TRAINING = ("steps", "code", "choose_from", "tune", "seeds", "threshold", "invalid")
+_OF_CALLS = ("concurrency", "retries", "on_failure")
 _INSTEAD = {
     "code": "Name a function of the item under call.",
     "seeds": "For several outputs for each item, use samples.",
@@ -18,6 +19,7 @@ _OF_TABLES = (
 
 
 def item_findings(plan: Plan) -> Iterator[Finding]:
+    yield from _keys_of_calls(plan)
     if not plan.data.kind.has_items:
         yield from _without_items(plan)
         return
@@ -59,6 +61,30 @@ def item_findings(plan: Plan) -> Iterator[Finding]:
         elif kinds == ["column"] and model.column in plan.data.target_names:
             message = f"{field}.column is the reference, which is always right."
             yield error("plan.conflict", f"{field}.column", message, "Name the outputs' column.")
+
+
+def _keys_of_calls(plan: Plan) -> Iterator[Finding]:
+    metric, needs = plan.metric, {}
+    if not (plan.data.kind.has_items and metric.code):
+        needs |= dict.fromkeys(("judge", "files"), "metric.code and the task items")
+    if not metric.judge:
+        needs |= dict.fromkeys(_OF_CALLS, "metric.judge: true")
+    for key, needed in needs.items():
+        if getattr(metric, key) is not None:
+            message = f"metric.{key} needs {needed}."
+            yield error("plan.conflict", f"metric.{key}", message, "Add that, or remove this key.")
+    if isinstance(metric.on_failure, tuple) and not metric.total:
+        message = "metric.on_failure is a list, but no metric.total turns the sums into a score."
+        yield error("plan.conflict", "metric.on_failure", message, "Give one number.")
+    for field, model in plan.stated_models().items():
+        for key in () if model.call else _OF_CALLS:
+            if getattr(model, key) is not None:
+                message = f"{field}.{key} is for a system that is a call."
+                yield error("plan.conflict", f"{field}.{key}", message, "Remove it.")
+        if model.on_failure and "mean_score" in (metric.primary, *metric.secondary):
+            message = "mean_score has no score for a call that fails."
+            fix = "Remove it, and have the function return the score that a failure gets."
+            yield error("plan.conflict", f"{field}.on_failure", message, fix)
 
 
 def _meaningless(field: str, fix: str) -> Finding:

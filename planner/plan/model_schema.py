@@ -30,6 +30,13 @@ from planner.core.values import (
 
 DISTRIBUTIONS = ("uniform", "log_uniform", "integers")
 
+Concurrency = Annotated[Count, Field(le=256)]
+Retries = Annotated[Whole, Field(ge=0, le=100)]
+
+
+def one_spelling(paths: tuple[str, ...]) -> tuple[str, ...] | None:
+    return tuple(sorted({posixpath.normpath(p.replace("\\", "/")) for p in paths})) or None
+
 
 class Step(PlanSection):
     """Written as `name` or `{name: parameters}`; `columns` and `as` are no parameters."""
@@ -130,7 +137,7 @@ class ModelFamily(PlanSection):
     @field_validator("files")
     @classmethod
     def _one_spelling(cls, paths: tuple[str, ...]) -> tuple[str, ...] | None:
-        return tuple(sorted({posixpath.normpath(p.replace("\\", "/")) for p in paths})) or None
+        return one_spelling(paths)
 
 
 class Model(ModelFamily):
@@ -142,6 +149,12 @@ class Model(ModelFamily):
     """For `items`: a file of outputs, relative to the plan. `{dataset}` is a data set's name."""
     samples: Annotated[Count, Field(le=1000)] | None = None
     """For `items`: how many outputs each item gets. They are averaged within their item."""
+    concurrency: Concurrency | None = None
+    """For `call`: how many calls may run at a time. Default 1."""
+    retries: Retries | None = None
+    """For `call`: further attempts after a rate limit, a timeout or a server's error. Default 7."""
+    on_failure: Annotated[Literal["stop", "wrong"], AnyCase] | None = None
+    """For `call`: whether a call that still fails stops the run (default), or is no answer."""
     pending: bool = False
     """Lock before `code` is written; `planner bind` fills it in."""
     external: bool = False
@@ -164,10 +177,10 @@ class Model(ModelFamily):
     def _portable(cls, path: str) -> str:
         return path.replace("\\", "/")
 
-    @field_validator("invalid")
+    @field_validator("invalid", "on_failure")
     @classmethod
     def _default_is_unset(cls, policy: str) -> str | None:
-        return None if policy == "refuse" else policy
+        return None if policy in ("refuse", "stop") else policy
 
     def families(self) -> "list[Model]":
         """These are the models of `choose_from`. One that lists no features has this model's."""

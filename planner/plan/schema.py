@@ -19,6 +19,7 @@ from planner.core.values import (
     ByName,
     Count,
     Label,
+    LabelSet,
     MetricName,
     Number,
     PlanSection,
@@ -31,7 +32,7 @@ from planner.core.values import (
 from planner.plan import variants
 from planner.plan.data_schema import Data, Slice
 from planner.plan.default_tests import USUAL, WITHOUT_HALVES, DefaultTests
-from planner.plan.model_schema import Ablation, Baselines, Model
+from planner.plan.model_schema import Ablation, Baselines, Concurrency, Model, Retries, one_spelling
 from planner.plan.splits_schema import Splits
 from planner.plan.variants import Scope, Values
 from planner.targets import KINDS
@@ -76,6 +77,16 @@ class Metric(PlanSection):
     """For `own`: `metrics.py:function`, which takes `truth`, `prediction` and perhaps `score`."""
     total: Annotated[PlanText, AfterValidator(lambda path: path.replace("\\", "/"))] | None = None
     """For `own` on items: a function that turns the sums of what `code` gives into the score."""
+    judge: bool | None = None
+    """For `own` on items: `code` calls a model, so its answers are stored like a system's."""
+    files: Annotated[LabelSet, AfterValidator(one_spelling)] | None = None
+    """For `own` on items: the files that `code` reads, such as a judge's prompt."""
+    concurrency: Concurrency | None = None
+    """For a judge: how many calls may run at a time. Default 1."""
+    retries: Retries | None = None
+    """For a judge: further attempts after an error that will pass. Default 7."""
+    on_failure: Number | tuple[Number, ...] | None = None
+    """For a judge: the value that counts where it still fails. By default the run stops."""
     tokenize: Annotated[Tokenizer, AnyCase] | None = None
     """For `bleu`: sacreBLEU's tokeniser. Default `13a`, or `zh` for Chinese references."""
     name: PlanText | None = None

@@ -61,29 +61,42 @@ def collect_code(experiment: Experiment, folder: Path, *, with_pending: bool) ->
             )
             for where, reference in learner.entries()
         ]
-        if None in roots:
-            continue
-        try:
-            listed = listed_files(
-                data, folder, model.files or (), f"{learner.field}.files", code.rules
-            )
-        except PlanError as problem:
-            code.problems += problem.findings
-            continue
-        for name in listed:
-            content = on_disk(folder, name).read_bytes()
-            code.files[name] = with_lf(content) if name.endswith(".py") else content
-            for root in roots if name.endswith(".py") else ():
-                _follow_imports(code, folder, root or "", name, learner.field)
+        _add_listed(code, folder, data, model.files or (), learner.field, roots)
     metrics = {
         experiment.scopes[name].field("metric"): hypothesis.metric
         for name, hypothesis in experiment.hypotheses.items()
     }
     for owner, metric in metrics.items():
-        for key, reference in (("code", metric.code), ("total", metric.total)):
-            if reference:
-                _add_entry(code, folder, f"{owner}.{key}", reference, owner, _MOVE)
+        roots = [
+            _add_entry(code, folder, f"{owner}.{key}", reference, owner, _MOVE)
+            for key, reference in (("code", metric.code), ("total", metric.total))
+            if reference
+        ]
+        _add_listed(code, folder, data, metric.files or (), owner, roots)
     return code
+
+
+def _add_listed(
+    code: Code,
+    folder: Path,
+    data: list[Path],
+    entries: Collection[str],
+    owner: str,
+    roots: list[str | None],
+) -> None:
+    """Add the `files` of a model or a metric, whose functions lie in the folders `roots`."""
+    if None in roots:
+        return
+    try:
+        listed = listed_files(data, folder, entries, f"{owner}.files", code.rules)
+    except PlanError as problem:
+        code.problems += problem.findings
+        return
+    for name in listed:
+        content = on_disk(folder, name).read_bytes()
+        code.files[name] = with_lf(content) if name.endswith(".py") else content
+        for root in roots if name.endswith(".py") else ():
+            _follow_imports(code, folder, root or "", name, owner)
 
 
 def _add_entry(
@@ -168,7 +181,7 @@ def files_for(
     return files
 
 
-def imported_libraries(files: Mapping[str, bytes]) -> set[str]:
+def imported_modules(files: Mapping[str, bytes]) -> set[str]:
     """Give the dotted names that these files import."""
     names = set()
     for path, text in files.items():

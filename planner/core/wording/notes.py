@@ -79,6 +79,10 @@ _OF_MODELS: Wording = {
     "{nothing_shows} how they were made.",
     "caveat.invalid_answers": "{model:quoted} gave no valid answer on {invalid:,} of {total:,} "
     "test {rows}, which count as wrong.",
+    "caveat.failed_calls": "Of the {total:,} calls of {model:quoted}, {failed:,} failed or gave "
+    "nothing that the metric can read. As planned, those count as no answer.",
+    "caveat.failed_ratings": "The judge failed on {failed:,} of the {total:,} outputs of "
+    "{model:quoted}. Those get the value that was planned for a failure.",
     "caveat.seeds_agree": "{model:quoted} predicts the same under each of its {seeds} seeds. "
     "Either nothing in it is random, or the seed does not reach it.",
     "caveat.seed_range": "from {low:.4g} to {high:.4g} over the {seeds} seeds of {name:quoted}",

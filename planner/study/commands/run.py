@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from planner.core.descriptions import MAIN
@@ -28,6 +28,7 @@ from planner.study.running.evaluate import FitSettings, evaluate
 from planner.study.running.evaluation import Evaluation, locked_evaluations, with_supplied_outputs
 from planner.study.running.finishing import Scored, finish, finish_sealed, reported
 from planner.study.running.sealed_runs import fix_predictions, release_again
+from planner.study.running.stored_answers import open_log, recover_answers
 from planner.study.state import state_of
 from planner.study.workspace import LockDiff, Workspace
 from planner.trust.notes import plan_digest
@@ -52,6 +53,7 @@ def run(
             write_amendment(space, record, diff, deviate)
             diff = space.diff(record.lock, strict=True)
         datasets = cleared_to_score(record, diff, unapproved=deviate is not None)
+        recover_answers(record, deviate)
         evaluations = locked_evaluations(record, record.lock, datasets)
         evaluations = list(map(with_supplied_outputs, evaluations))
         tested = {each.key: (each.dataset, each.folds.tested_rows) for each in evaluations}
@@ -115,11 +117,14 @@ def _attempt(
 ) -> Scored:
     """Under a seal the predictions are stored, and nothing is scored."""
     cache, began = settings.cache_in(record.layout), time.perf_counter()
-    evaluated = None
+    evaluated = log = None
     redactor = Redactor(each.dataset for each in evaluations)
     try:
-        start()  # in here, or a Ctrl-C just after it would leave the run open, as a kill does
-        evaluated = evaluate(evaluations, settings, cache, redactor)
+        with (
+            open_log(record, number) if record.lock.experiment.makes_calls else nullcontext() as log
+        ):
+            start()  # in here, or a Ctrl-C just after it would leave the run open, as a kill does
+            evaluated = evaluate(evaluations, settings, cache, redactor, log)
         if record.lock.seal:
             fix_predictions(record, number, evaluated.fits, time.perf_counter() - began)
             return {}
@@ -132,7 +137,9 @@ def _attempt(
         stop = RunStopped(
             run=number,
             outcome="failed" if isinstance(problem, Exception) else "interrupted",
-            stored_predictions=bool(evaluated or (cache and cache.holds_predictions)),
+            stored_predictions=bool(
+                evaluated or (cache and cache.holds_predictions) or (log and log.answers)
+            ),
             message=redactor.anywhere(said).encode(errors="replace").decode()[:2000],
         )
         # Where even this cannot be written, the run stays open and counts as interrupted.

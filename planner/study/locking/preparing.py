@@ -10,6 +10,7 @@ import numpy as np
 
 from planner.checks import row_needs
 from planner.checks.across import across_findings, on_its_own
+from planner.checks.calls import call_findings
 from planner.checks.own_code import labels_only
 from planner.checks.rules.run import rule_findings
 from planner.checks.run import run_checks
@@ -213,6 +214,7 @@ def prepare(
                 said += lacking_prefixes(each, encoders, folder)
                 said += random_code(each, split_rows, code.files) if split_rows else ()
                 said += labels_only(each, code.files)
+                said += call_findings(each, split_rows, code.files)
                 advice.append((key, on_its_own(experiment, key, said)))
             found += _said_once(experiment, advice)
             found += _unused_accepts(plan, found)

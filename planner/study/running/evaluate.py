@@ -1,17 +1,22 @@
 """Every command fits through here: `evaluate` predicts the folds, and `select` picks a model."""
 
+import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from planner.catalogue.recipe import AnyRecipe, frozen_steps
+from planner.core.calls import AnswerStore
 from planner.core.errors import InputError
 from planner.core.folds import Folds, OuterFold, Rows
 from planner.core.predictions import FoldChoice
 from planner.data.redaction import Redactor
 from planner.execute.backends import LocalWorkers
 from planner.execute.cache import FitCache, VectorCache
+from planner.execute.caller import Caller
 from planner.execute.job_data import JobData
 from planner.execute.jobs import FitJob, JobPredictions, training_rows
 from planner.execute.predict import by_seed, predict
@@ -20,9 +25,11 @@ from planner.record import tables
 from planner.record.layout import StudyLayout
 from planner.resampling.faults import UnworkableError
 from planner.study.running.evaluation import Evaluation
+from planner.study.running.item_calls import ItemCalls
 from planner.study.running.items import evaluate_items
 from planner.study.running.judging import Evaluated, Fitted
 from planner.study.running.metric_trial import try_metric
+from planner.study.running.untrained_code import untrained_models
 from planner.study.sharing.privacy import redacted_fits
 
 
@@ -66,24 +73,28 @@ def evaluate(
     settings: FitSettings,
     cache: FitCache | None = None,
     redactor: Redactor | None = None,
+    answers: AnswerStore | None = None,
+    *,
+    may_call: bool = True,
 ) -> Evaluated:
     """Tune, fit and predict on every fold. The evaluations of a plan share workers and fits.
 
     What will be stored needs a `redactor`, which takes the data's values out of error messages.
+    A call is made only if `answers` lacks it. Without `may_call`, a judge's must all be there.
     """
     fitting = [each for each in evaluations if not each.dataset.items]
     for each in fitting:
         if each.own_metric:
             try_metric(each.own_metric, each.hypothesis, each.dataset, each.folds)
             each.own_metric.close()  # A search starts it again.
+    progress = getattr(settings.progress, "calling", settings.progress)
+    with closing(Caller(answers, progress, may_call=may_call)) as caller:
+        of_items, fitting = _called(evaluations, caller, here=settings.cluster is None)
     jobs = _encoded([each.job() for each in fitting], settings, cache)
     outcomes = iter(_predict(jobs, settings, cache) if jobs else ())
     fits = {}
     for each in evaluations:
-        if each.dataset.items:
-            fitted = evaluate_items(each, settings, cache)
-        else:
-            fitted = _as_stored(each, next(outcomes))
+        fitted = of_items.get(each.key) or _as_stored(each, next(outcomes))
         fits[each.key] = redacted_fits(fitted, redactor) if redactor else fitted
     rows = {each.key: (each.observations, each.folds) for each in evaluations}
     return Evaluated(evaluations[0].plan, evaluations[0].code, rows, fits)
@@ -113,6 +124,37 @@ def selected_in_folds(
     """Give the models that a run's `choices` stand for, by model and then by outer fold."""
     jobs = _refit_jobs(evaluation, choices, settings, cache)
     return {model: _selected(evaluation, jobs[model], own) for model, own in choices.items()}
+
+
+def _called(
+    evaluations: Sequence[Evaluation], caller: Caller, *, here: bool
+) -> tuple[dict[str, Fitted], list[Evaluation]]:
+    """Make every call. Give the results for items, and the evaluations that are left to fit.
+
+    Code that is not trained gets its scores now, unless it is to run on a cluster.
+    """
+    with tempfile.TemporaryDirectory("", "evalplan-", ignore_cleanup_errors=True) as scratch:
+        of_items = [ItemCalls(each, caller) for each in evaluations if each.dataset.items]
+        fitting = {each.key: each for each in evaluations if not each.dataset.items}
+        untrained = [
+            (key, model)
+            for key, each in fitting.items()
+            if here and each.hypothesis.calls_untrained_code
+            for model in untrained_models(each, Path(scratch), stored=caller.may_call)
+        ]
+        caller.total = sum(each.total for each in of_items)
+        caller.total += sum(len(model.calls) for _, model in untrained if model.function.stored)
+        with caller.trial():
+            for each in of_items:
+                each.try_once()
+            for _, model in untrained:
+                model.try_once(caller)
+        for key, model in untrained:
+            outside, name = fitting[key].outside, model.spec.key
+            by_seed = {**outside.get(name, {}), model.seed: model.scores(caller)}
+            fitting[key] = replace(fitting[key], outside={**outside, name: by_seed})
+        fits = {each.evaluation.key: evaluate_items(each) for each in of_items}
+    return fits, list(fitting.values())
 
 
 def _predict(

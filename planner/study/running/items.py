@@ -1,48 +1,34 @@
 """Items are evaluated in two steps: each system gives outputs, and each metric counts them."""
 
 import math
-import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from planner.core.errors import FitError
 from planner.core.items import Items, Outputs
 from planner.core.message import say
-from planner.core.predictions import FoldChoice, FoldPrediction, ModelLog, ModelPredictions
-from planner.data.outputs import supplied_outputs
-from planner.execute.cache import FitCache
-from planner.experiment.counting import scorers_of
+from planner.core.predictions import FoldPrediction, ModelPredictions
 from planner.learners.learner import Learner
 from planner.measures.tally import Floats
 from planner.record import tables
 from planner.record.outputs import encode_outputs
 from planner.study.running.evaluation import Evaluation
+from planner.study.running.item_calls import ItemCalls
 from planner.study.running.judging import Fitted
-from planner.study.running.own_counts import own_counts
-
-if TYPE_CHECKING:
-    from planner.study.running.evaluate import FitSettings
 
 
-def evaluate_items(
-    evaluation: Evaluation, settings: "FitSettings", cache: FitCache | None
-) -> Fitted:
+def evaluate_items(calls: ItemCalls) -> Fitted:
+    evaluation, scorers = calls.evaluation, calls.scorers
     hypothesis, items = evaluation.hypothesis, evaluation.dataset.items
     assert items
     tested = evaluation.folds.tested_rows
     rows: list[int] = tested.tolist()
-    # These come first, so that a missing library stops the run before any call is paid for.
-    scorers = scorers_of(hypothesis, items)
-    outputs, logs = {}, {}
-    for learner in hypothesis.learners:
-        began = time.perf_counter()
-        outputs[learner.key] = _outputs_of(evaluation, learner, rows, settings, cache)
-        logs[learner.key] = ModelLog((FoldChoice(),), time.perf_counter() - began)
+    outputs = {learner.key: calls.outputs(learner) for learner in hypothesis.learners}
     counts = {name: scorer.counts(outputs, rows) for name, scorer in scorers.items()}
     if hypothesis.metric.code:
-        counts["own"] = _own_counts(evaluation, outputs, rows, settings, cache)
+        counts["own"] = _own_counts(calls, outputs, rows)
     predictions = {}
     for model in outputs:
         own = {name: by_model[model] for name, by_model in counts.items()}
@@ -54,23 +40,8 @@ def evaluate_items(
         if (signature := scorer.counter.signature)
     )
     table = tables.encode_predictions(predictions, evaluation.observations, evaluation.folds)
+    logs = {model: calls.log(model) for model in outputs}
     return Fitted(table, logs, (), outputs=encode_outputs(outputs, items), notes=signatures)
-
-
-def _outputs_of(
-    evaluation: Evaluation,
-    learner: Learner,
-    rows: Sequence[int],
-    settings: "FitSettings",
-    cache: FitCache | None,
-) -> Outputs:
-    items, given = evaluation.dataset.items, evaluation.outputs.get(learner.key)
-    assert items
-    if given is None:
-        given = supplied_outputs(learner.model, learner.field, items, evaluation.folder)
-    if given is None:
-        raise FitError(f"{learner.name} has no outputs.")
-    return {row: given[row] for row in rows}
 
 
 def _item_scores(evaluation: Evaluation, counts: Floats) -> Floats:
@@ -89,21 +60,18 @@ def _item_scores(evaluation: Evaluation, counts: Floats) -> Floats:
 
 
 def _own_counts(
-    evaluation: Evaluation,
-    outputs: Mapping[str, Outputs],
-    rows: Sequence[int],
-    settings: "FitSettings",
-    cache: FitCache | None,
+    calls: ItemCalls, outputs: Mapping[str, Outputs], rows: Sequence[int]
 ) -> dict[str, Floats]:
+    evaluation = calls.evaluation
     hypothesis, items = evaluation.hypothesis, evaluation.dataset.items
     assert items
     counts, width = {}, None
     for learner in hypothesis.learners:
         own = outputs[learner.key]
-        pairs = [(row, n, output) for row in rows for n, output in enumerate(own[row])]
+        pairs = [(row, output) for row in rows for output in own[row]]
         by_row: dict[int, list[list[float]]] = {row: [] for row in rows}
-        values = own_counts(evaluation, learner, pairs, settings, cache)
-        for (row, _, _), value in zip(pairs, values, strict=True):
+        values = calls.own_values(learner, pairs)
+        for (row, _), value in zip(pairs, values, strict=True):
             numbers = value if isinstance(value, list) else [value]
             width = width or len(numbers)
             if fault := _fault_in(numbers, width, has_total=hypothesis.metric.total is not None):

@@ -1,0 +1,76 @@
+"""Under `all_test`, a model's `code` may call a service, so it too goes through the caller."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from planner.catalogue.recipe import CodeRecipe
+from planner.core.folds import Rows
+from planner.core.predictions import OutsideScores, Seed
+from planner.execute import untrained
+from planner.execute.call_worker import Function
+from planner.execute.caller import Call, Caller
+from planner.execute.job_data import FrameSource, JobData
+from planner.execute.jobs import FitJob, ModelSpec
+from planner.execute.nested_cv import NestedCV
+from planner.learners.call import RETRIES
+from planner.study.running.evaluation import Evaluation
+
+
+@dataclass(frozen=True, eq=False)
+class UntrainedModel:
+    """This is one model under one seed, with a call for each piece of the rows."""
+
+    job: FitJob
+    spec: ModelSpec
+    seed: Seed
+    function: Function
+    calls: list[Call]
+
+    def try_once(self, caller: Caller) -> None:
+        """The output must also have the scores that the metric and the threshold need."""
+        for call, output in caller.one_by_one(self.function, self.calls[:1]):
+            scores = _scores(call.arguments[0].index.to_numpy(), [output])
+            NestedCV(replace(self.spec, outside={None: scores}), self.job, self.job.labels)
+
+    def scores(self, caller: Caller) -> OutsideScores:
+        outputs = [answer.output for answer in caller.answers(self.function, self.calls)]
+        return _scores(self.job.folds.tested_rows, outputs)
+
+
+def untrained_models(
+    evaluation: Evaluation, scratch: Path, *, stored: bool
+) -> list[UntrainedModel]:
+    """`scratch` takes the copies of the files that rows name."""
+    job = evaluation.job()
+    data, kind, models = JobData.of(job), job.problem.kind, []
+    table = FrameSource(data.columns)
+    for spec in job.models:
+        if not (spec.recipes and isinstance(recipe := spec.recipes[0], CodeRecipe)):
+            continue
+        for seed in spec.seeds or (None,):
+            number = job.problem.seed if seed is None else seed
+            function = Function(
+                spec.name,
+                spec.field,
+                recipe.reference,
+                job.code,
+                retries=RETRIES,
+                stored=stored,
+                adapt=partial(untrained.predictor, recipe, number, kind, job.code),
+                variant=ascii((recipe.features, number, kind.task, kind.classes)),
+            )
+            calls = []
+            for rows in untrained.pieces_of(job.folds.tested_rows):
+                frame = table.frame(recipe.features, rows)
+                content = frame.to_csv(lineterminator="\n")
+                arguments = (data.for_student(frame, scratch),)
+                calls.append(Call(arguments, number, f"the rows from {rows[0]} on", content))
+            models.append(UntrainedModel(job, spec, seed, function, calls))
+    return models
+
+
+def _scores(rows: Rows, outputs: Sequence[Any]) -> OutsideScores:
+    return OutsideScores((untrained.joined(rows, outputs),))

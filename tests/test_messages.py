@@ -36,7 +36,6 @@ ALLOWED = {
     "data/redaction.py": "It takes cells out of any message.",
     "record/machine.py": "It reads what Linux says of the processor.",
     "record/older_sentences.py": "It reads what earlier releases stored as bare text.",
-    "report/chapter/data.py": "It reads the author's name for the data.",
     "report/figures/canvas.py": "It reads SVG.",
     "report/fonts.py": "It reads the names of fonts.",
     "report/references.py": "It reads BibTeX.",

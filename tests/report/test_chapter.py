@@ -218,18 +218,42 @@ def test_one_paragraph_holds_the_status_and_every_deviation():
     assert "this result is not confirmatory" in text_of(run)
 
 
-def test_every_hypothesis_is_covered_and_a_later_one_says_what_differs():
+def test_every_hypothesis_is_covered_and_each_method_names_its_questions():
     run = three_questions()
     text = text_of(run)
-    assert "overall level of 0.05 among the three planned questions" in text
+    assert "overall significance level of 0.05 among the three planned questions" in text
     for place, each in enumerate(run.hypotheses.values(), 1):
-        results = text.partition(f"### Question {place}: {each.hypothesis.question}")[2]
+        results = text.partition(f"### Question {place}")[2]
         gain = f"{each.verdict.comparison.gain:.3f}".replace("-", "−")
         assert re.search(r"strong baseline was (\S+) \(98.33% CI", results)[1].startswith(gain[:-1])
-    second, third = (text.split(f"Differences for question {n}")[1].split("###")[0] for n in (2, 3))
-    assert "whose “site” was “north”" in second and "ROC-AUC" in second
-    assert "logistic regression" not in second
-    assert "C was chosen from 1 and 9" in third and "had no further models" in third
+    methods = text.partition("## Results")[0]
+    assert re.search(r"\*\*Question 2\.\*\* .*whose “site” was “north”", methods)
+    assert re.search(r"\*\*Questions 1 and 3\.\*\* .*3-fold cross-validation", methods)
+    assert methods.count("a decision tree") == methods.count("whose “site”") == 1
+    assert re.search(r"candidate model for question 3, .* C was chosen from 1 and 9", methods)
+    assert "ablation for questions 1 and 2, “No a”," in methods
+
+
+def test_a_log_loss_that_a_clip_decides_is_flagged():
+    tree = {"steps": ["tabular", "decision_tree"]}
+    run = cases.first_run(
+        cases.bench(metric={"primary": "log_loss", "why": "Risks."}, candidate=tree)
+    )
+    errors = sum(
+        (fold.predicted != run.first.single.observations.truth[fold.rows]).sum()
+        for fold in run.first.single.predictions["candidate"].first_seed
+    )
+    limitations = text_of(run).partition("### Limitations")[2]
+    assert f"“Candidate” gave the true class a probability of 0 in {errors} pred" in limitations
+
+
+def test_a_signature_is_not_passed_off_as_the_supervisors():
+    run = cases.two_classes()
+    signed = replace(run.approval, state="signed")
+    with patch.object(type(run), "approval", signed):
+        assert "a key whose owner has not been checked" in text_of(run)
+    with patch.object(type(run), "approval", replace(run.approval, objected=True)):
+        assert "Changes were requested, and no signed approval has followed." in text_of(run)
 
 
 def test_many_data_sets_are_listed_with_their_scores():
@@ -291,7 +315,7 @@ def test_an_encoder_is_named_without_a_path(model, commit, expected):
     result = cases.altered(replace(run, lock=replace(run.lock, content=content))).first
     steps = [{"embed": {"model": model}}, "logistic_regression"]
     learner = replace(result.hypothesis.candidate, model=Model.model_validate({"steps": steps}))
-    said = models.model_paragraph(result, learner, result)
+    said = models._preparation(learner, result)
     assert expected in said and ".." not in said
 
 
@@ -300,7 +324,7 @@ def test_seeds_are_stated_and_widen_a_models_own_interval():
     run = cases.first_run(cases.bench(candidate=forest))
     assert_plain(run)
     model, text = run.first.verdict.models["candidate"], text_of(run)
-    assert "each of three random seeds" in text
+    assert "training with three random seeds" in text
     assert f"ranged from {min(model.seeds):.3f} to {max(model.seeds):.3f}" in text
     measure = run.first.hypothesis.measure(run.first.single.observations.classes)
     plain = over_folds(measure, model.folds, 1 / (len(model.folds) - 1))

@@ -29,7 +29,7 @@ def files_under(top):
 
 PLAN = "plans/study.yaml"
 COMMANDS = {
-    f"report {PLAN} --part chapter --out c.tex": ["c.tex", "c-evalplan/figure-roc.pdf"],
+    f"report {PLAN} --part chapter --out c.tex": ["c.tex", "c-evalplan/figure-paired-folds.pdf"],
     f"report {PLAN} --out r.html": ["r.html"],
     f"report {PLAN}": ["runs/study/run-1/report.html"],
     f"show {PLAN} --out page.md": ["page.md"],

@@ -335,9 +335,10 @@ def test_a_chapter_gives_no_bare_p_value_for_a_claim_with_a_margin(tmp_path):
     bench.study.run(jobs=1)
     chapter = bench.study.report(format="md", part="chapter").path.read_text(encoding="utf-8")
     rows = [[cell.strip() for cell in line.split("|")] for line in chapter.splitlines()]
-    p = {row[1]: row[4] for row in rows if len(row) == 8 and row[6] == "confirmatory"}
+    p = {row[1]: row[4] for row in rows if len(row) == 7 and row[1] in ("1", "2")}
     assert p["2"] == "–" and p["1"] != "–"
-    assert chapter.count("against no difference") == 1
+    gains = [line for line in chapter.splitlines() if line.startswith("The gain of")]
+    assert ["p " in line.partition("trivial")[0] for line in gains] == [True, False]
 
 
 @pytest.mark.parametrize("name", ["main", "a.b", "a/b"])

@@ -188,7 +188,7 @@ def test_the_report(both):
 
 
 def test_the_chapter(both):
-    """Its methods describe the first question and then the differences, so they follow order."""
+    """What the questions share is said where it first comes up, so only their own is compared."""
 
     def view(study):
         text = study.written("md", "chapter").path.read_text("utf-8")
@@ -197,7 +197,12 @@ def test_the_chapter(both):
             rest = rest.replace(f"\n| {place} |", f"\n| {label} |", 1)
         body, _, references = (head + overview + rest).partition("## References")
         found = sections(study.relabelled(body), "###")[1]
-        view = {title: text for title, text in found.items() if title.startswith("Question")}
+        view = {
+            title: re.findall(r"(?m)^(?:Averaged over|The gain of|The mean gain of).*", text)
+            for title, text in found.items()
+            if title.startswith("Question")
+        }
+        assert all(len(paragraphs) == 2 for paragraphs in view.values())
         assert len(view) == 2
         for title in ("Overview", "Registration and software"):
             view[title] = lines(found[title].replace(". ", ".\n"))

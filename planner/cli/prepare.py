@@ -48,7 +48,12 @@ def init(
             help="A table, those of a given split, or a folder. Leave out for a blank template."
         ),
     ] = None,
-    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="What to predict.")] = None,
+    target: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="What to predict. For tags in 0/1 columns: a,b,c or 'tag_*'."
+        ),
+    ] = None,
     like: Annotated[
         str | None,
         typer.Option(

@@ -22,6 +22,9 @@ _SHEET_ROWS = 1_048_575
 
 def answers(made: FoldPrediction, kind: Target) -> dict[str, list[Any]]:
     columns = {"prediction": kind.spelled_predictions(made.predicted).tolist()}
+    if kind.has_tags:
+        marks = zip(kind.classes, made.predicted.T, strict=True)
+        columns |= {f"prediction_{tag}": each.tolist() for tag, each in marks}
     if (scores := made.scores) is None or not kind.classes:
         return columns
     if scores.ndim == 1 and not made.probabilistic:

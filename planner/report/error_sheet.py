@@ -72,6 +72,10 @@ def _errors_sheet(
     if any(m.score is not None for m in mistakes):
         given[result.observations.kind.error_score] = [m.score for m in mistakes]
     to_fill = dict.fromkeys((_CATEGORY, _CORRECT, "Notes"), [None] * len(ids))
+    if result.observations.kind.is_wide:
+        # A tally stores one number for each corrected label.
+        del to_fill[_CORRECT]
+        classes = ()
     if result.observations.kind.has_items:
         del to_fill[_CORRECT]  # A reference that is corrected could not be scored again here.
     table = [*given.items(), *to_fill.items()]
@@ -119,6 +123,9 @@ def _picture(sheet: Any, row: int, column: int, png: bytes) -> None:
 
 
 def _about_sheet(book: Any, result: EvaluationResult) -> None:
+    correcting = "Where the data's label is wrong, give the correct one. "
+    if result.observations.kind.is_wide:
+        correcting = ""
     lines = {
         "Study": result.run.study,
         "Run": result.run.number,
@@ -126,9 +133,8 @@ def _about_sheet(book: Any, result: EvaluationResult) -> None:
         "Candidate": result.verdict.models["candidate"].name,
         "Strong baseline": result.verdict.models["strong"].name,
         _ROW: "The row's place among the data rows, counted from 0.",
-        "What to do": "Give each row a category. Where the data's label is wrong, give the correct "
-        "one. You may sort the rows and add columns. Keep this sheet, save the workbook, "
-        "and run planner errors again.",
+        "What to do": f"Give each row a category. {correcting}You may sort the rows and add "
+        "columns. Keep this sheet, save the workbook, and run planner errors again.",
     }
     if result.observations.kind.has_items:
         lines["What to do"] = (
@@ -245,6 +251,10 @@ def _right_label(result: EvaluationResult, row: int, category: str, correct: str
         # With two classes, calling a label wrong says which is right.
         flips = result.observations.kind.is_binary and blames_the_label(category)
         return 1.0 - float(result.observations.truth[row]) if flips else None
+    if result.observations.kind.is_wide:
+        raise InputError(
+            f'a label of this task cannot be corrected. Move "{correct}" to the notes.'
+        )
     if classes:
         return float(classes.index(_choice(correct, classes, "class")))
     if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", correct):

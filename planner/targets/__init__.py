@@ -38,6 +38,11 @@ def target_of(task: str, classes: Sequence[str] = ()) -> Target:
     return kind(tuple(classes))
 
 
+def of_several_columns() -> Target:
+    """This returns the kind that `init` drafts where it is given several columns to predict."""
+    return next(kind() for kind in KINDS if kind.takes_several_columns)
+
+
 def recognised(values: NDArray[Any]) -> Target:
     """This returns the kind that `init` drafts for a column with these filled cells."""
     task = next(kind.task for kind in reversed(KINDS) if kind.recognises(values))

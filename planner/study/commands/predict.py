@@ -1,7 +1,6 @@
 """`predict` applies a model that `fit` wrote to a file. It opens no study."""
 
 import platform
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from importlib import metadata
@@ -58,20 +57,26 @@ def predict(
     (made,) = carry_out(
         [call], f"Predicting with {facts.name}", runs_code=bool(facts.entry) or facts.encodes
     )
-    added = answers(made, target_of(facts.data["task"], facts.classes))
+    kind = target_of(facts.data["task"], facts.classes)
+    added = answers(made, kind)
     content = write(beside(rows.cells, added))
     # Predictions belong to no study, and those for other rows are no earlier version of these.
     exports = Exports(overwrite=overwrite, protected=frozenset([model, data]))
     exports.check(out, content)
     keep_out_of_git(out)
     exports.write({out: content})
-    tally = Counter(added["prediction"] if facts.classes else ())
     return PredictResult(
         path=out,
         files=(out,),
         rows=len(rows.features),
         columns=tuple(added),
-        counts={name: tally[name] for name in facts.classes},
+        counts=dict(
+            zip(
+                facts.classes,
+                kind.counts(made.predicted.astype(kind.dtype)) if facts.classes else (),
+                strict=True,
+            )
+        ),
         notes=(*notes, *rows.notes),
     )
 

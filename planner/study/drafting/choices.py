@@ -28,7 +28,7 @@ from planner.data.twins import exact_repeats, twins
 from planner.plan.data_schema import Data
 from planner.study.drafting.splitting import FOLDS_TO_TRY, SplitChoices, choose_splits
 from planner.study.drafting.table import Opened
-from planner.targets import recognised
+from planner.targets import of_several_columns, recognised
 
 _PLENTY = 100
 
@@ -57,7 +57,8 @@ class DraftChoices:
     @property
     def rare_classes(self) -> list[str]:
         """These classes are too small for the usual folds."""
-        return [name for name, count in self.class_counts.items() if count < FOLDS_TO_TRY[0][0]]
+        counts = self.class_counts if self.dataset.kind.has_classes else {}
+        return [name for name, count in counts.items() if count < FOLDS_TO_TRY[0][0]]
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -84,19 +85,26 @@ def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]
     """`absent` are the columns that a file of a given split lacks, and `paths` those of images."""
     table = opened.table
     data = _target_settings(opened)
-    target = read_target(data, {opened.target: _typed(opened, opened.target)}, table.places)
+    target = read_target(data, {n: _typed(opened, n) for n in data.target_names}, table.places)
+    if target.present.all():
+        data = data.model_copy(update={"missing_target": "refuse"})
     frame = table.frame if target.present.all() else table.frame[target.present]
     truth = target.labels[target.present]
-    columns = {str(n): cells.to_numpy() for n, cells in frame.items() if n != opened.target}
+    columns = {str(n): cells.to_numpy() for n, cells in frame.items() if n not in data.target_names}
     reasons = {name: _why_left_out(opened, name, cells) for name, cells in columns.items()}
     excluded = {name: reason for name, reason in reasons.items() if reason}
     excluded |= dict.fromkeys(absent, "is not in every file")
     features = tuple(name for name in columns if name not in excluded)
     dataset = Dataset(frame, table.kinds, features, truth, target.kind)
-    if features and _has_duplicates(dataset):
+    if features and _has_duplicates(dataset.plain):
         data = data.model_copy(update={"duplicates": "same_fold"})
 
-    outcomes = {n for n, cells in columns.items() if leaking_gaps(cells, truth, dataset.classes)}
+    aspects = dataset.kind.aspects(truth)
+    outcomes = {
+        name
+        for name, cells in columns.items()
+        if any(leaking_gaps(cells, each.labels, each.kind.classes) for each in aspects)
+    }
     known_before = {name: cells for name, cells in columns.items() if name not in outcomes}
     paths = {name: cells[target.present] for name, cells in paths.items()}
     splits = choose_splits(data, dataset, known_before, paths, table.places)
@@ -108,9 +116,11 @@ def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]
         )
     rows = sample_of(len(truth), SAMPLE_ROWS, dataset.kind.strata(truth))
     sample = {name: columns[name][rows] for name in features}
-    suspects = {*leaking_columns(sample, truth[rows]), *leaking_combination(sample, truth[rows])}
-    if flags := leaking_flags(sample, truth[rows]):
-        suspects.update(flags.names)
+    suspects: set[str] = set()
+    for labels in (each.labels[rows] for each in aspects):
+        suspects.update(leaking_columns(sample, labels), leaking_combination(sample, labels))
+        if flags := leaking_flags(sample, labels):
+            suspects.update(flags.names)
     return DraftChoices(
         data,
         dataset,
@@ -128,9 +138,10 @@ def _typed(opened: Opened, name: str) -> Typed:
 def _target_settings(opened: Opened) -> Data:
     column = _typed(opened, opened.target)
     present = column.values[~pd.isna(column.values)]
-    kind = recognised(present)
-    settings: dict[str, Any] = {"target": opened.target, "task": kind.task}
-    if len(present) < len(column.values):
+    kind = of_several_columns() if opened.further else recognised(present)
+    settings: dict[str, Any] = {"target": opened.targets, "task": kind.task}
+    settings |= kind.drafted_keys(present)
+    if len(present) < len(column.values) or opened.further:
         settings["missing_target"] = "drop"
     if not kind.has_classes:
         return Data.model_validate(settings)

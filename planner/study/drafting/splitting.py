@@ -53,8 +53,8 @@ def choose_splits(
 ) -> SplitChoices:
     """`columns` are those that may hold a group, and `paths` those that name images."""
     rows, target = np.arange(len(dataset.target)), data.target_name
-    possible_time = next(time_columns(dataset, target), None)
-    possible, is_clear = _stated_group(dataset, columns, paths)
+    possible_time, whole = next(time_columns(dataset, target), None), dataset.plain
+    possible, is_clear = _stated_group(whole, columns, paths)
     if possible and is_clear:
         cells = {**columns, **paths}[possible.column]
         kind = dataset.kinds.get(possible.column, "file")
@@ -69,15 +69,15 @@ def choose_splits(
     together = units(dataset, data.duplicates)
     observations = rows
     if dataset.features:
-        observations = distinct_cases(dataset, rows, exact_repeats(dataset), together)
+        observations = distinct_cases(whole, rows, exact_repeats(dataset), together)
     may_recur = possible is not None
     if not possible:
         plain = {name: cells for name, cells in columns.items() if dataset.kinds[name] != "date"}
         features = {name: plain[name] for name in dataset.features if name in plain}
-        if unit := find_unit(plain, features, dataset.target, observations):
+        if unit := find_unit(plain, features, whole.target, observations):
             possible, may_recur = Group(column=unit.name), not unit.fractional
 
-    if found := timeline(dataset, rows, target):
+    if found := timeline(whole, rows, target):
         possible_time = found.column
         times = pd.factorize(dataset.table[found.column].to_numpy(), sort=True)[0]
         # Later rows of known people make another claim than new people do, so `check` asks.
@@ -86,7 +86,7 @@ def choose_splits(
             by_time = {"scheme": "time", "order_by": found.column}
             if folds := _folds(data, replace(dataset, times=times), by_time):
                 return SplitChoices(folds, order_by=found.column)
-    drifts = drift_down_the_file(dataset.target[observations], dataset.classes) is not None
+    drifts = drift_down_the_file(whole.target[observations], whole.classes) is not None
     return SplitChoices(
         _folds(data, dataset, {"repeats": REPEATS}),
         possible_group=possible,

@@ -15,12 +15,14 @@ from planner.core.digests import file_digest
 from planner.core.errors import InputError, PlanError
 from planner.core.files import on_disk
 from planner.core.findings import Finding, error
+from planner.core.patterns import expand
 from planner.data.load import TypedTable, read_table
 from planner.data.reading.cell_faults import looks_missing
-from planner.data.reading.files import read_grid
+from planner.data.reading.files import check_file, read_grid
 from planner.data.reading.folders import LABEL, folder_grid
 from planner.data.reading.grid import Request, quoted, spell
 from planner.data.reading.header import fold
+from planner.data.reading.naming import name_columns, unknown_column
 from planner.data.reading.numbers import looks_numeric
 from planner.plan.data_schema import Markers, Read
 
@@ -35,11 +37,18 @@ class Opened:
     columns: tuple[str, ...] | None = None
     """A file that has no header is given these names."""
     missing: Markers = ()
+    further: tuple[str, ...] = ()
+    """These are the other columns of a target that has a 0/1 column for each tag."""
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return self.target, *self.further
 
 
 def open_table(path: Path, target: str, read: Read) -> Opened:
     try:
-        opened = _with_or_without_quotes(path, target, read)
+        first, *further = _named_columns(path, target, read)
+        opened = replace(_with_or_without_quotes(path, first, read), further=tuple(further))
         if missing := opened.table.likely_missing:
             table = read_table(
                 path,
@@ -52,6 +61,22 @@ def open_table(path: Path, target: str, read: Read) -> Opened:
     except PlanError as problem:
         raise PlanError(map(for_init, problem.findings)) from None
     return _without_repeated_names(opened)
+
+
+def _named_columns(path: Path, target: str, read: Read) -> tuple[str, ...]:
+    """Several columns are given as `a,b,c` or as `tag_*`, unless one column is called so."""
+    if "," not in target and "*" not in target:
+        return (target,)
+    parts = [part.strip() for part in target.split(",") if part.strip()]
+    check_file(path, str(path))
+    grid = read_grid(path, Request(read, (target, *parts)))
+    known = {fold(name): name for name in name_columns(grid.columns, ()).columns}
+    if fold(target) in known or not parts:
+        return (target,)
+    names = expand(parts, list(known.values()))
+    if unknown := [name for name in names if fold(name) not in known]:
+        raise PlanError(unknown_column("data.target", n, list(known.values())) for n in unknown)
+    return tuple(dict.fromkeys(known[fold(name)] for name in names))
 
 
 def _without_repeated_names(opened: Opened) -> Opened:

@@ -31,6 +31,7 @@ class FirstDraft:
     has_text: bool = False
     has_images: bool = False
     positive: str | None = None
+    has_tags: bool = False
 
 
 def first_draft(
@@ -94,6 +95,7 @@ def first_draft(
         bool(choices.features_of("text")),
         bool(values["images"]),
         choices.data.positive,
+        has_tags=choices.dataset.kind.has_tags,
     )
 
 
@@ -132,7 +134,7 @@ def _fitted(
     paths = {name: opened.table.frame[name].to_numpy() for name in images}
     opened = without(opened, [*images, SPLIT] if parted else images)
     choices = choose(opened, whole.absent if whole else (), paths)
-    if whole:
+    if whole and choices.dataset.kind.has_classes:
         choices = replace(choices, data=whole.relabelled(choices.data, choices.dataset.classes))
     if is_folder and not parted and has_identical_files(data, paths[FILE]):
         choices = replace(choices, data=choices.data.model_copy(update={"duplicates": "same_fold"}))

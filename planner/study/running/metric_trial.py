@@ -29,12 +29,15 @@ def try_metric(
         "stratified",
         "uniform",
     ):
-        usual = np.bincount(truth).argmax() if classes else truth.mean()
+        if kind.has_tags:
+            usual = truth.mean(axis=0) > 0.5
+        else:
+            usual = np.bincount(truth).argmax() if classes else truth.mean()
         trials["one answer for every row, as the trivial baseline gives"] = np.full_like(
             truth, usual
         )
     for what, answers in trials.items():
-        scores = kind.scores_from((np.eye(classes)[answers] + 1 / classes) / 2) if classes else None
+        scores = kind.scores_from((_marks(answers, kind) + 1 / classes) / 2) if classes else None
         ask = OwnScores(function=function, strict=True)
         if np.isnan(ask((truth, answers, scores), np.ones(len(truth)))):
             raise FitError(
@@ -53,14 +56,20 @@ def try_metric(
             )
 
 
+def _marks(answers: NDArray[Any], kind: Target) -> NDArray[Any]:
+    """Give a 0/1 column for each class, as tags have already."""
+    return answers if kind.has_tags else np.eye(len(kind.classes))[answers]
+
+
 def _reads_neighbours(function: MetricFunction, truth: NDArray[Any], kind: Target) -> bool:
     """Score the same answers in the file's order and shuffled. Most of them are right."""
     random = np.random.RandomState(0)
-    answers = np.where(random.rand(len(truth)) < 0.7, truth, random.permutation(truth))
+    are_right, answers = random.rand(len(truth)) < 0.7, random.permutation(truth)
+    answers[are_right] = truth[are_right]
     scores, classes = None, len(kind.classes)
     if classes:
         # No two scores tie, so a metric that sorts by them has only one order to find.
-        scores = np.eye(classes)[answers] + random.rand(len(truth), classes)
+        scores = _marks(answers, kind) + random.rand(len(truth), classes)
         scores /= scores.sum(axis=1, keepdims=True)
         scores = kind.scores_from(scores)
     ask, once = OwnScores(function=function), np.ones(len(truth))

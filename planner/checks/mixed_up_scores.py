@@ -21,6 +21,8 @@ from planner.core.words import listed
 
 LEVEL = 0.001
 """This is about how often a model that only guesses is doubted."""
+_FAR = 5
+"""So many standard errors are no chance, even among a thousand tags."""
 _MOST_CLASSES = 2_000
 
 
@@ -55,6 +57,8 @@ def mix_up(observations: Observations, folds: Folds, made: ModelPredictions) -> 
 
 
 def _of_one_seed(observations: Observations, made: list[FoldPrediction]) -> str | None:
+    if observations.kind.has_tags:
+        return _of_other_tags(observations, made)
     if observations.classes and made[0].scores is None:
         # An invalid label says nothing of the order of the classes.
         valid = [(each, each.predicted != NO_ANSWER) for each in made]
@@ -81,6 +85,28 @@ def _of_one_seed(observations: Observations, made: list[FoldPrediction]) -> str 
         _permuted(observations.classes, np.concatenate(truth), np.concatenate(a)) for a in answers
     )
     return next(filter(None, found), None)
+
+
+def _of_other_tags(observations: Observations, made: list[FoldPrediction]) -> str | None:
+    """Each column of answers should follow its own tag better than the tags of other columns."""
+    tags = observations.classes
+    together, spread = np.zeros((2, len(tags), len(tags)))
+    for fold in made:
+        truth = observations.truth[fold.rows]
+        ranks = stats.rankdata(fold.predicted if fold.scores is None else fold.scores, axis=0)
+        together += (truth - truth.mean(axis=0)).T @ ranks
+        spread += np.outer(truth.var(axis=0), ranks.var(axis=0)) * len(truth)
+    # This is about standard normal for a column that knows nothing of a tag.
+    follows = together / np.sqrt(np.where(spread > 0, spread, 1))
+    _, best = optimize.linear_sum_assignment(follows, maximize=True)
+    for cycle in _cycles(best):
+        if (follows[cycle, best[cycle]] - follows[cycle, cycle]).mean() > _FAR:
+            swaps = [f'those for "{tags[best[each]]}" fit "{tags[each]}"' for each in cycle]
+            return f"They look permuted: {listed(swaps, 3)}."
+    if np.diag(follows).min() < -_FAR:
+        tag = tags[int(np.diag(follows).argmin())]
+        return f'They look reversed: those for "{tag}" are higher on rows without that tag.'
+    return None
 
 
 def _reversed(classes: tuple[str, ...], truth: list[Labels], scores: list[Labels]) -> str | None:

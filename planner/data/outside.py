@@ -40,10 +40,12 @@ def export_folds(
     with_inner: bool,
 ) -> dict[str, bytes]:
     """`seeds` are by external model. One with others than the first has a sheet of its own."""
-    truth = pd.Series(observations.truth, dtype=object).where(
-        observations.kind.known(observations.truth)
-    )
-    membership: dict[str, Any] = {"row": np.arange(len(observations.truth)), "truth": truth}
+    truth = observations.truth
+    membership: dict[str, Any] = {"row": np.arange(len(truth))}
+    if observations.kind.is_wide:
+        membership |= {f"truth{place}": column for place, column in enumerate(truth.T)}
+    else:
+        membership["truth"] = pd.Series(truth, dtype=object).where(observations.kind.known(truth))
     if observations.series is not None:
         # Rows that lack a lag have no number, so these say which row of the file is meant.
         membership |= {"series": observations.series, "time": observations.times}
@@ -143,7 +145,11 @@ def encode_scores(scores: Mapping[Seed, OutsideScores], observations: Observatio
             columns = {"fold": index + 1, "inner": inner, "row": made.rows}
             if seed is not None:
                 columns["seed"] = seed
-            columns["class_index" if observations.classes else "prediction"] = made.predicted
+            if observations.kind.has_tags:
+                names = observations.kind.score_columns("prediction")
+                columns |= zip(names, made.predicted.T, strict=True)
+            else:
+                columns["class_index" if observations.classes else "prediction"] = made.predicted
             if made.scores is not None:
                 names = observations.kind.score_columns("score" if made.probabilistic else "margin")
                 columns |= zip(names, made.scores.reshape(len(made.rows), -1).T, strict=True)

@@ -106,25 +106,25 @@ class Sheet:
     def answers(self, target: Target) -> Answers:
         if not (classes := target.classes):
             return Answers(self.numbers("prediction"))
-        stated = self._classes(classes)
+        stated = self._tags(target) if target.has_tags else self._classes(classes)
         for kind, middle in (("score", 0.5), ("margin", 0.0)):
             by_class = self._named_by_class(kind, target)
             names = list(by_class.values()) or target.score_columns(kind)
             if any(map(self.filled, names)):
                 table = np.column_stack([self.numbers(name) for name in names])
                 if kind == "score":
-                    self._require_probabilities(names, table)
+                    self._require_probabilities(names, table, add_up=not target.has_tags)
                 scores = target.scores_from(table)
                 if list(by_class) == [classes[0]]:
                     scores = 2 * middle - scores  # They are those of the negative class.
                 # As scikit-learn's own predict: a tie goes to the first class.
-                usual = scores > middle if target.is_binary else scores.argmax(axis=1)
+                each_alone = target.is_binary or target.has_tags
+                usual = scores > middle if each_alone else scores.argmax(axis=1)
                 predicted = usual.astype(np.intp) if stated is None else stated
                 return Answers(predicted, scores, kind == "score")
         if stated is None:
-            self._refuse(
-                f"Fill in {', '.join(target.score_columns())}, or add a column prediction."
-            )
+            other = "0/1 columns from prediction0 on" if target.has_tags else "a column prediction"
+            self._refuse(f"Fill in {', '.join(target.score_columns())}, or add {other}.")
         return Answers(stated)
 
     def _named_by_class(self, kind: str, target: Target) -> dict[str, str]:
@@ -144,13 +144,23 @@ class Sheet:
             self._refuse(f"It has no column {kind}:{lacking[0]}.")
         return {label: found[label] for label in classes if label in found}
 
-    def _require_probabilities(self, names: list[str], table: NDArray[np.float64]) -> None:
+    def _require_probabilities(
+        self, names: list[str], table: NDArray[np.float64], *, add_up: bool
+    ) -> None:
         rule = "it must be a probability; name the column margin for other scores"
         for name, column in zip(names, table.T, strict=True):
             self._require(name, (column >= 0) & (column <= 1), rule)
-        if len(names) > 1:
+        if len(names) > 1 and add_up:
             whole = np.abs(table.sum(axis=1) - 1) <= _SUM_TOLERANCE
             self._require(names[0], whole, "the line's probabilities must add up to 1")
+
+    def _tags(self, target: Target) -> NDArray[np.intp] | None:
+        names = target.score_columns("prediction")
+        if not any(map(self.filled, names)):
+            return None
+        for name in names:
+            self._require(name, np.isin(self.numbers(name), (0, 1)), "it must be 0 or 1")
+        return np.column_stack([self.ids(name) for name in names])
 
     def _classes(self, classes: Sequence[str]) -> NDArray[np.intp] | None:
         if self.filled("class_index"):

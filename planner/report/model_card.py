@@ -73,6 +73,7 @@ def card_text(result: EvaluationResult, known: CardFacts) -> str:
 def _training(result: EvaluationResult, known: CardFacts) -> Section:
     hypothesis, classes, choice = result.hypothesis, result.observations.classes, known.choice
     candidate, data = hypothesis.candidate, result.locked.data
+    among = f"of {result.observations.kind.class_noun}"
     counts = zip(classes, known.class_counts, strict=False)
     inner = hypothesis.resampling.describe_inner(hypothesis.inner_folds)
     chosen = f"{assignments(choice.setting)}, chosen on {inner} of these rows."
@@ -81,7 +82,7 @@ def _training(result: EvaluationResult, known: CardFacts) -> Section:
         fact(
             "Trained on",
             f"All {counted(known.rows, 'row')} of {hypothesis.task.describe()}.",
-            stop(listing((f'{n:,} of class "{name}"' for name, n in counts), 30)),
+            stop(listing((f'{n:,} {among} "{name}"' for name, n in counts), 30)),
         ),
         fact("Data fingerprint", Mark(data.rows_digest, "code") if data else None),
         fact("Model", stop(candidate.describe())),
@@ -147,12 +148,15 @@ def _loading(result: EvaluationResult, known: CardFacts) -> Section:
             " It holds the author's classes, but only planner predict also supplies files and "
             "modules that this code opens while predicting."
         )
+    answer = "the data's labels"
+    if result.observations.kind.has_tags:
+        answer = "a 0/1 column for each tag, in the order of model.classes_"
     blocks = (
         Paragraph(Mark("Loading it runs code. Load it only if you trust its maker.", "strong")),
         Commands((f"planner predict {MODEL_FILE} DATA --out predictions.csv",)),
         Paragraph(f"In Python, it needs Python {python} and these libraries.{own}"),
         Commands(("pip install " + " ".join(f"{n}=={v}" for n, v in versions.items()),)),
-        Paragraph("It takes a DataFrame with the columns above, and gives the data's labels."),
+        Paragraph(f"It takes a DataFrame with the columns above, and gives {answer}."),
         Commands((f'model = joblib.load("{MODEL_FILE}")', "model.predict(table)")),
     )
     return Section("Use", blocks)

@@ -18,6 +18,7 @@ from planner.report.figures.diagnostics import diagnostic_figures, operating_poi
 from planner.report.figures.ranks import rank_figure
 from planner.report.pooling import erred_on, gives_labels, pooled, pooled_name
 from planner.report.sections import insights, risk
+from planner.report.tag_scores import tag_scores, tag_table
 from planner.stats.risk import Calibration
 from planner.trust.results import EvaluationResult
 
@@ -55,6 +56,7 @@ class Diagnostics(Writer):
             "residuals": self.residuals,
             "confusion": self.confusion,
             "curves": self.curves,
+            "tags": self.tags,
         }
         for figure in diagnostic_figures(self.result.first):
             if figure.key in readings:
@@ -86,6 +88,23 @@ class Diagnostics(Writer):
         )
         if self.once(text):
             yield f"{text} ({self.see(figure)}).", [figure]
+
+    def tags(self, figure: Figure) -> Iterator[Said]:
+        evaluation = self.result.first
+        ours, theirs = (tag_scores(evaluation, key).f1 for key in _RIVALS)
+        if np.isnan(ours).all():
+            return
+        least, most = (
+            f"{fixed(float(ours[place]), 3)} for {named(evaluation.observations.classes[place])}"
+            for place in (np.nanargmin(ours), np.nanargmax(ours))
+        )
+        table = tag_table(evaluation)
+        text = (
+            f"The F1 score of {self.ours} ranged from {least} to {most} ({self.see(table)}). It "
+            f"exceeded that of {self.theirs} for "
+            f"{out_of(int((ours > theirs).sum()), len(ours), 'label')} ({self.see(figure)})."
+        )
+        yield text, [table, figure]
 
     def confusion(self, figure: Figure) -> Iterator[Said]:
         evaluation = self.result.first

@@ -182,7 +182,9 @@ def secondary_metrics(result: HypothesisResult) -> list[str]:
     planned: list[str] = []
     late: list[str] = []
     for name in hypothesis.metric.secondary:
-        term = metric_term(resolve(name, hypothesis.metric, classes))
+        term = metric_term(
+            resolve(name, hypothesis.metric, classes, tags=hypothesis.task.kind.has_tags)
+        )
         (late if f"metric.secondary.{name}" in hypothesis.post_hoc else planned).append(term)
     said = []
     if planned:
@@ -220,7 +222,8 @@ def own_intervals(result: HypothesisResult) -> list[str]:
         return [means]
     # A late metric has been named as post hoc already, so these labels carry no mark.
     metric, classes = result.hypothesis.metric, result.first.observations.classes
-    measures = {name: resolve(name or metric.primary, metric, classes) for name in names}
+    tags = result.hypothesis.task.kind.has_tags
+    measures = {name: resolve(name or metric.primary, metric, classes, tags=tags) for name in names}
     labels = {name: each.label for name, each in measures.items()}
     bounded = dict.fromkeys(name for name, _ in intervals)
     lacking = [f"the {labels[name]}" for name in names if name not in bounded] + [

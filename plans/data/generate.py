@@ -169,9 +169,29 @@ def shapes(random: np.random.RandomState) -> dict[str, Image.Image]:
     return images
 
 
+def articles(random: np.random.RandomState) -> pd.DataFrame:
+    plain = "the a of on week report city people new said year after local today more plans"
+    topics = {
+        "sport": (0.4, "match coach league goal season"),
+        "money": (0.3, "bank prices tax wages market"),
+        "health": (0.2, "clinic nurse vaccine diet patients"),
+        "science": (0.08, "telescope fossil laboratory theory genome"),
+    }
+    every_clue = " ".join(clues for _, clues in topics.values()).split()
+    rows = []
+    for _ in range(500):
+        own = [topic for topic, (share, _) in topics.items() if random.random_sample() < share]
+        words = [*random.choice(plain.split(), random.randint(8, 16)), random.choice(every_clue)]
+        for topic in own:
+            words += list(random.choice(topics[topic][1].split(), random.randint(1, 4)))
+        rows.append({"text": " ".join(random.permutation(words)), "topics": "|".join(own)})
+    return pd.DataFrame(rows)
+
+
 # The place in this list is the seed.
 MAKERS = [visits, sales, tickets, sensors, survey]
 MAKERS += [hospitals, benchmark, reviews, answers, members, shapes]
+MAKERS += [articles]
 NAMES = [maker.__name__ for maker in MAKERS]
 
 

@@ -75,7 +75,8 @@ def _tally(result: EvaluationResult, tally: ErrorTally) -> list[Block]:
     if tally.wrong_labels:
         blocks.append(_relabelled(result, tally))
     blamed = sum(count for name, count in tally.counts.items() if blames_the_label(name))
-    if blamed > len(tally.wrong_labels) and not result.observations.kind.has_items:
+    takes_corrections = not (result.observations.kind.has_items or result.observations.kind.is_wide)
+    if blamed > len(tally.wrong_labels) and takes_corrections:
         blocks.append(aside("A wrong label is corrected only where the sheet gives the right one."))
     return blocks
 

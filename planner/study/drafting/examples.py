@@ -8,7 +8,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Need = Literal[
-    "classes", "two classes", "numbers", "text", "images", "text or images", "a seal", "a series"
+    "classes",
+    "two classes",
+    "numbers",
+    "text",
+    "images",
+    "text or images",
+    "a seal",
+    "a series",
+    "tags",
 ]
 
 
@@ -131,6 +139,7 @@ EXAMPLES = {
     ),
     "forecast": Example(files=("data/sales.csv",), need="a series"),
     "text": Example(files=("data/tickets.csv",), need="text"),
+    "multi-label": Example(generated="articles", need="tags"),
     "own-code": Example(
         files=("models.py",),
         keeps=("candidate",),

@@ -225,8 +225,9 @@ def _group(text: str) -> str:
 
 def _holds(draft: FirstDraft, need: Need) -> bool:
     return {
-        "classes": draft.classes > 0,
-        "two classes": draft.classes == 2,
+        "classes": draft.classes > 0 and not draft.has_tags,
+        "two classes": draft.classes == 2 and not draft.has_tags,
+        "tags": draft.has_tags,
         "numbers": draft.classes == 0,
         "text": draft.has_text,
         "images": draft.has_images,
@@ -249,7 +250,7 @@ def _lacking(name: str, need: Need, data: Path) -> str:
             "numbers, a column of evenly spaced dates or numbered times, and 30 or more times in "
             "each series, none of them twice. Or leave out --like, and add splits.horizon yourself."
         )
-    what = f"a target of {need}" if need in ("classes", "two classes", "numbers") else need
+    what = f"a target of {need}" if need in ("classes", "two classes", "numbers", "tags") else need
     return (
         f"The example {name} is for data with {what}, which init does not find in {data}.\n"
         "Leave out --like for a draft that fits your data, or leave out the data and --target "

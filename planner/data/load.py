@@ -19,7 +19,6 @@ from planner.data.answers import read_answers
 from planner.data.dataset import Dataset
 from planner.data.features import choose_features, naming_errors, resolved, with_lags
 from planner.data.frame_types import type_errors
-from planner.data.history import calendar_of_file, history_to_learn_from
 from planner.data.named_files import find_files
 from planner.data.placeholders import placeholder_targets
 from planner.data.reading import spellings
@@ -33,6 +32,7 @@ from planner.data.reading.joined import part_of_each_row
 from planner.data.reading.markers import narrowed
 from planner.data.reading.naming import Named, name_columns, unknown_column
 from planner.data.reading.ordering import group_indices, refuse_numbered_periods, time_indices
+from planner.data.reading.series import calendar_of_file, history_to_learn_from
 from planner.data.reading.table_types import type_columns
 from planner.data.reading.target import TargetValues, no_target, read_target
 from planner.data.roles import Roles

@@ -11,9 +11,10 @@ from planner.core.errors import InputError
 from planner.core.folds import Rows
 from planner.core.forecast import NAIVE_COLUMNS, Forecast
 from planner.core.words import counted
-from planner.data.history import History, RowMask, read_history
+from planner.data.history import History, RowMask
 from planner.data.new_rows import NewRows, Training, read_new_rows
 from planner.data.reading.columns import Typed
+from planner.data.reading.series import read_history
 from planner.data.time_steps import Calendar
 from planner.plan.data_schema import Read
 

@@ -12,9 +12,10 @@ from planner.checks.drift import time_columns
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, note
 from planner.core.forecast import Forecast
-from planner.data.history import History, read_history, series_columns
+from planner.data.history import History
 from planner.data.reading.columns import Typed
 from planner.data.reading.grid import Places
+from planner.data.reading.series import read_history, series_columns
 from planner.data.ready_made import ReadyMade
 from planner.plan.draft import MARK
 from planner.resampling import SCHEMES

@@ -120,6 +120,8 @@ def test_a_how_to(page, follow):
     head = ""
     if page.stem == "pretrained-encoder":
         pytest.importorskip("sentence_transformers")
+    if page.stem == "survival":
+        pytest.importorskip("sksurv")
     if page.stem in ("supervise", "examine"):
         head = a_students_files()
     if page.stem == "examine":

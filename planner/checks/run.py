@@ -51,7 +51,7 @@ class Check:
     find: Callable[[Any], Iterable[Finding]]
     needs: Literal["plan", "data", "classes", "tags", "training", "clock"] = "data"
     """A check that needs the clock also needs the data, and its findings never enter a lock."""
-    reads: Literal["whole", "each", "one"] = "whole"
+    reads: Literal["whole", "each", "dependence", "one"] = "whole"
     """It gets a wide target whole, each of its aspects in turn, or the one that stands for all."""
 
     def run(self, context: PlanContext) -> Iterable[Finding]:
@@ -63,7 +63,8 @@ class Check:
         kind, labels = context.dataset.kind, context.dataset.target
         if self.reads == "one":
             return self.find(context.under(kind.as_one(labels)))
-        return _joined({a.name: list(self.find(context.under(a))) for a in kind.aspects(labels)})
+        aspects = kind.aspects(labels) if self.reads == "each" else kind.for_dependence(labels)
+        return _joined({each.name: list(self.find(context.under(each))) for each in aspects})
 
 
 def _joined(by_aspect: Mapping[str, list[Finding]]) -> Iterator[Finding]:
@@ -119,7 +120,7 @@ CHECKS = (
     Check(target_leakage.empty_cells, "training", reads="each"),
     Check(combinations.outcome_flags, "training", reads="each"),
     Check(oversampling.oversampled_rows, "training", reads="one"),
-    Check(dependence.related_rows, reads="each"),
+    Check(dependence.related_rows, reads="dependence"),
     Check(dependence.group_column, "training", reads="one"),
     Check(fairness.budgets, "plan"),
     Check(fairness.same_model, "plan"),

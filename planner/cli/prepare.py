@@ -54,6 +54,13 @@ def init(
             metavar="COLUMN", help="What to predict. For tags in 0/1 columns: a,b,c or 'tag_*'."
         ),
     ] = None,
+    event: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="For a time to an event, what says whether that was seen. Or none.",
+        ),
+    ] = None,
     like: Annotated[
         str | None,
         typer.Option(
@@ -72,7 +79,13 @@ def init(
     respond(
         as_json,
         lambda study: study.init(
-            [*files], target=target, like=like, out=out, read=settings, overwrite=overwrite
+            [*files],
+            target=target,
+            event=event,
+            like=like,
+            out=out,
+            read=settings,
+            overwrite=overwrite,
         ),
     )
 

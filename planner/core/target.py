@@ -92,6 +92,8 @@ class DraftDefaults:
     penalties_for_text: tuple[float, ...]
     penalties_for_few_rows: tuple[float, ...]
     gain_hint: str
+    forest_name: str = "Random forest"
+    forest_step: str = "random_forest"
 
 
 @dataclass(frozen=True)
@@ -182,6 +184,10 @@ class Target(ABC):
     def aspects(self, labels: Labels) -> list[Aspect]:
         """The checks for leaks look at each of these, since a leak may give away only one."""
         return [self.as_one(labels)]
+
+    def for_dependence(self, labels: Labels) -> list[Aspect]:
+        """The checks for related rows and for drift ask whether these differ by group or date."""
+        return self.aspects(labels)
 
     def as_one(self, labels: Labels) -> Aspect:
         """This stands for the whole target where only one class or number can be taken.

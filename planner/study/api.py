@@ -58,6 +58,7 @@ class Study:
         data: "PathLike | list[PathLike] | DataFrame | None" = None,
         *,
         target: str | None = None,
+        event: str | None = None,
         like: str | None = None,
         out: PathLike | None = None,
         read: dict[str, Any] | None = None,
@@ -66,18 +67,25 @@ class Study:
         """Write a commented draft that fits `data`. `read` takes the keys of `data.read`.
 
         A list holds the files of a given split. A DataFrame is saved as a CSV file first.
+        `event` names the column that makes `target` a time to an event, or is `none`.
         `like` names an example, which is fitted to `data` or, without any, copied as it is.
         """
         from planner.study.commands.init import init, init_from_frame
 
         if not isinstance(data, str | os.PathLike | list | tuple | None):
             result = init_from_frame(
-                data, target, _path(out), read or {}, like, overwrite=overwrite
+                data, target, _path(out), read or {}, like, overwrite=overwrite, event=event
             )
             return drafted.worded(result)
         files = data if isinstance(data, list | tuple) else [] if data is None else [data]
         result = init(
-            list(map(Path, files)), target, _path(out), read or {}, like, overwrite=overwrite
+            list(map(Path, files)),
+            target,
+            _path(out),
+            read or {},
+            like,
+            overwrite=overwrite,
+            event=event,
         )
         return drafted.worded(result)
 

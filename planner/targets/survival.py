@@ -72,6 +72,8 @@ class Survival(Target):
         penalties_for_text=(0.1, 1, 10),
         penalties_for_few_rows=(0.1, 1, 10, 100, 1000),
         gain_hint="such as 0.02 for two points",
+        forest_name="Random survival forest",
+        forest_step="survival_forest",
     )
 
     review_sample = "a seeded sample"
@@ -106,6 +108,18 @@ class Survival(Target):
     def aspects(self, labels: Labels) -> list[Aspect]:
         event = Aspect("the event", TwoClasses(_OUTCOMES), self.blocks(labels)[0])
         return [event, self.as_one(labels)]
+
+    def for_dependence(self, labels: Labels) -> list[Aspect]:
+        """Who joins a study late has a short time and seldom an event, although nothing drifts.
+
+        The martingale residual, which is the event less the hazard so far, is 0 on average however
+        long a row was followed.
+        """
+        seen, time = events_and_times(labels)
+        at_risk = len(time) - np.searchsorted(np.sort(time), time)
+        place = np.unique(time, return_inverse=True)[1]
+        hazard = np.cumsum(np.bincount(place, seen / at_risk))[place]
+        return [Aspect("the outcome", Regression(), seen - hazard)]
 
     def as_one(self, labels: Labels) -> Aspect:
         return Aspect("the time", Regression(), events_and_times(labels)[1])

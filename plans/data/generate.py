@@ -188,10 +188,29 @@ def articles(random: np.random.RandomState) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def follow_up(random: np.random.RandomState) -> pd.DataFrame:
+    age, nodes = random.randint(30, 80, 500), random.negative_binomial(1, 0.25, 500)
+    size, treated = random.gamma(6, 4.5, 500), random.random_sample(500) < 0.4
+    risk = 0.02 * (age - 55) + 0.6 * np.log1p(nodes) + 0.03 * (size - 27) - 0.5 * treated
+    relapse = 110 * (random.exponential(size=500) / np.exp(risk)) ** 0.8
+    last_seen = random.uniform(12, 96, 500)
+    return pd.DataFrame(
+        {
+            "age": age,
+            "therapy": np.where(treated, "hormonal", "standard"),
+            "nodes": nodes,
+            "size_mm": size,
+            "months": np.minimum(relapse, last_seen),
+            "relapsed": np.where(relapse <= last_seen, "yes", "no"),
+        }
+    )
+
+
 # The place in this list is the seed.
 MAKERS = [visits, sales, tickets, sensors, survey]
 MAKERS += [hospitals, benchmark, reviews, answers, members, shapes]
 MAKERS += [articles]
+MAKERS += [follow_up]
 NAMES = [maker.__name__ for maker in MAKERS]
 
 

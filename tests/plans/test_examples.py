@@ -28,6 +28,8 @@ def top(tmp_path_factory):
 def test_an_example_locks_and_runs_with_no_unexplained_warning(name, top, monkeypatch):
     if name == "resampling":
         pytest.importorskip("imblearn")
+    if name == "survival":
+        pytest.importorskip("sksurv")
     monkeypatch.chdir(top)
     monkeypatch.setattr(render, "render_html", partial(render.render_html, figures=False))
     written = Study.init(like=name)

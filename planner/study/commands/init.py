@@ -30,17 +30,20 @@ def init(
     categorical: Sequence[str] = (),
     *,
     overwrite: bool = False,
+    event: str | None = None,
 ) -> DraftResult:
     if not data and target is not None:
         raise InputError("--target names a column, but no data file is given.")
+    if not data and event is not None:
+        raise InputError("--event names a column, but no data file is given.")
     name = None if like is None else known_example(like)
     path = out or Path("plans") / f"{shared_stem(data) or name or 'plan'}.yaml"
     _refuse_replacing(path, data, overwrite=overwrite)
     copy = None
     if name is None:
-        draft = first_draft(data, target, path, read_options(read), categorical)
+        draft = first_draft(data, target, path, read_options(read), categorical, event=event)
     elif data:
-        draft = adapted(name, data, target, path, read_options(read), categorical)
+        draft = adapted(name, data, target, path, read_options(read), categorical, event)
     elif read:
         raise InputError("--read says how to read a file, but no data file is given.")
     else:
@@ -81,6 +84,7 @@ def init_from_frame(
     like: str | None,
     *,
     overwrite: bool,
+    event: str | None = None,
 ) -> DraftResult:
     """A lock needs a file, so the frame is saved first."""
     from planner.study.frames import csv_of, declared_categories
@@ -94,7 +98,9 @@ def init_from_frame(
         raise InputError(f"{saved} holds other data, and is never overwritten.\nGive another out.")
     try:
         categorical = [name for name in declared_categories(frame) if name != target]
-        result = init([saved], target, path, read, like, categorical, overwrite=overwrite)
+        result = init(
+            [saved], target, path, read, like, categorical, overwrite=overwrite, event=event
+        )
     except InputError:
         if is_new:
             saved.unlink()

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from planner.catalogue.table import STEPS
 from planner.checks import identity
 from planner.checks.combinations import leaking_combination, leaking_flags
 from planner.checks.context import SAMPLE_ROWS, sample_of
@@ -23,10 +24,11 @@ from planner.data.dataset import Dataset
 from planner.data.reading.cell_faults import lookalikes
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
-from planner.data.reading.target import read_target
+from planner.data.reading.target import TargetValues, read_target
 from planner.data.twins import exact_repeats, twins
 from planner.plan.data_schema import Data
 from planner.study.drafting.splitting import FOLDS_TO_TRY, SplitChoices, choose_splits
+from planner.study.drafting.survival import provisional_labels, stated_positive
 from planner.study.drafting.table import Opened
 from planner.targets import of_several_columns, recognised
 
@@ -34,6 +36,8 @@ _PLENTY = 100
 
 _USE_DATE_PARTS = "start the steps of each model with date_parts"
 _SAMPLE_TEXTS = 500
+_MOST_ROWS_WITH_CURVES = 2000
+"""Every node of a survival forest holds a whole curve, which with more rows takes gigabytes."""
 _ROWS_FOR_EACH_COLUMN = 10
 """With fewer rows than that, a linear model may need a far stronger penalty."""
 
@@ -52,7 +56,7 @@ class DraftChoices:
     @property
     def class_counts(self) -> dict[str, int]:
         counts = self.dataset.kind.counts(self.dataset.target)
-        return dict(zip(self.dataset.classes, counts, strict=True))
+        return dict(zip(self.dataset.classes, counts, strict=False))
 
     @property
     def rare_classes(self) -> list[str]:
@@ -78,14 +82,14 @@ class DraftChoices:
         """Boosting needs many rows, and a dense table."""
         table = self.dataset.table
         levels = sum(table[name].nunique() for name in self.features_of("category"))
-        return len(table) >= 1000 and levels <= 500
+        boosts = STEPS["hist_gradient_boosting"].path(self.dataset.kind.estimators)
+        return bool(boosts) and len(table) >= 1000 and levels <= 500
 
 
 def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]) -> DraftChoices:
     """`absent` are the columns that a file of a given split lacks, and `paths` those of images."""
     table = opened.table
-    data = _target_settings(opened)
-    target = read_target(data, {n: _typed(opened, n) for n in data.target_names}, table.places)
+    data, target = _target(opened)
     if target.present.all():
         data = data.model_copy(update={"missing_target": "refuse"})
     frame = table.frame if target.present.all() else table.frame[target.present]
@@ -128,6 +132,20 @@ def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]
         suspects=tuple(name for name in features if name in suspects | outcomes),
         splits=splits,
     )
+
+
+def _target(opened: Opened) -> tuple[Data, TargetValues]:
+    if not opened.event:
+        data = _target_settings(opened)
+        typed = {name: _typed(opened, name) for name in data.target_names}
+        return data, read_target(data, typed, opened.table.places)
+    labels, settings = provisional_labels(opened), {"target": opened.target, "event": opened.event}
+    if positive := stated_positive(opened):
+        settings["positive"] = positive
+    if np.isnan(labels).any():
+        settings["missing_target"] = "drop"
+    data = Data.model_validate({"task": "survival", **settings})
+    return data, TargetValues(data.kind, _typed(opened, opened.target), labels)
 
 
 def _typed(opened: Opened, name: str) -> Typed:
@@ -193,6 +211,8 @@ class DraftModels:
     """These are `C` of logistic regression, or `alpha` of ridge."""
     leaf_sizes: tuple[int, ...] = (1, 3, 10)
     rounds: tuple[int, ...] = (25, 50, 100)
+    forest: dict[str, Any] = field(default_factory=dict)
+    """The forest gets these parameters."""
     words: dict[str, Any] = field(default_factory=dict)
     """These parameters let `tfidf` find the words of the texts."""
 
@@ -206,10 +226,20 @@ def draft_models(dataset: Dataset, *, has_images: bool) -> DraftModels:
         penalties = dataset.kind.draft.penalties_for_text
         return DraftModels(penalties, words=_word_parameters(dataset, texts))
     width = sum(table[n].nunique() if kinds[n] == "category" else 1 for n in dataset.features)
+    if dataset.kind.takes_event:
+        return _survival_models(dataset, width)
     if len(table) >= _ROWS_FOR_EACH_COLUMN * width:
         return DraftModels()
     wider = dataset.kind.draft.penalties_for_few_rows
     return DraftModels(wider, (1, 2, 3, 5, 10), (10, 25, 50, 100, 200))
+
+
+def _survival_models(dataset: Dataset, width: int) -> DraftModels:
+    """A leaf needs several events for its curve, and it is the events that a penalty depends on."""
+    forest = {"low_memory": True} if len(dataset.target) > _MOST_ROWS_WITH_CURVES else {}
+    if (dataset.kind.positives(dataset.target) or 0) >= _ROWS_FOR_EACH_COLUMN * width:
+        return DraftModels(leaf_sizes=(5, 15, 40), forest=forest)
+    return DraftModels(dataset.kind.draft.penalties_for_few_rows, (3, 5, 10, 20, 40), forest=forest)
 
 
 def _word_parameters(dataset: Dataset, texts: list[str]) -> dict[str, Any]:

@@ -36,6 +36,9 @@ class Example:
     """This says when a group that `init` finds does not belong here. The student then decides."""
 
 
+NO_EVENT = "none"
+"""Given to `init` as the event, this says that the target is no time to an event."""
+
 _NAME = "its name in reports"
 _QUESTION = "this further question in one sentence"
 _MARGIN = "how much worse is tolerable in the metric's units"
@@ -138,6 +141,7 @@ EXAMPLES = {
         },
     ),
     "forecast": Example(files=("data/sales.csv",), need="a series"),
+    "survival": Example(generated="follow_up"),
     "text": Example(files=("data/tickets.csv",), need="text"),
     "multi-label": Example(generated="articles", need="tags"),
     "own-code": Example(

@@ -20,7 +20,7 @@ from planner.plan.data_schema import Read
 from planner.plan.draft import MARK
 from planner.record.layout import quoted
 from planner.study.drafting import editing
-from planner.study.drafting.examples import EXAMPLES, Example, Need
+from planner.study.drafting.examples import EXAMPLES, NO_EVENT, Example, Need
 from planner.study.drafting.template import FirstDraft, first_draft, flow
 
 _SCHEMA_LINE = "# yaml-language-server: $schema=plan.schema.json\n"
@@ -102,6 +102,7 @@ def adapted(
     plan: Path,
     read: Read,
     categorical: Sequence[str],
+    event: str | None = None,
 ) -> FirstDraft:
     if name == "pending":
         raise InputError(
@@ -109,17 +110,36 @@ def adapted(
             "Leave out the data file and --target, or leave out --like."
         )
     example, source = EXAMPLES[name], example_text(name)
+    # An example that brings models of its own, or asks for classes or numbers, is of another kind.
+    has_models = any(
+        key.startswith(("candidate", "baselines", "hypo", "metric")) for key in example.keeps
+    )
+    if has_models or example.need in ("classes", "two classes", "numbers", "a series"):
+        if event not in (None, NO_EVENT):
+            raise InputError(
+                f"The example {name} does not suit a time to an event.\nLeave out --like."
+            )
+        event = NO_EVENT
     if editing.has(source, "datasets"):
         drafts = {}
         for file in data:
             try:
-                drafts[file] = first_draft([file], target, plan, read, categorical, forecast=False)
+                drafts[file] = first_draft(
+                    [file], target, plan, read, categorical, forecast=False, event=event
+                )
             except PlanError as problem:
                 raise PlanError([_of_one_set(file, each) for each in problem.findings]) from None
         draft = _over_datasets(drafts, source)
     else:
         draft = first_draft(
-            data, target, plan, read, categorical, forecast=example.need == "a series"
+            data,
+            target,
+            plan,
+            read,
+            categorical,
+            forecast=example.need == "a series",
+            event=event,
+            needs_event=name == "survival",
         )
     if example.need and not _holds(draft, example.need):
         raise InputError(_lacking(name, example.need, data[0]))
@@ -164,7 +184,7 @@ def _merged(draft: FirstDraft, example: Example, source: str) -> str:
     if one_split and editing.has(text, "candidate.steps") and not editing.has(text, "datasets"):
         from planner.checks.seeds import SEEDS
 
-        if "random_forest" in editing.value(text, "candidate.steps"):
+        if "_forest" in editing.value(text, "candidate.steps"):
             text = editing.with_value(text, "candidate.seeds", flow(SEEDS))
     return text
 

@@ -53,7 +53,9 @@ def choose_splits(
 ) -> SplitChoices:
     """`columns` are those that may hold a group, and `paths` those that name images."""
     rows, target = np.arange(len(dataset.target)), data.target_name
-    possible_time, whole = next(time_columns(dataset, target), None), dataset.plain
+    possible_time = next(time_columns(dataset, target), None)
+    aspects = dataset.kind.for_dependence(dataset.target)
+    whole = dataset.under(aspects[0]) if len(aspects) == 1 else dataset.plain
     possible, is_clear = _stated_group(whole, columns, paths)
     if possible and is_clear:
         cells = {**columns, **paths}[possible.column]

@@ -37,6 +37,8 @@ class Opened:
     columns: tuple[str, ...] | None = None
     """A file that has no header is given these names."""
     missing: Markers = ()
+    event: str = ""
+    """Where the target is a time, this column says whether its event was seen."""
     further: tuple[str, ...] = ()
     """These are the other columns of a target that has a 0/1 column for each tag."""
 

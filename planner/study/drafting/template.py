@@ -42,10 +42,13 @@ def first_draft(
     categorical: Sequence[str] = (),
     *,
     forecast: bool | None = None,
+    event: str | None = None,
+    needs_event: bool = False,
 ) -> FirstDraft:
     """The draft is the blank template where there is no data.
 
     `forecast` says whether a series is drafted as one. By default the data decides.
+    So it does for `event`, the column that makes the target a time to an event.
     """
     values: dict[str, Any] = {
         "choices": None,
@@ -59,7 +62,7 @@ def first_draft(
     if data:
         if not (target or data[0].is_dir()):
             raise InputError("init has to know what to predict.\nName it with --target COLUMN.")
-        values = _fitted(data, target, plan_path, read, forecast) | {
+        values = _fitted(data, target, plan_path, read, forecast, event, needs_event) | {
             "categorical": list(categorical)
         }
     templates = Environment(
@@ -76,8 +79,9 @@ def first_draft(
         return FirstDraft(text)
     from planner.checks.missing_codes import coded_values
     from planner.study.drafting.series import as_forecast
+    from planner.study.drafting.survival import what_was_found
 
-    asked = []
+    asked = [what_was_found(values["opened"])] if choices.data.event else []
     if series := values["series"]:
         asked.append(series.question(is_drafted=series.is_forecast))
         text = as_forecast(text, series, flow) if series.is_forecast else text
@@ -94,13 +98,19 @@ def first_draft(
         len(choices.class_counts),
         bool(choices.features_of("text")),
         bool(values["images"]),
-        choices.data.positive,
+        None if choices.data.event else choices.data.positive,
         has_tags=choices.dataset.kind.has_tags,
     )
 
 
 def _fitted(
-    files: Sequence[Path], target: str | None, plan_path: Path, read: Read, forecast: bool | None
+    files: Sequence[Path],
+    target: str | None,
+    plan_path: Path,
+    read: Read,
+    forecast: bool | None,
+    event: str | None,
+    needs_event: bool,
 ) -> dict[str, Any]:
     from planner.checks.seeds import SEEDS
     from planner.data.reading.folders import FILE, SPLIT
@@ -109,6 +119,7 @@ def _fitted(
     from planner.study.drafting.parts import by_part, read_parts
     from planner.study.drafting.series import find_series
     from planner.study.drafting.splitting import REPEATS, SEED
+    from planner.study.drafting.survival import event_counts, with_event
     from planner.study.drafting.table import (
         has_identical_files,
         image_columns,
@@ -133,6 +144,8 @@ def _fitted(
     parted = is_folder and SPLIT in opened.table.frame
     paths = {name: opened.table.frame[name].to_numpy() for name in images}
     opened = without(opened, [*images, SPLIT] if parted else images)
+    if not (sealed or is_folder or opened.further):
+        opened = with_event(opened, event, required=needs_event)
     choices = choose(opened, whole.absent if whole else (), paths)
     if whole and choices.dataset.kind.has_classes:
         choices = replace(choices, data=whole.relabelled(choices.data, choices.dataset.classes))
@@ -153,6 +166,7 @@ def _fitted(
     return {
         "choices": choices,
         "series": series,
+        "outcomes": event_counts(opened) if opened.event else {},
         "kind": choices.dataset.kind,
         "models": draft_models(choices.dataset, has_images=bool(images)),
         "seeds": SEEDS,

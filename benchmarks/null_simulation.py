@@ -30,7 +30,6 @@ from planner.plan.schema import Plan
 from planner.stats.half_samples import effective_units, means_by_half
 from planner.stats.inference import ROUNDING, FoldGains, PairedRows
 from planner.stats.methods import METHODS
-from planner.targets import target_of
 
 SAVED = Path(__file__).parents[1] / "planner" / "checks" / "error_rates.csv"
 ALPHA = 0.05
@@ -86,7 +85,7 @@ def hypothesis_of(design, test, target, grouped):
         "splits": DESIGNS[design][0] | ({"group": "id"} if grouped else {}),
         "metric": {"primary": METHODS[test].metric or target.metric, "why": "It is simulated."},
         "candidate": model,
-        "baselines": {"trivial": "most_frequent" if target.classes else "mean", "strong": model},
+        "baselines": {"trivial": target.kind().usual_trivial, "strong": model},
         "test": {"method": test, "alpha": ALPHA},
         "success": {"min_gain": 0},
     }
@@ -122,7 +121,7 @@ class Layout:
         rows, grouped = population.rows, bool(population.groups) and population.declared
         self.y, self.member = target.draw(rows, random), population.members(random)
         groups = self.member if grouped else None
-        kind = target_of("classification" if target.classes else "regression", target.classes)
+        kind = target.kind()
         self.observations = Observations(self.y, kind, groups)
         times = np.arange(rows) // (rows // PERIODS) if "time" in designs else None
         table = pd.DataFrame({"x": np.arange(rows, dtype=float)})
@@ -135,6 +134,7 @@ class Layout:
                 replace(hypothesis_of(name, test, target, grouped), seed=seed)
                 for test in DESIGNS[name][1]
                 if not (grouped and METHODS[test].independent and METHODS[test].on_rows)
+                and not (kind.is_wide and METHODS[test].metric)
                 and not (test == "half_samples" and 0 < population.groups < 6)
             ]
             folds, places = tests[0].folds(data), []

@@ -9,6 +9,7 @@ import numpy as np
 import simulated_learners as learners
 
 from planner.core.predictions import FoldPrediction
+from planner.targets import target_of
 
 FEATURES, MANY_FEATURES, PERIODS = 5, 60, 60
 # A block of features has a width, and a distance between the class means in standard deviations.
@@ -26,6 +27,9 @@ class TwoClasses:
 
     def plan_data(self):
         return {"task": "classification", "positive": "yes"}
+
+    def kind(self):
+        return target_of(self.plan_data()["task"], self.classes)
 
     def draw(self, rows, random):
         return (random.permutation(rows) < self.positives * rows).astype(np.intp)
@@ -82,6 +86,28 @@ class Numbers(FourClasses):
         return -splits.mae(answers, y)
 
 
+@dataclass(frozen=True)
+class TimesToEvents(Numbers):
+    metric: str = "c_index"
+    follow_up: float = 1.6
+    """Rows are censored evenly up to this many mean lifetimes, which leaves half as events."""
+
+    trivial = staticmethod(learners.first_class)
+
+    def plan_data(self):
+        return {"task": "survival", "event": "seen", "positive": "yes"}
+
+    def draw(self, rows, random):
+        event, end = random.exponential(size=rows), random.uniform(0, self.follow_up, rows)
+        return np.column_stack([event <= end, np.minimum(event, end)])
+
+    def signal(self, y, width):
+        return 0.4 * learners.martingale(y)[:, None]
+
+    def merit(self, splits, answers, y):
+        return splits.c_index(answers, y)
+
+
 @cache
 def hungry(rows):
     """A block of many weak features, as good as one strong feature after training on `rows`."""
@@ -103,6 +129,7 @@ MARGINS = {name: USUAL[name] for name in USUAL if name != "power"} | {
 TUNED = null_and_power({"tuned": learners.tuned})
 MANY_CLASSES = null_and_power({"linear": learners.nearest_mean, "1-NN": learners.nearest_target})
 REGRESSION = null_and_power({"linear": learners.least_squares, "1-NN": learners.nearest_target})
+SURVIVAL = null_and_power({"linear": learners.linear_risk, "1-NN": learners.nearest_risk})
 CROSSING = {
     # In each, the candidate is the one that is better at the other size.
     "equal at 80%": (learners.linear, STRONG, hungry(240)),
@@ -165,6 +192,8 @@ _POPULATIONS = (
     Population("ROC-AUC", target=TwoClasses("roc_auc")),
     Population("four classes", target=FourClasses(), conditions=MANY_CLASSES),
     Population("regression", target=Numbers(), conditions=REGRESSION),
+    Population("survival", (*FOLDS, "holdout"), target=TimesToEvents(), conditions=SURVIVAL),
+    Population("survival, few events", target=TimesToEvents(follow_up=0.35), conditions=SURVIVAL),
     Population("margins", conditions=MARGINS),
     Population("rare class", target=TwoClasses("f1", positives=0.15)),
     Population("100 rows", rows=100),

@@ -19,6 +19,7 @@ class Splits:
         self.weights = self.train.astype(float)
         self.split, self.row = np.nonzero(roles == 2)
         self.sizes = np.bincount(self.split)
+        self._pairs = None
         if any(inner):
             self.inner = Splits([split for own in inner for split in own])
             self.outer_of = np.repeat(np.arange(len(inner)), [len(own) for own in inner])
@@ -48,6 +49,21 @@ class Splits:
 
     def mae(self, values, y):
         return self.total(np.abs(values - y[self.row])) / self.sizes
+
+    def c_index(self, risks, y):
+        if self._pairs is None:
+            self._pairs = self._comparable(y)
+        earlier, later = self._pairs
+        right = (np.sign(risks[earlier] - risks[later]) + 1) / 2
+        return np.bincount(self.split[earlier], right) / np.bincount(self.split[earlier])
+
+    def _comparable(self, y):
+        """The pairs are found once, since these splits always meet the same labels."""
+        found = []
+        for places in np.split(np.arange(len(self.row)), np.cumsum(self.sizes)[:-1]):
+            event, time = y[self.row[places]].T
+            found.append(places[np.argwhere((event[:, None] == 1) & (time[:, None] < time))])
+        return np.concatenate(found).T.copy()
 
 
 def training_mean(splits, y):
@@ -91,6 +107,20 @@ def least_squares(splits, x, y):
     moments = splits.weights @ (x * y[:, None])
     slopes = np.linalg.solve(products.reshape(-1, width, width), moments[:, :, None])[:, :, 0]
     return (slopes @ x.T)[splits.split, splits.row]
+
+
+def martingale(y):
+    """This is the event less the hazard so far, which at the simulated rate of 1 is the time."""
+    return y[:, 0] - y[:, 1]
+
+
+def linear_risk(splits, x, y):
+    """This is close to the first Newton step of a Cox model."""
+    return least_squares(splits, x, martingale(y))
+
+
+def nearest_risk(splits, x, y):
+    return nearest_target(splits, x, martingale(y))
 
 
 def tuned(splits, x, y):

@@ -112,6 +112,9 @@ def reproduce(
     install: Annotated[
         bool, typer.Option("--install", help="Install those without asking.")
     ] = False,
+    call_again: Annotated[
+        bool, typer.Option("--call-again", help="Call the systems anew, and compare the outputs.")
+    ] = False,
     run: RunNumber = None,
     data: DataFile = None,
     tolerance: Annotated[float, typer.Option(help="How far a fold score may differ.")] = 1e-3,
@@ -130,6 +133,7 @@ def reproduce(
                 data=data,
                 tolerance=tolerance,
                 locked_env=locked_env,
+                call_again=call_again,
                 overwrite=overwrite,
                 install=install or _ask_to_install,
                 jobs=jobs,

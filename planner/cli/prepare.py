@@ -115,7 +115,7 @@ def explore(
         bool, typer.Option("--all-rows", help="Use every row. No later run is confirmatory.")
     ] = False,
     rehearse: Annotated[
-        bool, typer.Option("--rehearse", help="Run the whole plan on shuffled targets.")
+        bool, typer.Option("--rehearse", help="Try the plan without showing a result.")
     ] = False,
     hypothesis: HypothesisOption = "main",
     jobs: Jobs = None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,11 @@ class Answer:
     """It names the class of the error, where the call failed and the plan scores failures."""
 
 
-class AnswerStore(Protocol):
+class AnswerStore:
     """A store holds answers by a digest of the function, its files and its arguments."""
 
-    answers: dict[str, Answer]
+    def __init__(self, answers: Mapping[str, Answer]) -> None:
+        self.answers = dict(answers)
 
     def add(self, answers: Mapping[str, Answer]) -> None:
-        """The answers are on the disk when this returns."""
+        self.answers.update(answers)

@@ -118,8 +118,7 @@ class Caller:
 
     def answers(self, function: Function, calls: Sequence[Call]) -> list[Answer]:
         """An answer is a failure only where the function `may_fail`."""
-        identity = _identity(function)
-        keys = [_key(identity, call) for call in calls]
+        identity, keys = _identity(function), keys_of(function, calls)
         by_key = dict(zip(keys, calls, strict=True))
         due = [key for key in by_key if not self._is_settled(key, function)]
         uses = Counter(keys if function.stored else ())
@@ -278,6 +277,12 @@ class _Worker:
             for line in lines:
                 self._replies.put(json.loads(line))
         self._replies.put(None)
+
+
+def keys_of(function: Function, calls: Iterable[Call]) -> list[str]:
+    """Two calls have one key if the function, all that it can read, and its arguments are equal."""
+    identity = _identity(function)
+    return [_key(identity, call) for call in calls]
 
 
 def _identity(function: Function) -> str:

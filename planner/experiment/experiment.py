@@ -83,6 +83,10 @@ class Experiment:
     def makes_calls(self) -> bool:
         return any(each.makes_calls for each in self.evaluations.values())
 
+    @property
+    def has_only_items(self) -> bool:
+        return all(each.task.kind.has_items for each in self.evaluations.values())
+
     def libraries(self) -> set[str]:
         return {name for each in self.evaluations.values() for name in each.libraries()}
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from planner.core.calls import Answer
+from planner.core.calls import Answer, AnswerStore
 from planner.core.digests import digest, with_lf
 from planner.core.files import write_atomically
 
@@ -68,19 +68,19 @@ def read_chain(text: bytes, origin: str) -> Chain:
     return chain
 
 
-class CallLog:
+class CallLog(AnswerStore):
     """The log starts as `chain`. It also serves the `earlier` answers, which lie elsewhere."""
 
     def __init__(
         self, path: Path, chain: Chain, earlier: Mapping[str, Answer], witness: Path | None = None
     ) -> None:
         self.path, self.chain, self._witness = path, chain, witness
-        self.answers = {**earlier, **chain.answers}
+        super().__init__({**earlier, **chain.answers})
         write_atomically(path, chain.text())
 
     def add(self, answers: Mapping[str, Answer]) -> None:
         # First in memory, so that after an interrupt the record knows of all that is on the disk.
-        self.answers.update(answers)
+        super().add(answers)
         lines = [self.chain.add(key, answer) for key, answer in answers.items()]
         with self.path.open("r+b") as file:
             file.seek(0, os.SEEK_END)

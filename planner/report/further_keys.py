@@ -61,6 +61,8 @@ def _sentence(field: str, value: Any) -> str:
     shown = [str(each) for each in value] if isinstance(value, list | tuple) else spell(value)
     if field == "metric.higher_is_better":
         shown = "higher" if value else "lower"
+    if field == "metric.judge":
+        shown = "calls" if value else "does not call"
     section, _, name = field.rpartition(".")
     codes = [f"page.key.{field}", f"page.key.{section}.*"]
     if section == "data.read":

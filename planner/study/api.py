@@ -146,7 +146,10 @@ class Study:
         cluster: str | None = None,
         progress: Progress | None = None,
     ) -> results.CommandResult:
-        """Run the whole draft on shuffled targets, to catch crashes without showing a result."""
+        """Run the whole draft on shuffled targets, to catch crashes without showing a result.
+
+        A plan of items runs on a few development items, and its calls are counted.
+        """
         from planner.study.commands.explore import rehearse
         from planner.study.running.evaluate import FitSettings
 
@@ -519,11 +522,13 @@ class Study:
         locked_env: bool = False,
         install: bool | Callable[[Sequence[str]], bool] = False,
         overwrite: bool = False,
+        call_again: bool = False,
     ) -> ReproduceResult:
         """Refit and compare. `run_code` allows the student's code, or is asked with its files.
 
         `locked_env` refits under the run's Python and library versions. `install` allows fetching
-        those, or is asked with their names.
+        those, or is asked with their names. Stored outputs for items are scored again, unless
+        `call_again` has every system and judge called anew.
         """
         from planner.study.commands.reproduce import reproduce
         from planner.study.running.evaluate import FitSettings
@@ -539,6 +544,7 @@ class Study:
                 tolerance=tolerance,
                 locked_env=locked_env,
                 install=install,
+                call_again=call_again,
                 overwrite=overwrite,
             )
         )

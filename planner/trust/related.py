@@ -95,6 +95,9 @@ def changed_since_lost(history: History, name: str, *, amended: bool) -> Iterato
         if amended or set_back:
             outcome = f"the verdict {words(other.verdict)}" if other.verdict else "results"
             yield say("reason.lost_run", outcome=outcome, version=other.version)
+    hypothesis = history.lock.experiment.hypotheses.get(name)
+    if hypothesis and hypothesis.makes_calls and any(other.verdict is None for other in same):
+        yield say("reason.called_before")
     ends = history.all(RunFinished)
     ours = ends[0].verdict_of(name) if ends else None
     if amended or not ours:

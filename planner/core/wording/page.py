@@ -146,5 +146,13 @@ WORDING: Wording = {
     "page.key.data.group_noun": "A group is one {value}.",
     "page.key.data.time_noun": "A step in time is one {value}.",
     "page.key.data.unit": "The target's unit is {value}.",
+    "page.key.concurrency": "The {name} gets up to {value} calls at a time.",
+    "page.key.retries": "A call of the {name} is tried again up to {value} times.",
+    "page.key.on_failure": "A call of the {name} that still fails counts as no answer.",
+    "page.key.metric.judge": "That function {value} a model as its judge.",
+    "page.key.metric.files": "The metric comes with {value}.",
+    "page.key.metric.concurrency": "The judge gets up to {value} calls at a time.",
+    "page.key.metric.retries": "A call of the judge is tried again up to {value} times.",
+    "page.key.metric.on_failure": "Where the judge still fails, the output gets {value}.",
     "page.key.files": "The {name} comes with {value}.",
 }

@@ -38,6 +38,8 @@ WORDING: Wording = {
     "reason.same_plan": "The same plan was {status} when it was run as {study:quoted}.",
     "reason.lost_run": "This study had {outcome} under lock version {version}, in a run that its "
     "ledger does not show, and the plan then changed.",
+    "reason.called_before": "An unfinished run of the same plan, which the ledger does not show, "
+    "had already made calls.",
     "reason.other_verdict": "An earlier run of the same plan had the verdict {verdict}.",
     "reason.released_before": "The sealed labels had been released {times:,} time{times:plural} "
     "before, for another lock or other predictions.",

@@ -160,6 +160,10 @@ class ReproduceResult(PublicRunResult):
     not_matched: tuple[str, ...] = ()
     """A locked environment lacked these parts of the original run's."""
     likely_causes: tuple[str, ...] = ()
+    called_again: bool = False
+    """Unless it is true, the stored outputs for items were scored, and no system was called."""
+    differing_outputs: tuple[dict[str, Any], ...] = ()
+    """For each system that was called again, `differing` of its `outputs` are not those stored."""
     todays_rules: tuple[str, ...] = ()
     """These say where today's rules judge the stored predictions otherwise than the study's own."""
     _changed_verdicts: dict[str, tuple[VerdictWord, VerdictWord]]

@@ -79,11 +79,30 @@ class KeyResult(FileResult):
     """It is true if the private key has a passphrase."""
 
 
+@dataclass(frozen=True)
+class RehearsedItems:
+    items: int
+    """So many development items were tried. Without any, the functions were only loaded."""
+    of_systems: int
+    """The run will make so many calls of systems, and at most `of_judges` more."""
+    of_judges: int
+    seconds: float = 0.0
+    """The run would take this long at the rehearsal's pace."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def calls(self) -> int:
+        return self.of_systems + self.of_judges
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class RehearsalResult(CommandResult):
+    calls: int = 0
+    """The run will make at most so many calls for items."""
     _state: StudyState
     _fits: int
     _failures: tuple[str, ...]
+    _items: RehearsedItems | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -13,7 +13,7 @@ from planner.core.verdict import VerdictWord
 from planner.core.words import counted, inline, words
 from planner.record.layout import quoted
 from planner.report.beside_verdict import RELATED, accepted_text, related_line
-from planner.report.results import exchange
+from planner.report.results import calls, exchange
 from planner.report.results.findings import design_tables, findings_text, how_to_accept, tally
 from planner.report.results.lines import listed, locked_versions, paragraphs, verdict_in_scope
 from planner.report.results.next_step import next_step, options_for, submit_options
@@ -76,7 +76,10 @@ def rehearse(result: RehearsalResult) -> CommandResult:
     failed = result._failures
     text = paragraphs(
         f"The whole plan ran on shuffled targets ({result._fits:,} fits). "
-        "Its scores mean nothing, and are neither shown nor kept.",
+        "Its scores mean nothing, and are neither shown nor kept."
+        if result._fits or not result._items
+        else "",
+        calls.rehearsed(result._items) if result._items else "",
         f"Settings that failed in a fold: {len(failed)}. The first: {failed[0]}" if failed else "",
     )
     return result.worded(text, _after_fitting(result._state))
@@ -250,7 +253,8 @@ def verify(result: VerifyResult) -> VerifyResult:
         "\n  ".join(["Checked:", *result.checked]),
         "\n  ".join(["Could not check:", *result.not_checked]),
     )
-    refit = f"Refit it: {state.layout.command('reproduce')}"
+    verb = "Score it again" if state.lock.experiment.has_only_items else "Refit it"
+    refit = f"{verb}: {state.layout.command('reproduce')}"
     return result.worded(text, refit if state.finished_runs else next_step(state))
 
 
@@ -268,6 +272,7 @@ def reproduce(result: ReproduceResult) -> ReproduceResult:
     ]
     text = paragraphs(
         _refit_outcome(result),
+        calls.reproduced(result),
         _refit_verdicts(result._run),
         accepted_text(result.accepted),
         "\n  ".join(["Folds that differ:", *lines[:_MOST_LISTED], *more]) if lines else "",
@@ -277,7 +282,7 @@ def reproduce(result: ReproduceResult) -> ReproduceResult:
         f"Pinned requirements of the original run: {result.requirements}",
     )
     step = f"Read the report: {result.report}"
-    if result.outcome != "identical" and not result.locked_env:
+    if result.outcome != "identical" and not (result.locked_env or result.called_again):
         step += "\nTo refit under the original Python and libraries, add --locked-env."
     return result.worded(text, step)
 
@@ -424,6 +429,9 @@ def _deviations(state: StudyState) -> str:
 
 def _refit_outcome(result: ReproduceResult) -> str:
     within = f"within {result.tolerance:g} (as a share, for scores above 1)"
+    if result.outcome == "identical" and result._run.lock.experiment.has_only_items:
+        what = "output" if result.called_again else "score"
+        return f"Identical: every {what} of run {result.run} came again."
     if result.outcome == "identical":
         return f"Identical: every prediction of run {result.run} came again."
     if result.outcome == "same_verdict":

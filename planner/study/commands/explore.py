@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,10 @@ from planner.checks.cost import past_the_limit
 from planner.core.descriptions import MAIN
 from planner.core.digests import digest
 from planner.core.errors import InputError, PlanError
-from planner.core.folds import Folds
+from planner.core.folds import Folds, OuterFold, Split
 from planner.data.dataset import Dataset
 from planner.data.redaction import Redactor
+from planner.execute.caller import Caller
 from planner.experiment.compile import compile_plan
 from planner.experiment.hypothesis import Hypothesis
 from planner.plan import yaml_text
@@ -29,17 +31,21 @@ from planner.report.results.public_run import (
     PublicRunResult,
     public_result,
 )
-from planner.report.results.types import RehearsalResult
+from planner.report.results.types import RehearsalResult, RehearsedItems
 from planner.study.arguments import Chosen
 from planner.study.locking.preparing import Splitter, prepare
 from planner.study.looks.row_matching import RowMatcher
 from planner.study.running.evaluate import FitSettings, evaluate
 from planner.study.running.evaluation import Evaluation
+from planner.study.running.item_calls import ItemCalls, count_calls
+from planner.study.running.stored_answers import cached_log
 from planner.study.state import state_of
 from planner.study.stored_reports import store_report
 from planner.study.workspace import Workspace
 from planner.trust.looks import results_exist
 from planner.trust.results import EvaluationResult, HypothesisResult, RunResult, Tables
+
+_ITEMS_TO_REHEARSE = 10
 
 
 def explore(
@@ -57,7 +63,8 @@ def explore(
         event = _announce(record, every, "all_rows" if all_rows else "development_rows", seen)
         began = time.perf_counter()
         redactor = Redactor(each.dataset for each in every)
-        evaluated = evaluate(every, settings, settings.cache_in(space.layout), redactor)
+        answers = cached_log(space.layout) if draft.experiment.makes_calls else None
+        evaluated = evaluate(every, settings, settings.cache_in(space.layout), redactor, answers)
         fits, judged = evaluated.fits, evaluated.judge()
         verdicts = draft.experiment.conclude({key: verdict for key, (_, verdict) in judged.items()})
         rows = "all rows" if all_rows else "development rows"
@@ -118,16 +125,59 @@ def _planned_folds(_: str, hypothesis: Hypothesis, dataset: Dataset) -> Folds:
 
 
 def rehearse(space: Workspace, settings: FitSettings) -> RehearsalResult:
-    every = _draft_evaluations(space, _planned_folds, fitted=None)
-    shuffled = [_shuffled(each) for each in every.values()]
+    every = list(_draft_evaluations(space, _planned_folds, fitted=None).values())
+    shuffled = [_shuffled(each) for each in every if not each.dataset.items]
+    logs, of_items = [], None
     with space.writing(locked=False) as record:
-        _announce(record, shuffled, "shuffled_targets", {})
-        evaluated = evaluate(shuffled, settings)
-        evaluated.judge()  # Judging can fail too, and a rehearsal is there to show that.
-        logs = [log for fitted in evaluated.fits.values() for log in fitted.logs.values()]
+        if shuffled:
+            _announce(record, shuffled, "shuffled_targets", {})
+            evaluated = evaluate(shuffled, settings)
+            evaluated.judge()  # Judging can fail too, and a rehearsal is there to show that.
+            logs = [log for fitted in evaluated.fits.values() for log in fitted.logs.values()]
+        if len(shuffled) < len(every):
+            of_items = _rehearse_items(space, record, every, settings)
         failed = [f.message for log in logs for choice in log.every_choice for f in choice.failures]
-        count = sum(log.fits for log in logs)
-        return RehearsalResult(_state=state_of(record), _fits=count, _failures=tuple(failed))
+        return RehearsalResult(
+            calls=of_items.calls if of_items else 0,
+            _state=state_of(record),
+            _fits=sum(log.fits for log in logs),
+            _failures=tuple(failed),
+            _items=of_items,
+        )
+
+
+def _rehearse_items(
+    space: Workspace, record: WritableRecord, every: list[Evaluation], settings: FitSettings
+) -> RehearsedItems:
+    """An output shows how a system does, whatever is shuffled, so no test item is used."""
+    tested = [RowMatcher(each.dataset).describe(each.folds.tested_rows) for each in every]
+    planned = {each.key: each for each in every if each.dataset.items}
+    trials = []
+    for each in planned.values():
+        matcher, rows = RowMatcher(each.dataset), each.hypothesis.task.divide(each.dataset)
+        spared = np.logical_or.reduce([matcher.matches(seen) for seen in tested])
+        free = rows.development[~spared[rows.development]][:_ITEMS_TO_REHEARSE]
+        if len(free):
+            trials.append(replace(each, folds=Folds((OuterFold(0, Split(free[:0], free), ()),))))
+            continue
+        with closing(Caller()) as caller:
+            ItemCalls(each, caller).load()
+    calls, judged = count_calls(planned.values())
+    if not trials:
+        return RehearsedItems(0, calls, judged)
+    seen = {each.key: RowMatcher(each.dataset).describe(each.folds.used_rows) for each in trials}
+    _spare_locked_rows(space, record, seen.values())
+    _announce(record, trials, "development_rows", seen)
+    evaluated = evaluate(trials, settings, answers=cached_log(space.layout))
+    evaluated.judge()
+    seconds, notes = 0.0, []
+    for each in trials:
+        scale = len(planned[each.key].folds.tested_rows) / len(each.folds.tested_rows)
+        for log in evaluated.fits[each.key].logs.values():
+            seconds += scale * log.seconds
+            notes += log.notes
+    items = sum(len(each.folds.tested_rows) for each in trials)
+    return RehearsedItems(items, calls, judged, seconds, tuple(notes))
 
 
 def _shuffled(evaluation: Evaluation) -> Evaluation:

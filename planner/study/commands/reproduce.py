@@ -5,18 +5,22 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from planner.core.calls import AnswerStore
 from planner.core.descriptions import MAIN
 from planner.core.errors import InputError
+from planner.core.items import Outputs, as_json
 from planner.core.predictions import EachSeed, FoldPrediction, Predictions
 from planner.core.verdict import Verdict
 from planner.data.dataset import Dataset
+from planner.learners.learner import Learner
 from planner.measures.own import OwnScores
 from planner.record import contents, tables
 from planner.record.events import RunStarted
 from planner.record.lock import Lock
 from planner.record.machine import installed_versions
+from planner.record.outputs import decode_outputs
 from planner.record.seen import SeenRows
 from planner.record.store import Record
 from planner.report.formats.html import checksum_matches
@@ -34,14 +38,21 @@ from planner.study.running.evaluate import FitSettings, evaluate
 from planner.study.running.evaluation import Evaluation, locked_evaluations
 from planner.study.running.judging import Fitted
 from planner.study.running.locked_env import LockedEnvironment
+from planner.study.running.stored_answers import stored_answers
 from planner.study.stored_reports import store_report
 from planner.study.stored_runs import chosen_run, gather
 from planner.study.workspace import Workspace, dataset_of
 from planner.trust.results import EvaluationResult, RunResult
 from planner.trust.state import FinishedRun
 
-Refitted = tuple[dict[str, tuple[Predictions, Verdict]], dict[str, str], list[dict[str, Any]]]
-"""A refit gives each evaluation's results, its library versions and the half folds that differ."""
+
+class Refitted(NamedTuple):
+    judged: dict[str, tuple[Predictions, Verdict]]
+    versions: dict[str, str]
+    halves: list[dict[str, Any]]
+    """These are the folds within halves that differ."""
+    outputs: list[dict[str, Any]]
+    """These count the outputs that differ, for each system that was called again."""
 
 
 def reproduce(
@@ -55,6 +66,7 @@ def reproduce(
     locked_env: bool = False,
     install: Consent = False,
     overwrite: bool = False,
+    call_again: bool = False,
 ) -> ReproduceResult:
     if locked_env and settings.cluster:
         raise InputError("A cluster's workers have their own libraries.\nLeave out --cluster.")
@@ -68,6 +80,8 @@ def reproduce(
             f"Run it, or name an earlier run with --run {chosen.number}."
         )
     lock = chosen.lock
+    if call_again and not lock.experiment.makes_calls:
+        raise InputError("This study calls no system and no judge.\nLeave out --call-again.")
     present = space.locked_data(record, lock, data)
     # Data that differs here may be the locked data there: a release can change a generator.
     datasets = {key: dataset_of(d) for key, d in present.items() if d.absent or not locked_env}
@@ -75,7 +89,7 @@ def reproduce(
     for path, stated in lock.content.code.items():
         archived = record.layout.path(contents.code_name(path, stated))
         code.append(f"{path} (archived as {record.layout.relative(archived)})")
-    if lock.experiment.runs_code and not agrees(run_code, code):
+    if _runs_code(lock, call_again) and not agrees(run_code, code):
         raise InputError(
             f"Nothing was refitted, since that runs the student's own code: {', '.join(code)}.\n"
             "Once you have read it, allow that with --run-code."
@@ -87,10 +101,16 @@ def reproduce(
         environment = _agreed_environment(lock, chosen.started, install)
         refused, paths = environment.refused, [p and str(p.absolute()) for p in (space.given, data)]
         with environment.made():
-            request = {"paths": paths, "run": chosen.number, "jobs": settings.jobs}
-            judged, versions, halves = environment.call(_refit_there, request, settings.progress)
+            request = {
+                "paths": paths,
+                "run": chosen.number,
+                "jobs": settings.jobs,
+                "call_again": call_again,
+            }
+            refitted = environment.call(_refit_there, request, settings.progress)
     else:
-        judged, versions, halves = _refit(record, chosen, datasets, settings)
+        refitted = _refit(record, chosen, datasets, settings, call_again)
+    judged, versions, halves, outputs = refitted
     verdicts = lock.experiment.conclude({key: verdict for key, (_, verdict) in judged.items()})
     original = gather(record, chosen.number, ())
     refit = original.refitted(verdicts, {key: made for key, (made, _) in judged.items()})
@@ -104,7 +124,14 @@ def reproduce(
         report = store_report(record, report, original, overwrite=overwrite)
     result = _compared(original, refit, halves, versions, tolerance, report, requirements)
     changed = changed_verdicts(record, lock, chosen.number, datasets, run_code=True)
-    result = replace(result, todays_rules=tuple(changed))
+    result = replace(
+        result,
+        todays_rules=tuple(changed),
+        called_again=call_again,
+        differing_outputs=tuple(outputs),
+    )
+    if result.outcome == "identical" and any(each["differing"] for each in outputs):
+        result = replace(result, outcome="same_verdict")
     if not locked_env:
         return result
     lacking = [
@@ -114,6 +141,18 @@ def reproduce(
     ]
     lacking += [f"{name!r}: no plain name and version, so it was not installed" for name in refused]
     return replace(result, locked_env=True, not_matched=tuple(lacking))
+
+
+def _runs_code(lock: Lock, call_again: bool) -> bool:
+    """Stored outputs, and a judge's stored answers, are scored without their code."""
+    for each in lock.experiment.evaluations.values():
+        metric = each.metric
+        if call_again or not each.task.kind.has_items:
+            if metric.code or any(any(learner.entries()) for learner in each.stated):
+                return True
+        elif metric.total or (metric.code and not metric.judge):
+            return True
+    return False
 
 
 def _is_current(report: Path, run: RunResult) -> bool:
@@ -148,16 +187,51 @@ def _agreed_environment(lock: Lock, started: RunStarted, install: Consent) -> Lo
 
 
 def _refit(
-    record: Record, run: FinishedRun, datasets: Mapping[str, Dataset], settings: FitSettings
+    record: Record,
+    run: FinishedRun,
+    datasets: Mapping[str, Dataset],
+    settings: FitSettings,
+    call_again: bool,
 ) -> Refitted:
     every = locked_evaluations(record, run.lock, datasets, run.started.seq)
-    evaluated = evaluate(every, settings)
+    stored, answers = {}, None
+    for index, each in enumerate(every):
+        if each.dataset.items:
+            name = contents.outputs_name(run.number, each.key)
+            stored[each.key] = contents.read_outputs(record, name)
+            anew = {learner.key for learner in _called(each)} if call_again else set()
+            kept = {model: own for model, own in stored[each.key].items() if model not in anew}
+            every[index] = replace(each, outputs=kept)
+    if not call_again:
+        answers = AnswerStore(stored_answers(record, before=run.number + 1))
+    evaluated = evaluate(every, settings, answers=answers, may_call=call_again)
     judged = evaluated.judge(run.number)
     halves: list[dict[str, Any]] = []
+    outputs: list[dict[str, Any]] = []
     for each in every:
+        if call_again and each.key in stored:
+            outputs += _differing_outputs(each, stored[each.key], evaluated.fits[each.key])
         if each.folds.halves:
             halves += _differing_halves(record, run.number, each, evaluated.fits[each.key])
-    return judged, installed_versions(run.started.environment.versions), halves
+    return Refitted(judged, installed_versions(run.started.environment.versions), halves, outputs)
+
+
+def _called(evaluation: Evaluation) -> list[Learner]:
+    return [learner for learner in evaluation.hypothesis.learners if learner.model.call]
+
+
+def _differing_outputs(
+    evaluation: Evaluation, stored: Mapping[str, Outputs], fitted: Fitted
+) -> Iterator[dict[str, Any]]:
+    again = decode_outputs(fitted.outputs)
+    for learner in _called(evaluation):
+        differs = [
+            as_json(was) != as_json(now)
+            for row, samples in stored[learner.key].items()
+            for was, now in zip(samples, again[learner.key][row], strict=True)
+        ]
+        where = {"evaluation": evaluation.key, "model": learner.key}
+        yield where | {"differing": sum(differs), "outputs": len(differs)}
 
 
 def _differing_halves(
@@ -185,7 +259,11 @@ def _differing_halves(
 
 
 def _refit_there(
-    paths: Sequence[str], run: int, jobs: int | None, progress: Callable[[int, int], None]
+    paths: Sequence[str],
+    run: int,
+    jobs: int | None,
+    call_again: bool,
+    progress: Callable[[int, int], None],
 ) -> Refitted:
     """Runs in the locked environment. `paths` are the study's, and the data's if one is given."""
     space, data = Workspace(Path(paths[0])), Path(paths[1]) if paths[1] else None
@@ -193,7 +271,9 @@ def _refit_there(
     chosen = chosen_run(record, run)
     present = space.locked_data(record, chosen.lock, data)
     datasets = {key: dataset_of(each) for key, each in present.items()}
-    return _refit(record, chosen, datasets, FitSettings(jobs, None, progress, cache=False))
+    return _refit(
+        record, chosen, datasets, FitSettings(jobs, None, progress, cache=False), call_again
+    )
 
 
 def _compared(

@@ -1,6 +1,6 @@
 """The systems of one evaluation of items are called here, and so is its own metric."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from planner.core.errors import FitError, PlanError
@@ -9,7 +9,7 @@ from planner.core.message import say
 from planner.core.predictions import FoldChoice, ModelLog
 from planner.data.outputs import supplied_outputs
 from planner.execute.call_worker import Function
-from planner.execute.caller import Call, Caller
+from planner.execute.caller import Call, Caller, keys_of
 from planner.experiment.counting import scorers_of
 from planner.learners.call import RETRIES
 from planner.learners.learner import Learner
@@ -17,6 +17,17 @@ from planner.record.student_code import files_for
 from planner.study.running.evaluation import Evaluation
 
 _ITEMS_TO_TRY = 5
+
+
+def count_calls(evaluations: Iterable[Evaluation]) -> tuple[int, int]:
+    """Count the distinct calls of the systems, and the most that a judge adds."""
+    systems, judges = set[str](), 0
+    for evaluation in evaluations:
+        calls = ItemCalls(evaluation, Caller())
+        own = calls.keys()
+        systems.update(own)
+        judges += calls.total - len(own)
+    return len(systems), judges
 
 
 class ItemCalls:
@@ -52,6 +63,13 @@ class ItemCalls:
             calls += calls + sum(len(o) for own in self._at_hand.values() for o in own.values())
         return calls
 
+    def keys(self) -> list[str]:
+        """Hypotheses that share a system share these keys of its calls."""
+        keys = []
+        for key, system in self._systems.items():
+            keys += keys_of(system, self._calls(self._hypothesis.learner(key)))
+        return keys
+
     def load(self) -> None:
         for function in filter(None, (*self._systems.values(), self._metric)):
             self._caller.load(function)
@@ -70,12 +88,12 @@ class ItemCalls:
     def outputs(self, learner: Learner) -> Outputs:
         if learner.key not in self._systems:
             return self._at_hand[learner.key]
-        system, samples = self._systems[learner.key], range(learner.model.samples or 1)
-        places = [(row, sample) for row in self._rows for sample in samples]
-        calls = [self._call(learner, row, sample) for row, sample in places]
+        system, calls = self._systems[learner.key], self._calls(learner)
         outputs: Outputs = {row: [] for row in self._rows}
         failed = 0
-        for (row, _), answer in zip(places, self._caller.answers(system, calls), strict=True):
+        for row, answer in zip(
+            calls.values(), self._caller.answers(system, list(calls)), strict=True
+        ):
             self._seconds[learner.key] += answer.seconds / system.concurrency
             lost = bool(
                 answer.failure or (system.may_fail and self._unfit(learner, row, answer.output))
@@ -153,6 +171,11 @@ class ItemCalls:
             stored=bool(metric.judge),
             gives_numbers=True,
         )
+
+    def _calls(self, learner: Learner) -> dict[Call, int]:
+        """Give the row of each of a system's calls."""
+        samples = range(learner.model.samples or 1)
+        return {self._call(learner, row, n): row for row in self._rows for n in samples}
 
     def _call(self, learner: Learner, row: int, sample: int) -> Call:
         features = learner.model.features and learner.features(self.evaluation.dataset.features)

@@ -88,7 +88,7 @@ def _declare_loss(record: WritableRecord, run: int, name: str, why: Explanation 
         raise RecordError(
             f"{layout.relative(layout.path(name))} is missing or was changed. It held the answers "
             f"that run {run} got, and calling again would give them a second chance.\n"
-            "Restore it, or go on with a major deviation: "
+            "Restore it; git does not carry it. Or go on with a major deviation: "
             f"{layout.command('run', '--deviate REASON')}"
         )
     event = Declared(

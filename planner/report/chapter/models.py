@@ -33,6 +33,7 @@ _ROLES = {
 }
 _PLACES = ("code", "model", "revision", "device")
 """These parameters can be paths, or say only where something ran."""
+_SCALES = {"log_uniform": " on a logarithmic scale", "integers": " in whole numbers"}
 _RANGES = {
     "uniform": "uniformly between {} and {}",
     "log_uniform": "log-uniformly between {} and {}",
@@ -299,10 +300,21 @@ def _search(learner: Learner, name: str) -> str:
     tune = learner.model.tune
     if not tune:
         return ""
-    each = [f"{setting_term(learner, key)} was {_among(values)}" for key, values in tune.items()]
+    each = []
+    for key, values in tune.items():
+        among = _among(values, guided=bool(learner.proposals))
+        each.append(f"{setting_term(learner, key)} was {among}")
     if len(each) > 1:
         each[-1] = f"and {each[-1]}"
     said = f"For {name}, {'; '.join(each)}."
+    if learner.proposals:
+        return (
+            f"{said} In each training set, the tree-structured Parzen estimator"
+            f"{cite('bergstra2011')} of Optuna{cite('akiba2019')} made "
+            f"{number(learner.budget, 'trial')}. It drew "
+            f"{number(learner.budget - learner.proposals, 'setting')} at random, and proposed each "
+            "further one from the inner scores of those before it."
+        )
     if learner.model.search:
         tried = number(learner.budget, "setting")
         return f"{said} A random search{cite('bergstra2012')} tried {tried}."
@@ -311,8 +323,11 @@ def _search(learner: Learner, name: str) -> str:
     return said
 
 
-def _among(values: Sequence[Any] | dict[str, Any]) -> str:
+def _among(values: Sequence[Any] | dict[str, Any], *, guided: bool) -> str:
     if isinstance(values, dict):
         ((kind, ends),) = values.items()
+        if guided:
+            low, high = map(value_term, ends)
+            return f"searched from {low} to {high}{_SCALES.get(kind, '')}"
         return "drawn " + _RANGES[kind].format(*map(value_term, ends))
     return f"{'chosen from' if len(values) > 1 else 'set to'} {listing(map(value_term, values))}"

@@ -13,6 +13,7 @@ _CODES = {
     _ON_RANKS: "note.gain_on_ranks",
     "is approximate. With unstable learners": "caveat.approximate",
     "A slice's interval covers the choice of its rows only": "caveat.slices",
+    "The p-value tests for no difference at all": "caveat.by_the_interval",
     "treats folds as independent": "caveat.independent_folds",
     "were supplied in the column": "caveat.supplied",
     "A holdout compares these fitted models": "caveat.holdout",

@@ -36,6 +36,7 @@ KINDS = {
         {"splits.repeats": 1, **RANKED, "hypotheses.held_out": OTHER_DESIGN},
         {},
     ),
+    "many-classes": ("many-classes", {"metric.secondary": ["roc_auc"], **QUICK}, {}),
     "many-datasets": ("many-datasets", {"splits.folds": 3}, {}),
     "grouped": ("grouped", {"splits.repeats": 1, "splits.folds": 3, **VISITS}, {}),
     "time": ("time", {"data.unit": "items", "data.time_noun": "day"}, {}),

@@ -150,7 +150,7 @@ _FINDINGS: Wording = {
     "finding.superiority.reached": Forms(
         "{ours} did better than {theirs}",
         thesis="the {metric} of {ours} was significantly {better} than that of {theirs}, and "
-        "the gain reached the required {least}",
+        "the gain reached the required minimum of {least}",
     ),
     "finding.superiority.worse": Forms(
         "{ours} did worse than {theirs}",
@@ -159,12 +159,12 @@ _FINDINGS: Wording = {
     "finding.superiority.too_small": Forms(
         "{ours} did better than {theirs}, but not{minimum}",
         thesis="the {metric} of {ours} was significantly {better} than that of {theirs}, but "
-        "by less than the required {least}",
+        "by less than the required minimum of {least}",
     ),
     "finding.superiority.short": Forms(
         "{ours} did better than {theirs}, but was not shown to do so{minimum}",
         thesis="the {metric} of {ours} was significantly {better} than that of {theirs}, but "
-        "the gain was not shown to reach the required {least}",
+        "the gain was not shown to reach the required minimum of {least}",
     ),
     "finding.superiority.failed": Forms(
         "{ours} did not beat {theirs}{minimum}",

@@ -154,7 +154,7 @@ def criterion(result: HypothesisResult) -> list[str]:
         subject = "it" if rule.claim == "superiority" else "the candidate"
         needs.append(f"{subject} {formal(trivial_condition(alpha, metric))}")
     if "slices" in clauses:
-        needs.append(formal(slice_condition(rule, alpha, metric)))
+        needs.append(Writer(result).in_own_terms(slice_condition(rule, alpha, metric)))
     otherwise = say("success.otherwise")
     if len(needs) > 1:
         needs = [f"({letter}) {need}" for letter, need in zip("abc", needs, strict=False)]

@@ -137,8 +137,10 @@ class Diagnostics(Writer):
         pairs = Counter(zip(truth[wrong], made.predicted[wrong], strict=True))
         (actual, answer), count = pairs.most_common(1)[0]
         said = "no answer" if answer == NO_ANSWER else named(observations.classes[int(answer)])
+        is_tied = list(pairs.values()).count(count) > 1
+        error = "one of the commonest errors" if is_tied else "the commonest error"
         return (
-            f"no error of {self.name(key)} was more common than giving {said} for "
+            f"{error} of {self.name(key)} was to give {said} for "
             f"{named(observations.classes[int(actual)])} ({counted(count, 'prediction')})"
         )
 
@@ -156,11 +158,23 @@ class Diagnostics(Writer):
                     f"{self.name(key)} found {percent(recall)} of the positive observations at a "
                     f"false-positive rate of {percent(alarms)}"
                 )
+        made = pooled(evaluation, "candidate")
+        if not evaluation.observations.kind.is_binary and gives_labels(made):
+            truth, classes = (
+                evaluation.observations.truth[made.rows],
+                evaluation.observations.classes,
+            )
+            recalls = sorted(((made.predicted[truth == n] == n).mean(), int(n)) for n in set(truth))
+            low, high = (
+                f"{percent(recall)} for {named(classes[n])}"
+                for recall, n in (recalls[0], recalls[-1])
+            )
+            points.append(f"the recall of {self.ours} ranged from {low} to {high}")
         where = f"the ROC and precision–recall curves ({self.see(figure)})"
         if not points:
             yield f"The trade-off between the two kinds of error is traced by {where}.", [figure]
         elif new := self.once(*points):
-            yield f"As marked on {where}, {', and '.join(new)}.", [figure]
+            yield f"With the decisions that are marked on {where}, {', and '.join(new)}.", [figure]
 
     def risk(self) -> Iterator[Said]:
         evaluation = self.result.first

@@ -65,8 +65,8 @@ def low_power(result: HypothesisResult) -> str:
         beside = f", beside {limit} of {writer.amount(rule.margin or rule.min_gain or 0)}"
     width = writer.amount(float(f"{high - low:.2g}"))
     return (
-        f"The study had too little power to decide between {writer.ours} and {writer.theirs}: "
-        f"the CI of the gain was about {width} wide{beside}."
+        f"The study had too little power to settle how {writer.ours} compares with "
+        f"{writer.theirs}: the CI of the gain was about {width} wide{beside}."
     )
 
 

@@ -119,7 +119,7 @@ def standing_paragraph(run: RunResult) -> str:
     return sentences(
         *said,
         *_deviations(run),
-        *_other_runs(run),
+        *dict.fromkeys(_other_runs(run)),
         *_other_plans(runs),
         *_unrecorded(run),
         *_reasons(runs),

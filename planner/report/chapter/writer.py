@@ -106,6 +106,7 @@ class Writer:
             "metric": self.verdict.metric_label,
             "least": least,
             "minimum": say("finding.minimum", least=least) if rule.min_gain else "",
+            "drop": self.amount(rule.max_slice_drop or 0),
             "margin": self.amount(rule.margin or 0),
         }
         return formal(say(message.code, **{**message.args, **terms}))

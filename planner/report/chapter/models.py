@@ -117,7 +117,7 @@ def _made(model: _Model) -> str:
     if learner.role != "ablation":
         return described(learner, model.subject, model.result)
     kept = {step.label for step in learner.steps}
-    gone = [_step(candidate, step) for step in candidate.steps if step.label not in kept]
+    gone = [_stage(candidate, s, model.result) for s in candidate.steps if s.label not in kept]
     if dropped := learner.dropped_features:
         gone.append(f"the {inflected(len(dropped), 'feature')} {listing(map(named, dropped))}")
     return f"{model.subject} was the candidate without {listing(gone)}, and was trained afresh."
@@ -160,13 +160,14 @@ def _features(learner: Learner) -> str:
 def _preparation(learner: Learner, result: HypothesisResult) -> str:
     """This follows the words "prepared by", and is empty where no step comes before the last."""
     preparing = learner.steps[:-1]
-    stages = [
-        _tabular(learner, step, result) or _embed(step, result) or _step(learner, step)
-        for step in preparing
-    ]
+    stages = [_stage(learner, step, result) for step in preparing]
     if len(stages) > 1 and any(step.columns for step in preparing):
         return f"{'; '.join(stages[:-1])}; and {stages[-1]}"
     return ", followed by ".join(stages)
+
+
+def _stage(learner: Learner, step: Step, result: HypothesisResult) -> str:
+    return _tabular(learner, step, result) or _embed(step, result) or _step(learner, step)
 
 
 @singledispatch

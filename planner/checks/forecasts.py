@@ -28,7 +28,7 @@ def recent_targets(context: DataContext) -> Iterator[Finding]:
 
 def _holds(distance: int | None) -> str:
     if distance is None:
-        return "a rolling mean, a difference or another sum of targets"
+        return "a rolling mean or another summary of targets"
     if distance == 0:
         return "the row's own target"
     return f"the target {counted(abs(distance), 'time')} {'earlier' if distance > 0 else 'later'}"

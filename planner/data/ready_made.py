@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from planner.core.forecast import NO_ROW
@@ -16,6 +17,7 @@ Floats = NDArray[np.float64]
 
 _FEWEST_ROWS, _MOST_ROWS = 20, 2_000
 _FURTHEST_BACK, _FURTHEST_AHEAD = 400, 15
+_WIDTHS, _ROWS_FOR_WINDOWS = (*range(2, 32), 48, 52, 56, 60), 200
 _UNEXPLAINED = 0.01
 """A column is made of targets if they leave so little of its variance, as rounding does."""
 
@@ -42,10 +44,12 @@ class ReadyMade:
             self._classes = {label: code for code, label in enumerate(classes)}
 
     def derivation(self, cells: NDArray[Any]) -> Derivation | None:
-        """It is None for a column that is neither a copy nor a weighted sum of targets."""
+        """It is None for a column that is not seen to be made of targets."""
         if (distance := self._copied_from(cells)) is not None:
             return Derivation(distance >= self._history.forecast.horizon, distance)
-        return self._as_a_sum(cells)
+        if cells.dtype.kind != "f":
+            return None
+        return self._as_a_sum(cells) or self._as_a_statistic(cells)
 
     def _copied_from(self, cells: NDArray[Any]) -> int | None:
         """This returns how many times earlier the target is what the column holds, if ever."""
@@ -80,8 +84,6 @@ class ReadyMade:
 
         One of older targets alone is explained just as well without the recent ones.
         """
-        if cells.dtype.kind != "f":
-            return None
         values, (is_recent, targets) = cells[self._sample], self._by_row
         usable = ~np.isnan(values) & ~np.isnan(targets).any(axis=0)
         if usable.sum() < len(targets) + _FEWEST_ROWS or not np.ptp(values[usable]) > 0:
@@ -93,6 +95,40 @@ class ReadyMade:
         if without > 10 * left + 1e-9:
             return Derivation(is_known=False)
         return Derivation(is_known=True) if without <= 1.5 * left + 1e-9 else None
+
+    def _as_a_statistic(self, cells: NDArray[Any]) -> Derivation | None:
+        """A rolling maximum, minimum, median or deviation is found by trying each window."""
+        rows, is_recent, statistics = self._windows
+        values = cells[self._sample[rows]]
+        known = ~np.isnan(values)
+        if known.sum() < 2 * _FEWEST_ROWS or not np.ptp(values[known]) > 0 or not is_recent.any():
+            return None
+        values, statistics = values[known], statistics[:, known]
+        rounding = 0.01 * np.abs(values - values.mean()).mean()
+        misses = (np.abs(statistics - values) > rounding).sum(axis=1)
+        recent, older = misses[is_recent].min(), misses[~is_recent].min(initial=len(values))
+        return (
+            Derivation(is_known=False)
+            if recent <= 0.01 * len(values) and older >= recent + 5
+            else None
+        )
+
+    @cached_property
+    def _windows(self) -> tuple[NDArray[np.intp], NDArray[np.bool_], Floats]:
+        """This holds some of the sample's rows, which windows are too recent, and their values."""
+        is_recent, targets = self._by_row
+        rows = np.flatnonzero(~np.isnan(targets).any(axis=0))
+        rows = rows[:: len(rows) // _ROWS_FOR_WINDOWS + 1]
+        # A window ends before the horizon, or at most two weeks' worth of rows after it.
+        ends, recent, statistics = int(is_recent.sum()) + 15, [], []
+        for width in (width for width in _WIDTHS if width <= len(targets)):
+            windows = sliding_window_view(targets[:, rows], width, axis=0)[:ends]
+            statistics += [windows.max(-1), windows.min(-1), np.median(windows, -1)]
+            statistics.append(windows.std(-1, ddof=1))
+            recent += [is_recent[: len(windows)]] * 4
+        if not statistics:
+            return rows, np.zeros(0, bool), np.zeros((0, len(rows)))
+        return rows, np.concatenate(recent), np.concatenate(statistics)
 
     def _comparable(self, cells: NDArray[Any]) -> Floats | None:
         if self._classes is None:

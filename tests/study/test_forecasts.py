@@ -215,6 +215,8 @@ def test_ready_made_columns_block_only_with_recent_targets(tmp_path, gaps):
         "week_mean": lambda y: y.shift(1).rolling(7).mean().round(1),
         "month_sum": lambda y: y.shift(2).rolling(28, min_periods=1).sum(),
         "smoothed": lambda y: y.shift(1).ewm(span=7).mean(),
+        "peak": lambda y: y.shift(1).rolling(7).max(),
+        "spread": lambda y: y.shift(2).rolling(14).std().round(2),
         "change": lambda y: y.shift(1).diff(),
     }
     honest = {
@@ -222,6 +224,8 @@ def test_ready_made_columns_block_only_with_recent_targets(tmp_path, gaps):
         "last_month": lambda y: y.shift(28),
         "older_mean": lambda y: y.shift(HORIZON).rolling(7).mean().round(1),
         "older_smoothed": lambda y: y.shift(HORIZON).ewm(span=7).mean(),
+        "older_peak": lambda y: y.shift(HORIZON).rolling(40).max(),
+        "older_spread": lambda y: y.shift(HORIZON).rolling(14).std().round(2),
         "older_change": lambda y: y.shift(HORIZON).diff(),
     }
     frame = frame.assign(**{n: by_shop(frame, how) for n, how in (leaking | honest).items()})

@@ -19,6 +19,7 @@ from planner.data.reading.distinct import Distinct
 from planner.data.reading.grid import Grid, Places, RawColumn, refusal
 from planner.data.reading.ordering import time_indices
 from planner.data.reading.table_types import type_columns
+from planner.data.reading.target import in_order
 from planner.data.time_steps import Calendar, calendar_of
 from planner.plan.data_schema import Markers, Read
 
@@ -82,7 +83,10 @@ def _series_indices(
             message = f'The series column "{name}" has {describe_pair(ids, pair, places)}.'
             fix = "Spell them alike if they are one series, and else more differently."
             raise refusal("forecast.series", "splits.series", message, fix)
-        rank = {cell: position for position, cell in enumerate(sorted(ids.cells))}
+        rank = {
+            cell: position
+            for position, cell in enumerate(["", *in_order([cell for cell in ids.cells if cell])])
+        }
         own = ids.by_row([rank[cell] for cell in ids.cells], np.intp)
         series = np.unique(series * len(rank) + own, return_inverse=True)[1]
     series[named] = np.unique(series[named], return_inverse=True)[1]

@@ -48,7 +48,7 @@ def forecast_figures(result: EvaluationResult, models: dict[str, FoldPrediction]
             "mean absolute error are shown."
         )
     if len(present) > 1:
-        details.append("The series are numbered in the alphabetical order of their names.")
+        details.append("The series are numbered in the order of their names.")
     lines = {title: _lines(result, models, code) for title, code in shown.items()}
     if any(len(each.times) == _MOST_TIMES for each in lines.values()):
         details.append(f"The last {counted(_MOST_TIMES, 'time')} are shown.")

@@ -38,6 +38,7 @@ nav:
   - How to:
       - Design a study:
           - how-to/groups-and-time.md
+          - how-to/multi-label.md
           - how-to/survival.md
           - how-to/forecast.md
           - how-to/several-questions.md

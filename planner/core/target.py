@@ -238,6 +238,8 @@ class Target(ABC):
 
     wrapper: ClassVar[str] = ""
     """This is the import path of a class that takes each catalogue predictor, trivial ones too."""
+    wrapped_how: ClassVar[str] = ""
+    """This completes "The model was fitted ..." in a thesis, where the wrapper changes that."""
 
     @property
     def predictor_classes(self) -> tuple[str, ...]:

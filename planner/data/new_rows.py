@@ -74,6 +74,9 @@ def read_new_rows(path: Path, training: Training, read: Read) -> NewRows:
             values = levels.as_objects()
         table[name] = pd.Series(values, dtype=values.dtype)
     written = {name: list(column.cells()) for name, column in columns.items()}
+    for name in (name for name, own in written.items() if not own):
+        written[name] = [""] * len(grid.places)
+        notes.append(f'Column "{name}" holds {columns[name].unusable}, and is written out empty.')
     return NewRows(pd.DataFrame(table), written, tuple(notes), grid.places)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from planner.core.numbers import fixed
 from planner.core.predictions import FoldPrediction, concatenate
-from planner.core.words import counted, quoted_list, sentences
+from planner.core.words import quoted_list, sentences
 from planner.measures.tally import Floats
 from planner.report.document import Figure, Panel, Table, number_columns, text_columns, titled
 from planner.report.figures.style import LOOKS, NAME_LENGTH, RULE, WIDE, legend_above
@@ -54,20 +54,18 @@ def tag_table(result: EvaluationResult) -> Table:
     )
     caption = titled(
         "The candidate's scores for each tag",
-        f"They come from {pooled_name(result, all_seeds=True)}, and decide nothing.",
+        f"They come from {pooled_name(result, all_seeds=True)}.",
     )
     titles = number_columns("Support", "Precision", "Recall", "F1", "Strong baseline's F1")
     untagged, untrained = int((~truth.any(axis=1)).sum()), _untrained(result)
-    notes = ["Support counts the test rows that have the tag."]
+    notes = [f"Support counts those of the {len(truth):,} tested observations that have the tag."]
     if np.isnan(scores).any():
         notes.append("A dash marks a score that would divide by zero.")
     if untagged:
-        notes.append(
-            f"No tag applies to {counted(untagged, 'test row')}, and those are scored too."
-        )
+        notes.append(f"No tag applies to {untagged:,} of them, and those are scored too.")
     if untrained:
-        notes.append(f"Some training part had no row with {quoted_list(untrained, 20)}.")
-    return Table("tags", caption, text_columns("Tag") + titles, rows, sentences(*notes))
+        notes.append(f"Some training part lacked {quoted_list(untrained, 20)}.")
+    return Table("tag-scores", caption, text_columns("Tag") + titles, rows, sentences(*notes))
 
 
 def _untrained(result: EvaluationResult) -> list[str]:
@@ -89,7 +87,7 @@ def tag_figure(result: EvaluationResult, _: dict[str, FoldPrediction]) -> list[F
     caption = titled(
         f"F1 for {which}",
         f"The scores come from {pooled_name(result, all_seeds=True)}. "
-        "Brackets give the test rows that have the tag.",
+        "Brackets give each tag's support.",
     )
     draw = partial(_dots, ticks=ticks, scores=scores, names=names)
     panel = Panel("tag-f1", "F1 for each tag", (WIDE, 1.2 + 0.24 * len(shown)), draw)

@@ -37,6 +37,7 @@ class MultiLabel(Target):
     dtype = np.intp
     unknown = -1
     wrapper = "planner.catalogue.adapters.EachTag"
+    wrapped_how = "separately for each tag"
 
     trivial_baselines: ClassVar[Mapping[str, TrivialBaseline]] = Classification.trivial_baselines
     usual_trivial = "always_positive"
@@ -110,7 +111,7 @@ class MultiLabel(Target):
         return "0", "1"
 
     def ask(
-        self, estimator: Any, table: Callable[[], Any], trained: Labels | None = None
+        self, estimator: Any, table: Callable[[], Any], trained: Labels | None
     ) -> tuple[Any, Any | None, bool]:
         predicted = estimator.predict(table())
         if hasattr(estimator, "predict_proba"):
@@ -162,7 +163,10 @@ class MultiLabel(Target):
         return "multi-label data set"
 
     def describe_aim(self, column: str, positive: str | None) -> str:
-        return f"Multi-label classification of {column}. A row may have several tags, or none."
+        return (
+            f"Multi-label classification of {column}. A row may have several tags, or none. "
+            "A model's last step is fitted for each tag."
+        )
 
     def describe_outcome(self, column: str, labels: Labels, counts: Sequence[int]) -> str:
         if len(self.classes) <= _MOST_NAMED:
@@ -174,8 +178,8 @@ class MultiLabel(Target):
         untagged = int((held == 0).sum())
         lacking = f"{number(untagged, 'observation')} had none" if untagged else "each had some"
         return (
-            f"The task was multi-label classification with {number(len(self.classes), 'label')}"
-            f"{sizes}. An observation had {held.mean():.2f} labels on average, and {lacking}."
+            f"The task was multi-label classification with {number(len(self.classes), 'tag')}"
+            f"{sizes}. An observation had {held.mean():.2f} tags on average, and {lacking}."
         )
 
 

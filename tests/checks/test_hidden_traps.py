@@ -30,7 +30,7 @@ FOUR = np.arange(ROWS) % 4
 def test_tags_are_recognised(classes):
     (finding,) = of_tags("y", classes)
     assert finding.blocks
-    assert "multi-label" in finding.message and "positive: yes" in finding.fix
+    assert "multi-label" in finding.message and "task: multilabel" in finding.fix
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,7 @@ KINDS = {
     "grouped": ("grouped", {"splits.repeats": 1, "splits.folds": 3, **VISITS}, {}),
     "time": ("time", {"data.unit": "items", "data.time_noun": "day"}, {}),
     "forecast": ("forecast", {"data.unit": "items", "data.time_noun": "day"}, {}),
+    "multi-label": ("multi-label", {"splits.folds": 3}, {}),
     "deviated": ("grouped", {"splits.repeats": 1, **QUICK}, {"metric.primary": "accuracy"}),
 }
 

@@ -86,6 +86,7 @@ CHANGES = {
     "data.task": ("regression", {"data.positive": REMOVED}),
     "data.target": "site",
     "data.event": ("b", {"data.task": "survival", "data.event": "c"}),
+    "data.tag_separator": (";", {"data.task": "multilabel", "data.positive": REMOVED}),
     "data.positive": "no",
     "data.order": ["no", "yes"],
     "data.features": ["a", "c"],

@@ -102,7 +102,7 @@ class Diagnostics(Writer):
         text = (
             f"The F1 score of {self.ours} ranged from {least} to {most} ({self.see(table)}). It "
             f"exceeded that of {self.theirs} for "
-            f"{out_of(int((ours > theirs).sum()), len(ours), 'label')} ({self.see(figure)})."
+            f"{out_of(int((ours > theirs).sum()), len(ours), 'tag')} ({self.see(figure)})."
         )
         yield text, [table, figure]
 

@@ -177,7 +177,8 @@ def described(learner: Learner, subject: str, result: HypothesisResult) -> str:
 
 @described.register
 def _(learner: StepsLearner, subject: str, result: HypothesisResult) -> str:
-    return f"{subject} was {_step(learner, learner.steps[-1])}."
+    how = result.hypothesis.task.kind.wrapped_how
+    return f"{subject} was {_step(learner, learner.steps[-1])}{how and f', fitted {how}'}."
 
 
 @described.register
@@ -211,7 +212,8 @@ def _(learner: ColumnLearner, subject: str, result: HypothesisResult) -> str:
 def _(learner: TrivialLearner, subject: str, result: HypothesisResult) -> str:
     rows = "the training set" if result.hypothesis.resampling.trains else "the items themselves"
     does = TRIVIAL[learner.strategy].did.format(rows=rows)
-    return f"{subject} ignored the features and {does}."
+    how = result.hypothesis.task.kind.wrapped_how
+    return f"{subject} ignored the features and {does}{how and f', {how}'}."
 
 
 @described.register

@@ -20,9 +20,9 @@ METRIC_TERMS = {
     "fpr": "the false-positive rate",
     "fnr": "the false-negative rate",
     "f1": "the F1 score",
-    "f1_samples": "the F1 score of each observation's labels, averaged over the observations",
-    "hamming_loss": "the Hamming loss, the share of all decisions on single labels that were wrong",
-    "subset_accuracy": "subset accuracy, the share of observations with every label right",
+    "f1_samples": "the mean F1 score of an observation's tags",
+    "hamming_loss": "the Hamming loss (the share of wrong decisions on single tags)",
+    "subset_accuracy": "subset accuracy (the share of observations with every tag right)",
     "fbeta": "the {label} score",
     "roc_auc": "the area under the receiver operating characteristic curve, or ROC-AUC"
     + cite("hanley1982"),
@@ -157,8 +157,8 @@ WARNING_TERMS = {
     "target": "an outcome that may have been misread",
     "target.censored": "an outcome that may be a censored time to an event",
     "target.event_reversed": "events and censored observations that may have changed places",
-    "leakage.tag_as_feature": "inputs that may be further labels of the outcome",
-    "target.joined_tags": "labels that may each stand for several",
+    "leakage.tag_as_feature": "inputs that may be further tags of the outcome",
+    "target.joined_tags": "tags that may each stand for several",
     "target.multi_label": "an outcome that may hold several labels at once",
     "test": "a test that may reject too often under this design",
     "test.separate": "the lack of a correction for multiple testing",
@@ -174,7 +174,7 @@ def metric_term(metric: Measure) -> str:
     if ":" in metric.name:
         return f"{term} for the class {named(metric.name.partition(':')[2])}"
     if metric.is_average:
-        over = "labels" if metric.options.tags else "classes"
+        over = "tags" if metric.options.tags else "classes"
         return f"{term}, as a {metric.options.average} average over the {over}"
     return term
 

@@ -98,7 +98,7 @@ def _substance(each: Hypothesis) -> object:
         (
             models[:2],
             each.trivial_strategy,
-            each.criterion.max_slice_drop and each.task.roles.slices,
+            each.criterion.judges_slices and each.task.roles.slices,
         ),
     )
 
@@ -125,9 +125,10 @@ def _of_the_claim(hypothesis: Hypothesis, count: int) -> Iterator[Finding]:
             "data sets do not compare."
         )
         yield error("datasets.units", "metric.primary", message, "Use r2 or nrmse.")
-    if hypothesis.criterion.max_slice_drop is not None:
+    if hypothesis.criterion.judges_slices:
+        field = "success.max_gap" if hypothesis.criterion.max_gap else "success.max_slice_drop"
         message = "A slice belongs to one data set, so it cannot decide a claim over many."
-        yield error("datasets.slices", "success.max_slice_drop", message, "Remove that clause.")
+        yield error("datasets.slices", field, message, "Remove that clause.")
 
 
 def _shared_rows(datasets: Mapping[str, Dataset]) -> Iterator[Finding]:

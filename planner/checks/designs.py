@@ -17,13 +17,13 @@ from planner.checks.error_rates import (
     measured,
     nearest_data,
 )
-from planner.checks.power import FoldSizes, smallest_gain
 from planner.checks.row_needs import too_small
 from planner.core.designs import DesignComparison, DesignOption
 from planner.core.errors import PlanError
 from planner.core.folds import Folds
 from planner.core.numbers import percent
 from planner.experiment.hypothesis import Hypothesis
+from planner.experiment.power import Sample, obstacle, outlook
 from planner.plan.default_tests import FEWEST_GROUPS
 from planner.plan.schema import FEWEST_PAIRS
 from planner.resampling import SCHEMES
@@ -31,6 +31,7 @@ from planner.resampling.faults import capacity
 from planner.resampling.folds import MOST_MEMBERSHIPS
 from planner.resampling.pool import Pool
 from planner.resampling.scheme import CommonKeys, Resampling
+from planner.stats.power import FoldSizes
 
 _AMPLE = 100
 """With so many rows or groups in each class, every option can be split, and none is tried."""
@@ -102,17 +103,28 @@ def _rate(
     else:
         sizes, parts = folds, folds.count + 2 * hypothesis.pairs * folds.in_a_repeat
         fits = parts * fits_in_a_fold(hypothesis)
-    gain = smallest_gain(replace(context, hypothesis=hypothesis), test, sizes)[0]
     rates = measured(data, scheme, test)
     option = DesignOption(
         splits=_written(scheme),
         test=test,
         fits=fits,
-        detectable_gain=float(f"{gain:.2g}") if 0 < gain < math.inf else None,
+        detectable_gain=_detects(context, hypothesis, sizes),
         rejected=rates.rejected if rates else None,
         falsely_supported=rates.supported if rates else None,
     )
     return _Rated(option, scheme, rates, parts)
+
+
+def _detects(context: DataContext, hypothesis: Hypothesis, sizes: FoldSizes) -> float | None:
+    if obstacle(hypothesis):
+        return None
+    sample = Sample.of(context.hypothesis, context.observations, context.folds)
+    if hypothesis is not context.hypothesis:
+        # Another design would test other rows than the plan's own, but rows like them.
+        tested = sizes.tested if sizes.count == 1 else sample.rows
+        units = sample.units * tested / sample.tested
+        sample = replace(sample, sizes=sizes, tested=tested, units=units)
+    return outlook(hypothesis, sample).power.detects
 
 
 def _written(scheme: Resampling) -> str:

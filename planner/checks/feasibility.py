@@ -134,5 +134,5 @@ def declarations(context: PlanContext) -> Iterator[Finding]:
             fix += " If it included a result on these rows, set data.saw_results: true."
         yield note("data.prior_exposure", "data.prior_exposure", message, fix)
     if not isinstance(context, DataContext):
-        message = "The data is pending, so leakage, fold sizes, slices and power are unchecked."
+        message = "The data is pending, so leakage, fold sizes and slices are unchecked."
         yield note("data.pending", "data.pending", message, "`planner bind` checks them.")

@@ -16,6 +16,7 @@ from planner.checks import (
     fairness,
     feasibility,
     forecasts,
+    gap,
     given_parts,
     images,
     metric_fit,
@@ -146,7 +147,8 @@ CHECKS = (
     Check(slice_sizes.sizes),
     Check(slice_sizes.all_exempt),
     Check(slice_sizes.clause_by_luck),
-    Check(power.detectable_gain),
+    Check(gap.resolvable),
+    Check(power.detectable_gain, "plan"),
     Check(cost.fits, "plan"),
     Check(cost.duration, "clock"),
 )

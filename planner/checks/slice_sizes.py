@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from planner.checks.context import DataContext
-from planner.checks.power import noise
 from planner.core.findings import Finding, blocking, note, warning
 from planner.core.numbers import typed
 from planner.core.predictions import Slicing
@@ -17,6 +17,7 @@ from planner.core.target import Target
 from planner.core.words import counted, listed, quoted_list
 from planner.measures.measure import Measure
 from planner.stats.slices import metric_for_slice, never_tested
+from planner.stats.spread import assumed
 
 FEWEST_ROWS = 30
 FEWEST_POSITIVES = 10
@@ -77,31 +78,36 @@ def clause_by_luck(context: DataContext) -> Iterator[Finding]:
     hypothesis, success = context.hypothesis, context.hypothesis.criterion
     if success.max_slice_drop is None or success.slices_judged_by == "harm_shown":
         return
-    noises = [
-        noise(part.metric, part.truth, 1 / (hypothesis.resampling.fold_count))
-        for slicing in context.observations.slicings
-        for part in _parts(context, slicing)
-        if part.metric is not None and not part.exempt
-    ]
-    if not (noises := [each for each in noises if 0 < each.error < math.inf]):
+    parts = (part for each in context.observations.slicings for part in _parts(context, each))
+    noises = [noise for part in parts if not part.exempt and (noise := _noise(context, part))]
+    if not noises:
         return
     gain = success.min_gain or 0.0
     reach = (
         ndtri(1 - hypothesis.test.alpha / 2) if success.slices_judged_by == "lower_bound" else 0.0
     )
     room = gain + success.max_slice_drop
-    chance = 1 - math.prod(float(ndtr(room / each.error - reach)) for each in noises)
+    chance = 1 - math.prod(float(ndtr(room / error - reach)) for error, _ in noises)
     truly = f"{typed(gain)} better" if gain else "as good as the baseline"
     often = "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"about {chance:.0%}"
     message = (
         f"A candidate that is truly {truly} on every slice misses the slice clause by luck "
-        f"{often} of the time, if {max(noises, key=lambda each: each.error).assumption}."
+        f"{often} of the time, if {max(noises)[1]}."
     )
     if chance < TOO_LIKELY:
         yield note("slices.luck", "success.max_slice_drop", message)
     else:
         fix = "Use success.slices_judged_by: harm_shown, fewer slices, or a larger max_slice_drop."
         yield warning("slices.fails_by_luck", "success.max_slice_drop", message, fix)
+
+
+def _noise(context: DataContext, part: _Part) -> tuple[float, str] | None:
+    """Give the standard error of the gain in a slice, and what that assumes."""
+    kind, rows = context.dataset.kind, len(part.truth)
+    if part.metric is None or kind.is_wide:
+        return None
+    found = assumed(part.metric, np.array(kind.counts(part.truth)) / rows, float(part.truth.std()))
+    return (found.spread / math.sqrt(rows), found.assumption) if found and found.spread else None
 
 
 def _parts(context: DataContext, slicing: Slicing) -> Iterator[_Part]:

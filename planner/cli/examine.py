@@ -64,6 +64,9 @@ def report(
     run: RunNumber = None,
     rows: Annotated[bool, typer.Option("--rows", help="Add the sampled errors' raw rows.")] = False,
     part: Annotated[str, typer.Option(help="full, chapter for a thesis, or tripod.")] = "full",
+    power: Annotated[
+        bool, typer.Option("--power", help="Add the detectable gain against rows.")
+    ] = False,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
@@ -71,7 +74,7 @@ def report(
     respond(
         as_json,
         lambda study: study(plan).report(
-            format=format, out=out, run=run, rows=rows, part=part, overwrite=overwrite
+            format=format, out=out, run=run, rows=rows, part=part, power=power, overwrite=overwrite
         ),
     )
 

@@ -102,10 +102,16 @@ def schema(as_json: AsJson = False) -> None:
 def check(
     plan: PlanPath,
     notes: Annotated[bool, typer.Option("--notes", help="Show the notes too.")] = False,
+    figure: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw the detectable gain against rows.")
+    ] = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Validate a draft and advise, without scoring its models."""
-    respond(as_json, lambda study: study(plan).check(notes=notes))
+    respond(
+        as_json, lambda study: study(plan).check(notes=notes, figure=figure, overwrite=overwrite)
+    )
 
 
 @app.command()

@@ -124,6 +124,12 @@ class Scale:
         defined = [value for value in (gain, *(interval or ())) if value is not None]
         return _keeping_sides(defined, self.limits, self.gain_decimals)
 
+    def sizes(self, size: float | None, interval: Interval | None) -> tuple[str, str, str]:
+        """A size is printed like a gain, but it has no sign."""
+        values, places = (size, *(interval or (None, None))), self.decimals_of(size, interval)
+        estimate, low, high = (fixed(value and abs(value), places) for value in values)
+        return estimate, low, high
+
     def gain(self, value: float | None) -> str:
         return self.gains(value, None)[0]
 

@@ -54,7 +54,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Clause:
-    name: Literal["trivial", "strong", "slices"]
+    name: Literal["trivial", "strong", "slices", "gap"]
     outcome: Outcome
     rule: str
     """This says in words what was required."""
@@ -78,6 +78,34 @@ class SliceResult:
     outcome: Outcome | Literal["exempt"] | None = None
     """It is None where the plan has no slice clause."""
     note: str = ""
+
+
+@dataclass(frozen=True)
+class GapLevel:
+    label: str
+    rows: int
+    cases: int
+    """The score is a mean over so many of the rows, such as the positives for recall."""
+    score: float | None
+    interval: Interval | None
+    exempt: bool = False
+
+
+@dataclass(frozen=True)
+class Gap:
+    """This is how far the candidate's scores lie apart on the levels of one slice."""
+
+    slice: str
+    metric: str
+    metric_label: str
+    at_most: float
+    difference: float | None
+    """This is the highest score minus the lowest."""
+    interval: Interval | None
+    at_least: float | None
+    """This is the interval's lower end, which is known even where some level has no interval."""
+    level: float
+    levels: tuple[GapLevel, ...]
 
 
 @dataclass(frozen=True)
@@ -130,3 +158,4 @@ class Verdict:
     ranking: Ranking | None = None
     notes: tuple[str, ...] = field(default=())
     """These caveats belong beside the result."""
+    gap: Gap | None = None

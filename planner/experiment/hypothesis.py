@@ -31,6 +31,7 @@ from planner.resampling.scheme import Resampling
 from planner.stats.caveats import caveats
 from planner.stats.clauses import strong_clause, trivial_clause, verdict_word
 from planner.stats.comparisons import ResampleResult
+from planner.stats.gap_clause import judge_gap
 from planner.stats.many_models import ranking, secondary_comparisons
 from planner.stats.methods import METHODS
 from planner.stats.scoring import score_folds, score_model, score_seeds
@@ -372,10 +373,11 @@ class Hypothesis:
             corrected = resampled.compare("strong", "corrected_t", claim_alpha).comparison
         scale = Scale.of(self.criterion.limits, alpha, models, strong.comparison)
         slices, slice_clause = self._judge_slices(resampled, scale)
+        gap, gap_clause = judge_gap(resampled)
         clauses = (
             *([trivial_clause(primary, trivial, scale)] if trivial else []),
             strong_clause(self.criterion, primary, strong, scale),
-            *([slice_clause] if slice_clause else []),
+            *filter(None, (slice_clause, gap_clause)),
         )
         if scope := self.resampling.claim_scope:
             clauses = tuple(replace(c, rule=f"In {scope}: {c.rule}") for c in clauses)
@@ -392,6 +394,7 @@ class Hypothesis:
             clauses=clauses,
             corrected_comparison=corrected,
             slices=slices,
+            gap=gap,
             secondary_metrics=tuple(
                 SecondaryMetric(
                     metric.name,

@@ -14,6 +14,7 @@ from planner.plan.variants import plain_field
 _MINOR = re.compile(
     r"reproducibility(\..*)?"
     r"|people\.student"
+    r"|test\.spread"
     rf"|data\.({'|'.join(DESCRIPTIVE_KEYS)})"
     r"|(candidate|baselines\.strong|baselines\.others\.\d+|ablations\.\d+)\.name"
     r"|.*\.choose_from\.\d+\.name"

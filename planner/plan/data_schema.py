@@ -109,6 +109,8 @@ class Pending(PlanSection):
     """Columns that it will have."""
     prevalence: tuple[Amount, Amount] | None = None
     """The lowest and highest share of the positive class."""
+    groups: Count | None = None
+    """The fewest groups, where `splits.group` names them."""
 
 
 class SplitFiles(PlanSection):

@@ -90,6 +90,12 @@ def _files_of_items(plan: Plan) -> Iterator[Finding]:
 
 def _data(plan: Plan) -> Iterator[Finding]:
     data = plan.data
+    if data.pending and data.pending.groups:
+        if not plan.splits.group:
+            yield _needs("splits.group", "data.pending.groups", "Name the column of the groups.")
+        if data.pending.groups > data.pending.min_rows:
+            message = "data.pending.groups is more than data.pending.min_rows."
+            yield _conflict("data.pending.groups", message, "A group has at least one row.")
     if data.paths or data.builtin or data.generate or not data.pending:
         yield from _one_of("data", data, "file", "files", "folder", "builtin", "generate")
     if data.file_columns and (data.folder or data.builtin or data.generate):
@@ -277,6 +283,12 @@ def _success(plan: Plan) -> Iterator[Finding]:
         yield _conflict(f"success.{unused}", message, "Remove it, or change success.claim.")
     if success.max_slice_drop is not None and not plan.slices:
         yield _needs("slices", "success.max_slice_drop", "Add a slice, or remove that clause.")
+    if success.max_gap and not plan.slices:
+        fix = f"Add it, such as slices: {{{success.max_gap.slice}: {{column: NAME}}}}."
+        yield _needs("slices", "success.max_gap", fix)
+    elif success.max_gap and (name := success.max_gap.slice) not in plan.slices:
+        message = f'success.max_gap names the slice "{name}", which is not under slices.'
+        yield error("name.slice", "success.max_gap.slice", message, suggest(name, plan.slices))
 
 
 def _lists(plan: Plan) -> Iterator[Finding]:

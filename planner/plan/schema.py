@@ -166,6 +166,8 @@ class Test(PlanSection):
     """For the bootstrap, also that of slices."""
     pairs: Annotated[Whole, Field(ge=FEWEST_PAIRS, le=1000)] | None = None
     """For `half_samples`: how often the rows are halved. Default 10."""
+    spread: Annotated[Number, Field(gt=0)] | None = None
+    """How much the gain varies among rows or groups, as `explore` gives it. It only plans sizes."""
     correction: Annotated[Literal["holm", "bonferroni"], AnyCase] = "holm"
     """For further baselines and ablations."""
     across: Annotated[Across, AnyCase] | None = None
@@ -179,6 +181,17 @@ class ErrorReview(PlanSection):
     """The most errors to read."""
     categories: Several[PlanText] = ("wrong label", "other")
     """What to sort them into."""
+
+
+class MaxGap(PlanSection):
+    """How far the candidate's scores may lie apart on the levels of one slice."""
+
+    slice: PlanText
+    """Its name under `slices`."""
+    metric: MetricName
+    """Such as `recall`, `fpr`, `precision`, `selection_rate` or `mae`."""
+    at_most: Annotated[Number, Field(gt=0)]
+    """The largest gap that does not matter, in that metric's units."""
 
 
 class Success(PlanSection):
@@ -200,6 +213,16 @@ class Success(PlanSection):
     """What is held against `max_slice_drop`."""
     min_slice_cases: Count | None = None
     """Slices with fewer cases are exempt."""
+    max_gap: MaxGap | None = None
+
+    @property
+    def key(self) -> str:
+        """This key holds the amount that the claim is about."""
+        return "min_gain" if self.claim == "superiority" else "margin"
+
+    @property
+    def judges_slices(self) -> bool:
+        return self.max_slice_drop is not None or self.max_gap is not None
 
     @property
     def limits(self) -> list[float]:

@@ -83,6 +83,9 @@ def for_hypothesis(top: Values, own: Values) -> Values:
             shared = {name: test.get(name) for name in SHARED_IN_TEST}
             section = _merged(section or {}, shared)
         values[key] = section
+    if "test" not in own and own.keys() - {"question"} and isinstance(values.get("test"), dict):
+        # The spread was measured for the top level's metric, models and rows.
+        values["test"] = {key: each for key, each in values["test"].items() if key != "spread"}
     return values
 
 

@@ -17,6 +17,7 @@ class LockV3(v2.LockV2):
 
 
 class FoldsV3(v2.FoldsV2):
+    all_groups: int | None = None
     group_example: tuple[str, ...] = ()
 
 
@@ -81,3 +82,41 @@ class DataV3(v2.DataV2):
 
 class ModelV3(v1.ModelV1):
     outputs: str | None = None
+
+
+class PowerV3(v1.Stored):
+    detects: float | None = None
+    rows_needed: int | None = None
+    groups_needed: int | None = None
+    basis: str | None = None
+    statement: str = ""
+    advice: str = ""
+
+
+class EvaluationV3(v1.EvaluationV1):
+    power: PowerV3 | None = None
+
+
+class GapLevelV3(v1.Stored):
+    label: str
+    rows: int
+    cases: int
+    score: float | None
+    interval: tuple[float, float] | None
+    exempt: bool = False
+
+
+class GapV3(v1.Stored):
+    slice: str
+    metric: str
+    metric_label: str
+    at_most: float
+    difference: float | None
+    interval: tuple[float, float] | None
+    at_least: float | None
+    level: float
+    levels: tuple[GapLevelV3, ...]
+
+
+class VerdictV3(v2.VerdictV2):
+    gap: GapV3 | None = None

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from planner.core.descriptions import MAIN, DataRecord, EncoderPin, ModelRecord, Seal, SliceCount
 from planner.core.deviations import Category, Deviation
 from planner.core.findings import Finding, accepted
+from planner.core.power import Power
 from planner.core.rules import Rules
 from planner.experiment.compile import compile_plan
 from planner.experiment.experiment import Experiment
@@ -36,6 +37,8 @@ class FoldsRecord:
     slices: tuple[SliceCount, ...] = ()
     names: tuple[str, ...] = ()
     """These name the outer folds, where each is a group."""
+    all_groups: int | None = None
+    """Unlike `groups`, this includes those of the development rows."""
     group_example: tuple[str, ...] = ()
     """This is a made-up value of the group's column, and the part of it that names its group."""
 
@@ -48,6 +51,8 @@ class LockedEvaluation:
     """It is None while the data is pending, and so is `folds`."""
     folds: FoldsRecord | None = None
     models: dict[str, ModelRecord] = field(default_factory=dict)
+    power: Power | None = None
+    """One data set of several has none, and neither has a lock of format 1 or 2."""
 
 
 @dataclass(frozen=True)

@@ -165,6 +165,8 @@ def _expectations(pending: Pending | None) -> str | None:
     expected = [f"at least {counted(pending.min_rows, 'row')}"]
     if pending.max_rows:
         expected.append(f"at most {counted(pending.max_rows, 'row')}")
+    if pending.groups:
+        expected.append(f"at least {counted(pending.groups, 'group')}")
     if pending.columns:
         expected.append(f"the columns {listing(pending.columns)}")
     if pending.prevalence:

@@ -14,6 +14,7 @@ from planner.resampling.scheme import Group
 from planner.stats.methods import METHODS
 from planner.stats.success_rule import (
     exemption,
+    gap_condition,
     slice_condition,
     strong_condition,
     trivial_condition,
@@ -94,6 +95,8 @@ def success_rule(hypothesis: Hypothesis, metric: str, *, over_datasets: bool = F
         needs = [f"the candidate {trivial}", f"it {strong}"]
     if rule.max_slice_drop is not None:
         needs.append(slice_condition(rule, alpha, metric).worded("page"))
+    if rule.max_gap:
+        needs.append(gap_condition(rule.max_gap, alpha).worded("page"))
     if len(needs) > 1:
         needs[-1] = f"and {needs[-1]}"
     by_two_estimates = over_datasets and hypothesis.test.method != "paired_t" and rule.min_gain

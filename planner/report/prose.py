@@ -27,6 +27,10 @@ _OBSTACLES: dict[tuple[str, Outcome], str] = {
     ("trivial", "unresolved"): "the candidate was not shown to beat the trivial baseline",
     ("slices", "failed"): "at least one slice dropped by more than {drop}",
     ("slices", "unresolved"): "the limit of {drop} on a drop in any slice was not shown to hold",
+    ("gap", "failed"): "the candidate's {gap} differed by more than {limit} between the levels "
+    "of {slicing}",
+    ("gap", "unresolved"): "the limit of {limit} on the gap in {gap} by {slicing} was not shown "
+    "to hold",
 }
 
 
@@ -39,8 +43,11 @@ def result_sentence(hypothesis: Hypothesis, verdict: Verdict) -> str:
         )
     outcomes: dict[str, Outcome] = {clause.name: clause.outcome for clause in verdict.clauses}
     drop = stated(hypothesis.criterion.max_slice_drop or 0)
+    terms = {"drop": drop}
+    if gap := verdict.gap:
+        terms |= {"gap": gap.metric_label, "limit": stated(gap.at_most), "slicing": gap.slice}
     obstacles = [
-        text.format(drop=drop)
+        text.format(**terms)
         for (name, outcome), text in _OBSTACLES.items()
         if outcomes.get(name) == outcome
     ]

@@ -69,9 +69,11 @@ def write_report(
     out: Path,
     exports: Exports,
     columns: Mapping[str, RawColumns] | None = None,
+    *,
+    power: bool = False,
 ) -> list[Path]:
     """The main file comes first. With `columns`, the report shows the sampled errors' rows."""
-    document, assets = report_document(run, columns=columns), Assets.beside(out)
+    document, assets = report_document(run, columns=columns, power=power), Assets.beside(out)
     if format == "tex":
         add_thesis_files(run, document, assets)
     return _write(document, format, out, assets, exports)

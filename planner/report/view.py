@@ -25,10 +25,12 @@ from planner.report.sections.checklist import checklist_section
 from planner.report.sections.data import data_section
 from planner.report.sections.datasets import datasets_section
 from planner.report.sections.error_review import error_review_section
+from planner.report.sections.gap import gap_section
 from planner.report.sections.insights import insights_section
 from planner.report.sections.opening import opening, verdict_box
 from planner.report.sections.risk import risk_section
 from planner.report.sections.tuning import tuning_section
+from planner.report.sections.way_on import power_section, way_on_facts, way_on_section
 from planner.trust.results import EvaluationResult, HypothesisResult, RunResult
 
 _TAGS = {
@@ -44,10 +46,12 @@ def summary_document(result: RunResult | EvaluationResult) -> Document:
         return _dataset_summary(result)
     blocks = list(opening(result, brief=True))
     if result.has_several:
+        ways = (way_on_facts(each, named=True) for each in result.hypotheses.values())
+        if said := tuple(item for way in ways for item in way.items):
+            blocks.append(Facts(said))
         return Document("", "", "", tuple(blocks), "")
-    unmet = scores.unmet_clauses(result.first)
-    if unmet.items:
-        blocks.append(unmet)
+    if said := scores.unmet_clauses(result.first).items + way_on_facts(result.first).items:
+        blocks.append(Facts(said))
     blocks.append(replace(scores.scores_table(result.first, brief=True), note=""))
     return Document("", result.first.hypothesis.question, "", tuple(blocks), "")
 
@@ -60,12 +64,16 @@ def _dataset_summary(result: EvaluationResult) -> Document:
 
 
 def report_document(
-    run: RunResult, *, figures: bool = True, columns: Mapping[str, RawColumns] | None = None
+    run: RunResult,
+    *,
+    figures: bool = True,
+    columns: Mapping[str, RawColumns] | None = None,
+    power: bool = False,
 ) -> Document:
     """`columns` holds the raw data by hypothesis, where the report is to show rows."""
     parts = []
     for number, result in enumerate(run.hypotheses.values(), 1):
-        own = _parts_of(result, figures, (columns or {}).get(result.key))
+        own = _parts_of(result, figures, (columns or {}).get(result.key), power)
         parts += [_under_its_question(result, number, own)] if run.has_several else own
     ending = [
         record.warnings_section(run),
@@ -78,16 +86,20 @@ def report_document(
     return replace(_first_screen(run), parts=tuple(part for part in parts if part.sections))
 
 
-def _parts_of(result: HypothesisResult, figures: bool, columns: RawColumns | None) -> list[Part]:
+def _parts_of(
+    result: HypothesisResult, figures: bool, columns: RawColumns | None, power: bool
+) -> list[Part]:
     """Give one hypothesis's planned analysis, and what describes it."""
     evaluation = result.single
     ranks = Section("Mean ranks", rank_figure(result), "exploratory" if evaluation else "secondary")
     criterion, secondary = scores.criterion_section(result), scores.secondary_section(result)
     ablations = weak_spots.ablations_section(result)
     planned: list[Section | None] = [_plan_section(result)]
+    planned.append(power_section(result) if power else None)
+    way_on = way_on_section(result)
     described: list[Section | None]
     if evaluation is None:
-        planned += [datasets_section(result), criterion, secondary, ablations, ranks]
+        planned += [datasets_section(result), criterion, way_on, secondary, ablations, ranks]
         datasets = enumerate(result.datasets.items(), 1)
         described = [_dataset_section(number, name, each) for number, (name, each) in datasets]
     else:
@@ -95,6 +107,8 @@ def _parts_of(result: HypothesisResult, figures: bool, columns: RawColumns | Non
             data_section(evaluation),
             scores.scores_section(evaluation),
             criterion,
+            gap_section(evaluation),
+            way_on,
             secondary,
             tuning_section(evaluation),
             weak_spots.slices_section(evaluation),

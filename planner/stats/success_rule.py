@@ -2,7 +2,8 @@
 
 from planner.core.message import Message, say
 from planner.core.numbers import level, stated
-from planner.plan.schema import Success
+from planner.plan.schema import MaxGap, Success
+from planner.stats.gap_metrics import gap_label
 
 
 def trivial_condition(alpha: float, metric: str, *, is_loss: bool = False) -> Message:
@@ -41,8 +42,18 @@ def slice_condition(criterion: Success, alpha: float, metric: str) -> Message:
     )
 
 
+def gap_condition(limit: MaxGap, alpha: float) -> Message:
+    return say(
+        "success.gap",
+        metric=gap_label(limit.metric),
+        limit=stated(limit.at_most),
+        slicing=limit.slice,
+        coverage=level(1 - alpha),
+    )
+
+
 def exemption(criterion: Success) -> Message | None:
-    if criterion.max_slice_drop is None or not criterion.min_slice_cases:
+    if not criterion.judges_slices or not criterion.min_slice_cases:
         return None
     return say("success.exempt", least=criterion.min_slice_cases)
 

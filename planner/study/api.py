@@ -108,14 +108,19 @@ class Study:
 
         return wording.overview(overview(Path(folder)))
 
-    def check(self, *, notes: bool = False) -> results.CheckResult:
+    def check(
+        self, *, notes: bool = False, figure: PathLike | None = None, overwrite: bool = False
+    ) -> results.CheckResult:
         """Validate the draft and advise. Errors are returned as findings, not raised.
 
         `findings` always holds the notes, and the text shows them if `notes` is set.
+        `figure` names a PNG, PDF or SVG file for the detectable gain against rows.
         """
         from planner.study.commands.check import check
 
-        return wording.check(check(self._space, notes=notes))
+        return wording.check(
+            check(self._space, notes=notes, figure=_path(figure), overwrite=overwrite)
+        )
 
     def explore(
         self,
@@ -422,17 +427,28 @@ class Study:
         run: int | None = None,
         rows: bool = False,
         part: str = "full",
+        power: bool = False,
         overwrite: bool = False,
     ) -> results.FileResult:
         """Render stored results as html, md, tex, docx or pdf. `rows` adds the sampled errors.
 
         With `part="chapter"` it gives methods and results as a thesis has them, and with
-        `part="tripod"` the TRIPOD+AI checklist for a clinical prediction model.
+        `part="tripod"` the TRIPOD+AI checklist for a clinical prediction model. `power` adds what
+        the design can detect, with its figure.
         """
         from planner.study.commands.report import report
 
         return wording.report(
-            report(self._space, format, _path(out), run, rows=rows, part=part, overwrite=overwrite)
+            report(
+                self._space,
+                format,
+                _path(out),
+                run,
+                rows=rows,
+                part=part,
+                power=power,
+                overwrite=overwrite,
+            )
         )
 
     def explain(

@@ -1,7 +1,9 @@
 """These functions choose the format of a file that the user asks for, and guard its place."""
 
+import os
 from pathlib import Path
 
+from planner.core.digests import digest
 from planner.record.exports import Exports
 from planner.record.layout import StudyLayout
 from planner.record.store import Record
@@ -25,4 +27,6 @@ def exports_of(record: Record, *, overwrite: bool = False) -> Exports:
         protected.update(layout.folder / path for path in lock.content.code)
         for evaluation in lock.experiment.evaluations.values():
             protected.update(layout.folder / path for path in evaluation.task.data.paths.values())
-    return Exports(record.events[0].hash, overwrite, frozenset(protected))
+    # Before its first event, only its place tells a study from others.
+    owner = record.events[0].hash if record.events else digest(os.fsencode(layout.plan))
+    return Exports(owner, overwrite, frozenset(protected))

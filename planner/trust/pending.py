@@ -57,7 +57,7 @@ def with_data_filled(locked: Plan, draft: Plan) -> Plan:
     return locked.model_copy(update={"data": locked.data.model_copy(update=filled)})
 
 
-def missed_expectations(keys: Data, data: DataRecord) -> list[Deviation]:
+def missed_expectations(keys: Data, data: DataRecord, groups: int | None) -> list[Deviation]:
     expected = keys.pending
     if expected is None:
         return []
@@ -66,6 +66,8 @@ def missed_expectations(keys: Data, data: DataRecord) -> list[Deviation]:
         missed.append(("min_rows", expected.min_rows, data.rows))
     if expected.max_rows and data.rows > expected.max_rows:
         missed.append(("max_rows", expected.max_rows, data.rows))
+    if expected.groups and (groups or 0) < expected.groups:
+        missed.append(("groups", expected.groups, groups))
     present = {name.casefold() for name in (*data.features, *data.unused, *keys.target_names)}
     held = [name for name in expected.columns if name.casefold() in present]
     if len(held) < len(expected.columns):
@@ -92,7 +94,11 @@ def keeps_approval(earlier: Lock, later: Lock) -> bool:
         and earlier.evaluations.keys() == later.evaluations.keys()
         and all(
             each.data
-            and not missed_expectations(later.experiment.evaluations[key].task.data, each.data)
+            and not missed_expectations(
+                later.experiment.evaluations[key].task.data,
+                each.data,
+                each.folds and each.folds.all_groups,
+            )
             for key, each in later.evaluations.items()
         )
     )

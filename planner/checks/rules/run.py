@@ -1,5 +1,6 @@
 """This module applies every rule to a hypothesis, with or without its data."""
 
+from planner.checks.gap import of_gap
 from planner.checks.rules import forecasts, metrics, models, tags, tests
 from planner.checks.seeds import of_seeds
 from planner.core.findings import Finding
@@ -38,6 +39,7 @@ def judging_findings(
     if primary is not None and not (faulty_costs and primary.base_name == "expected_cost"):
         found += metrics.of_primary(hypothesis, primary, class_counts)
     found += metrics.of_threshold(hypothesis, primary, classes)
+    found += of_gap(hypothesis, classes)
     found += of_seeds(hypothesis)
     found += forecasts.findings(hypothesis)
     found += tests.of_test(hypothesis, primary, classes, can_halve)

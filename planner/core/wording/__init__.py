@@ -8,7 +8,7 @@ own specifications, `:quoted` adds quotation marks, `:plural` gives the "s" that
 A run stores the codes and arguments of its notes, so neither may be renamed once it is released.
 """
 
-from planner.core.wording import captions, models, notes, page, status, success
+from planner.core.wording import captions, gap, models, notes, page, power, status, success
 from planner.core.wording.forms import Wording
 
 WORDING: Wording = {
@@ -22,7 +22,9 @@ WORDING: Wording = {
     **captions.WORDING,
     **models.WORDING,
     **notes.WORDING,
+    **gap.WORDING,
     **page.WORDING,
+    **power.WORDING,
     **status.WORDING,
     **success.WORDING,
 }

@@ -75,8 +75,8 @@ def _table(comparison: DesignComparison, named: bool) -> str:
         [
             f"Designs for {comparison.evaluation if named else 'this data'}:",
             *lines,
-            "Detects: the smallest gain with 80% power, roughly. Errs: true nulls rejected "
-            f"two-sided at 0.05 / called supported, at worst, in a simulation on "
+            "Detects: the smallest gain with 80% power, where a figure can be given. Errs: true "
+            "nulls rejected two-sided at 0.05 / called supported, at worst, in a simulation on "
             f"{comparison.simulated}.",
             comparison.advice,
         ]
@@ -87,7 +87,7 @@ def _cells(option: DesignOption) -> tuple[str, ...]:
     rates = "not measured"
     if option.rejected is not None and option.falsely_supported is not None:
         rates = f"{percent(option.rejected)} / {percent(option.falsely_supported)}"
-    gain = "unknown" if option.detectable_gain is None else typed(option.detectable_gain)
+    gain = "none" if option.detectable_gain is None else typed(option.detectable_gain)
     chosen = {"planned": option.planned, "advised": option.advised}
     marks = ", ".join(mark for mark, applies in chosen.items() if applies)
     return (

@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from planner.core.deviations import Deviation, Status
 from planner.core.findings import Finding
-from planner.core.verdict import Clause, Comparison, ModelScores, SliceResult, VerdictWord
+from planner.core.verdict import Clause, Comparison, Gap, ModelScores, SliceResult, VerdictWord
 from planner.record.notes import RelatedPlan
 from planner.record.runs import ApprovalState
 from planner.report.results import frames
@@ -34,6 +34,12 @@ class PublicRunResult(HasDeviations, CommandResult):
     comparison: Comparison
     clauses: tuple[Clause, ...]
     slices: tuple[SliceResult, ...]
+    gap: Gap | None = None
+    rows_needed: int | None = None
+    """After `inconclusive`, a new study needs about so many rows, in `groups_needed` groups."""
+    groups_needed: int | None = None
+    spread: float | None = None
+    """An exploration measures this for `test.spread`."""
     deviations: tuple[Deviation, ...]
     report: Path
     run: int | None
@@ -52,6 +58,8 @@ class PublicRunResult(HasDeviations, CommandResult):
     _run: RunResult
     """Under `hypotheses` and `datasets`, it holds the one hypothesis alone."""
     _result: Result
+    _pilot: str = ""
+    """This says what an exploration found for planning."""
     _comment: str = ""
     """The keeper signed this with the release of the labels."""
 
@@ -182,12 +190,14 @@ def public_result(run: RunResult, report: Path) -> PublicRunResult:
 
 def public_fields(run: RunResult, report: Path) -> dict[str, Any]:
     """Give the public fields of a run, in which the first hypothesis stands on top."""
+    from planner.report.sections.way_on import way_on
+
     # A student may keep a result after the study's files have moved.
     for evaluation in run.evaluations.values():
         evaluation.load()
 
     def fields(run: RunResult, result: Result) -> dict[str, Any]:
-        hypothesis, verdict = run.first, result.verdict
+        hypothesis, verdict, way = run.first, result.verdict, way_on(result)
         datasets = hypothesis.datasets if result is hypothesis else {}
         return {
             "lock": run.lock.id,
@@ -200,6 +210,9 @@ def public_fields(run: RunResult, report: Path) -> dict[str, Any]:
             "comparison": verdict.comparison,
             "clauses": verdict.clauses,
             "slices": verdict.slices,
+            "gap": verdict.gap,
+            "rows_needed": way.rows_needed,
+            "groups_needed": way.groups_needed,
             "deviations": _own_deviations(run, result),
             "report": report,
             "run": None if run.is_exploration else run.number,

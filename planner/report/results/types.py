@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from planner.core.designs import DesignComparison, DesignOption
 from planner.core.deviations import Deviation, Status, those_that_count
 from planner.core.findings import Finding, unanswered
+from planner.core.power import Power
 from planner.core.verdict import VerdictWord
 from planner.record.layout import StudyLayout
 from planner.record.lock import Lock
@@ -109,6 +110,11 @@ class RehearsalResult(CommandResult):
 class CheckResult(HasFindings, CommandResult):
     findings: tuple[Finding, ...]
     designs: tuple[DesignComparison, ...] = ()
+    power: Power = field(default_factory=Power)
+    """It is that of `main`."""
+    hypotheses: dict[str, dict[str, Power]] = field(default_factory=dict)
+    """Each further hypothesis has its own `power`."""
+    figures: tuple[Path, ...] = ()
     _layout: StudyLayout
     _locked: bool
     _uses_code: bool

@@ -58,6 +58,7 @@ def check(result: CheckResult) -> CheckResult:
     step = result._renamed or step
     advice = [f for f in findings if f.severity == "warning" and f not in blocking]
     notes = [finding for finding in findings if finding.severity == "note"]
+    in_a_note = result._with_notes and any(f.code == "power.detectable_gain" for f in notes)
     closing = tally(findings)
     if notes and not result._with_notes:
         closing += f" For {counted(len(notes), 'note')}, add --notes."
@@ -66,10 +67,21 @@ def check(result: CheckResult) -> CheckResult:
         "" if errors else how_to_accept(blocking, result._has_accept),
         findings_text(advice),
         findings_text(notes) if result._with_notes else "",
+        "" if blocking or in_a_note else _power_text(result),
         design_tables(result.designs) if result._with_notes or not blocking else "",
+        "\n".join(f"Wrote {path}" for path in result.figures),
         closing,
     )
     return result.worded(text, step)
+
+
+def _power_text(result: CheckResult) -> str:
+    lines, further = [], {name: own["power"] for name, own in result.hypotheses.items()}
+    for name, power in {MAIN: result.power, **further}.items():
+        title = f"Power of {name}" if result.hypotheses else "Power"
+        if power.statement:
+            lines.append(f"{title}: {power.statement}\n{power.advice}".rstrip())
+    return paragraphs(*lines)
 
 
 def rehearse(result: RehearsalResult) -> CommandResult:
@@ -133,7 +145,7 @@ def run(result: PublicRunResult) -> PublicRunResult:
     from planner.report.render import summary_text
 
     remark = result._comment and f"The keeper's comment: {inline(result._comment)}"
-    text = paragraphs(summary_text(result._run), remark, f"Report: {result.report}")
+    text = paragraphs(summary_text(result._run), remark, result._pilot, f"Report: {result.report}")
     return result.worded(text, _after_fitting(result._run.state))
 
 

@@ -31,7 +31,12 @@ from planner.trust.results import EvaluationResult, HypothesisResult, Result
 MOST_FOLD_ROWS = 100
 MODELS_ACROSS = 5
 _ORDER = ("trivial", "strong", "candidate", "baseline", "ablation")
-CLAUSES = {"trivial": "Trivial baseline", "strong": "Strong baseline", "slices": "Slices"}
+CLAUSES = {
+    "trivial": "Trivial baseline",
+    "strong": "Strong baseline",
+    "slices": "Slices",
+    "gap": "Gap",
+}
 
 
 def in_order(verdict: Verdict) -> list[str]:
@@ -148,8 +153,9 @@ def clauses_table(result: Result) -> Table:
 
 
 def unmet_clauses(result: Result) -> Facts:
-    """The verdict's own sentence has told of the strong baseline."""
-    unmet = (c for c in result.verdict.clauses if c.name != "strong" and c.outcome != "met")
+    """The verdict's own sentence has told of the strong baseline. A gap is shown in any case."""
+    others = (c for c in result.verdict.clauses if c.name != "strong")
+    unmet = (c for c in others if c.outcome != "met" or c.name == "gap")
     return facts(*(fact(CLAUSES[c.name], f"{c.outcome}. {c.detail}") for c in unmet))
 
 

@@ -122,7 +122,8 @@ def _deviations(
     if "data" in filling:
         for key, rows in prepared.rows.items():
             expected = prepared.experiment.evaluations[key].task.data
-            deviations += [within(key, d) for d in missed_expectations(expected, rows.described)]
+            missed = missed_expectations(expected, rows.described, rows.all_groups)
+            deviations += [within(key, deviation) for deviation in missed]
     if "code" in filling:
         # Code written after another study scored these rows was not pending: it is a late choice.
         row_history = row_history_for(space, record, prepared)

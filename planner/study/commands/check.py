@@ -1,14 +1,22 @@
 """`check` lists every finding on a draft."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from planner.checks.context import DataContext
 from planner.checks.designs import compare_designs
+from planner.core.descriptions import MAIN
 from planner.core.designs import DesignComparison
-from planner.core.errors import PlanError
+from planner.core.errors import InputError, PlanError
+from planner.core.message import say
+from planner.core.power import Power
+from planner.experiment.power import Outlook
+from planner.record.exports import Exports
 from planner.record.renaming import renaming_advice
 from planner.record.store import Record
+from planner.report.formats.assets import plain_name
 from planner.report.results.types import CheckResult
+from planner.study.exports import exports_of
 from planner.study.locking.locking import (
     exposure_warnings,
     lookalike_findings,
@@ -18,6 +26,8 @@ from planner.study.locking.locking import (
 from planner.study.locking.preparing import Prepared, gravest_first, prepare
 from planner.study.workspace import Workspace
 from planner.trust.pending import still_pending
+
+_OVER_DATA_SETS = Power(statement=say("power.none", reason=say("power.none.data_sets")))
 
 
 def _designs(prepared: Prepared) -> Iterator[DesignComparison]:
@@ -29,7 +39,34 @@ def _designs(prepared: Prepared) -> Iterator[DesignComparison]:
             yield comparison
 
 
-def check(space: Workspace, *, notes: bool = False) -> CheckResult:
+def _draw(
+    prepared: Prepared, outlooks: dict[str, Outlook], out: Path, exports: Exports
+) -> list[Path]:
+    """A further hypothesis gets a file of its own, with its name in the file's."""
+    from planner.report.figures.canvas import printable, svg
+    from planner.report.figures.power import power_figure
+
+    files = {}
+    for name, outlook in outlooks.items():
+        for figure in power_figure("power", prepared.experiment[name], outlook, ""):
+            (panel,), kind = figure.panels, out.suffix.lower().removeprefix(".")
+            path = out if name == MAIN else out.with_stem(f"{out.stem}-{plain_name(name)}")
+            files[path] = svg(panel).encode() if kind == "svg" else printable(panel)[kind]
+    if not files:
+        power = outlooks[MAIN].power if MAIN in outlooks else _OVER_DATA_SETS
+        raise InputError(
+            f"There is no curve to draw. {power.statement}\n{power.advice or 'Leave out --figure.'}"
+        )
+    return exports.write(files)
+
+
+def check(
+    space: Workspace, *, notes: bool = False, figure: Path | None = None, overwrite: bool = False
+) -> CheckResult:
+    if figure and figure.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError(f"--figure is {figure}.\nName a file that ends in .png, .pdf or .svg.")
+    powers: dict[str, Power] = {}
+    drawn: list[Path] = []
     space.refuse_bundle()
     record, uses_code, has_accept = Record(space.layout), False, False
     designs: tuple[DesignComparison, ...] = ()
@@ -46,13 +83,20 @@ def check(space: Workspace, *, notes: bool = False) -> CheckResult:
         seen = exposure_warnings(exposure, prepared.plan, record.rules)
         seen += lookalike_findings(record, prepared, row_history)
         findings = tuple(gravest_first((*draft.located(seen), *prepared.findings)))
-        designs = tuple(_designs(prepared))
+        designs, outlooks = tuple(_designs(prepared)), prepared.outlooks()
+        for name in prepared.experiment.hypotheses:
+            powers[name] = outlooks[name].power if name in outlooks else _OVER_DATA_SETS
+        if figure:
+            drawn = _draw(prepared, outlooks, figure, exports_of(record, overwrite=overwrite))
     except PlanError as problem:
         findings = problem.findings
     locked = all(finding.severity != "error" for finding in findings) and bool(record.locks)
     return CheckResult(
         findings=findings,
         designs=designs,
+        power=powers.pop(MAIN, Power()),
+        hypotheses={name: {"power": power} for name, power in powers.items()},
+        figures=tuple(drawn),
         _layout=space.layout,
         _locked=locked,
         _uses_code=uses_code,

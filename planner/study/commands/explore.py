@@ -12,9 +12,11 @@ from planner.core.descriptions import MAIN
 from planner.core.digests import digest
 from planner.core.errors import InputError, PlanError
 from planner.core.folds import Folds, OuterFold, Split
+from planner.core.message import say
 from planner.data.dataset import Dataset
 from planner.data.redaction import Redactor
 from planner.execute.caller import Caller
+from planner.experiment import power
 from planner.experiment.compile import compile_plan
 from planner.experiment.hypothesis import Hypothesis
 from planner.plan import yaml_text
@@ -94,7 +96,29 @@ def explore(
         )
         page = space.layout.path(f"explore-{event.number}/report.html")
         report = store_report(record, page, exploration)
-        return public_result(exploration, report)
+        return _with_pilot(public_result(exploration, report), exploration.first, all_rows)
+
+
+def _with_pilot(
+    public: PublicRunResult, result: HypothesisResult, all_rows: bool
+) -> PublicRunResult:
+    """The explored rows show how much the gain varies, which `check` can only assume."""
+    single = result.single
+    if single is None or power.obstacle(result.hypothesis):
+        return public
+    spread = power.pilot_spread(
+        result.hypothesis, single.observations, single.folds, single.predictions
+    )
+    if spread is None:
+        least = {
+            "count": power.PILOT_ROWS,
+            "cases": power.PILOT_CASES,
+            "groups": power.PILOT_GROUPS,
+        }
+        return replace(public, _pilot=say("power.no_pilot", **least))
+    spread = float(f"{spread:.3g}")
+    said = say("power.pilot_on_all" if all_rows else "power.pilot", spread=spread)
+    return replace(public, spread=spread, _pilot=said)
 
 
 def _exploration(space: Workspace, name: str, *, all_rows: bool) -> dict[str, Evaluation]:

@@ -29,11 +29,14 @@ def report(
     rows: bool,
     part: str,
     overwrite: bool,
+    power: bool = False,
 ) -> ExportResult:
     if part not in render.PARTS:
         raise InputError(f'"{part}" is no part of the report.\n{suggest(part, render.PARTS)}')
     if rows and part != "full":
         raise InputError(f"This part shows no raw rows.\nLeave out --rows, or --part {part}.")
+    if power and part != "full":
+        raise InputError(f"--power adds to the full report.\nLeave it out, or --part {part}.")
     record, format = space.record(), chosen_format(format, out)
     stored = present_run(space, record, run)
     folder = (
@@ -41,11 +44,12 @@ def report(
     )
     stem = "report" if part == "full" else part
     # The run's own report is committed with the record, so one with rows has another name.
-    name = f"{stem}-with-rows.{format}" if rows else f"{stem}.{format}"
+    added = ("-with-power" if power else "") + ("-with-rows" if rows else "")
+    name = f"{stem}{added}.{format}"
     path = out or folder / name
     path = path / name if path.is_dir() else path
     exports = report_exports(record, path, overwrite=overwrite)
-    if (rows or part != "full") and is_stored_report(space.layout, path):
+    if (added or part != "full") and is_stored_report(space.layout, path):
         raise InputError(f"{path} is the run's full report.\nChoose another --out.")
     if part == "chapter":
         written = render.write_chapter(stored, format, path, exports)
@@ -60,7 +64,7 @@ def report(
         if columns:
             exports.check(path)
             keep_out_of_git(path, path.with_name(Assets.beside(path).folder))
-        written = render.write_report(stored, format, path, exports, columns=columns)
+        written = render.write_report(stored, format, path, exports, columns=columns, power=power)
     return ExportResult(path=path, files=tuple(written), _state=state_of(record))
 
 

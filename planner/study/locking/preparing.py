@@ -32,6 +32,7 @@ from planner.data.task import Task
 from planner.experiment.compile import compile_plan
 from planner.experiment.experiment import Experiment
 from planner.experiment.hypothesis import Hypothesis
+from planner.experiment.power import Outlook, planned_power
 from planner.plan.accepting import with_reasons
 from planner.plan.default_tests import ON_SMALL_HALVES, DefaultTests
 from planner.plan.draft import Draft, can_wait
@@ -67,6 +68,11 @@ class PreparedRows:
     folds: Folds
     observations: Observations
 
+    @property
+    def all_groups(self) -> int | None:
+        """This counts the plan's groups in all the data, with those that are set aside."""
+        return None if self.dataset.groups is None else len(np.unique(self.dataset.groups))
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
@@ -80,6 +86,16 @@ class Prepared:
     findings: tuple[Finding, ...] = ()
     encoders: tuple[EncoderPin, ...] = ()
 
+    def outlooks(self) -> dict[str, Outlook]:
+        """Say what each hypothesis can detect. One over several data sets is left out."""
+        found = {}
+        for key, hypothesis in self.experiment.evaluations.items():
+            if key in self.experiment.hypotheses:
+                rows = self.rows.get(key)
+                known = (rows.observations, rows.folds) if rows else (None, None)
+                found[key] = planned_power(hypothesis, *known)
+        return found
+
     def resolved(self, rules: Rules) -> tuple[ResolvedContent, dict[str, bytes]]:
         """Give what a lock would fix, and the files that it refers to by digest."""
         digests = self.code.digests(rules)
@@ -88,6 +104,8 @@ class Prepared:
         for key, rows in self.rows.items():
             folds = _store_rows(self.experiment.evaluations[key].task, rows, files)
             evaluations[key] = LockedEvaluation(rows.described, folds, self.models[key])
+        for key, outlook in self.outlooks().items():
+            evaluations[key] = replace(evaluations[key], power=outlook.power)
         # The lock lists the slices by name, so a finding may name them too.
         sliced = [each.folds.slices for each in evaluations.values() if each.folds]
         public = [part.label for parts in sliced for part in parts]
@@ -299,6 +317,7 @@ def _store_rows(task: Task, rows: PreparedRows, files: dict[str, bytes]) -> Fold
         rows=len(used),
         development_rows=len(task.divide(rows.dataset).development),
         groups=None if observations.groups is None else len(np.unique(observations.groups[used])),
+        all_groups=rows.all_groups,
         test_sizes=tuple(len(fold.split.test) for fold in folds.outer),
         names=task.roles.public_fold_names([fold.name for fold in folds.outer if fold.name]),
         group_example=task.group_example(rows.dataset),

@@ -55,6 +55,7 @@ _CLAUSES = {
     "trivial": "The clause on the trivial baseline",
     "strong": "The clause on the strong baseline",
     "slices": "The slice clause",
+    "gap": "The gap clause",
 }
 
 
@@ -132,7 +133,7 @@ class _StoredRun:
             halves = tables.decode_predictions(
                 contents.read_half_table(record, run, key), observations
             )
-        if hypothesis.criterion.max_slice_drop is None:
+        if not hypothesis.criterion.judges_slices:
             observations = replace(observations, slicings=())  # They decide nothing.
         names = (hypothesis.metric.primary, *hypothesis.metric.secondary)
         takes_top_k = any(hypothesis.measure(None, name).definition.marked for name in names)

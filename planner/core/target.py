@@ -176,6 +176,9 @@ class Target(ABC):
         """This is empty for one number, and `(k,)` for a row of k numbers."""
         return ()
 
+    label_names: ClassVar[tuple[str, ...]] = ()
+    """An exported table calls the numbers of a wide label so, if they always mean the same."""
+
     # Checking
 
     skipped_checks: ClassVar[tuple[str, ...]] = ()

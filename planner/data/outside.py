@@ -43,7 +43,8 @@ def export_folds(
     truth = observations.truth
     membership: dict[str, Any] = {"row": np.arange(len(truth))}
     if observations.kind.is_wide:
-        membership |= {f"truth{place}": column for place, column in enumerate(truth.T)}
+        names = observations.kind.label_names or [f"truth{n}" for n in range(truth.shape[1])]
+        membership |= zip(names, truth.T, strict=True)
     else:
         membership["truth"] = pd.Series(truth, dtype=object).where(observations.kind.known(truth))
     if observations.series is not None:
@@ -56,7 +57,8 @@ def export_folds(
         pd.DataFrame({"fold": fold, "inner": inner, "row": split.test})
         for fold, inner, split in _parts(folds, inner=with_inner)
     ]
-    empty = dict.fromkeys(observations.kind.score_columns() or ["prediction"], "")
+    asked = observations.kind.score_columns() if observations.classes else ["prediction"]
+    empty = dict.fromkeys(asked, "")
 
     def sheet(own: tuple[int, ...]) -> bytes:
         lines = [part.assign(seed=seed) for seed in own for part in wanted] or wanted

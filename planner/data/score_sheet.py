@@ -34,7 +34,7 @@ def describe_columns(target: Target) -> list[str]:
 
     Of two, only the positive has one.
     """
-    names = target.score_columns()
+    names = target.score_columns() if target.classes else []
     labels = target.classes[len(target.classes) - len(names) :]
     return [
         f"{name} is for {json.dumps(label, ensure_ascii=False)}"

@@ -47,6 +47,7 @@ class Survival(Target):
     takes_event = True
     is_wide = True
     predicts_risk = True
+    label_names = ("event", "time")
     is_stratified = True
     # A part may do without censored rows, and in some studies there are only a few.
     spare_strata = (0,)

@@ -9,6 +9,7 @@ import numpy as np
 
 from planner.core.message import argument, formal
 from planner.core.numbers import decimals_for, fixed, p_statement, percent
+from planner.core.survival import KaplanMeier
 from planner.core.target import NO_ANSWER
 from planner.core.words import counted, listing, named, number, sentences
 from planner.report.chapter.terms import out_of
@@ -16,6 +17,7 @@ from planner.report.chapter.writer import Writer, own_words
 from planner.report.document import Block, Figure, Paragraph, Table, titled
 from planner.report.figures.diagnostics import diagnostic_figures, operating_point, reliability
 from planner.report.figures.ranks import rank_figure
+from planner.report.figures.survival import risk_groups
 from planner.report.pooling import erred_on, gives_labels, pooled, pooled_name
 from planner.report.sections import insights, risk
 from planner.report.tag_scores import tag_scores, tag_table
@@ -54,6 +56,7 @@ class Diagnostics(Writer):
         readings: dict[str, Callable[[Figure], Iterator[Said]]] = {
             "forecasts": self.forecasts,
             "residuals": self.residuals,
+            "kaplan-meier": self.risk_groups,
             "confusion": self.confusion,
             "curves": self.curves,
             "tags": self.tags,
@@ -105,6 +108,26 @@ class Diagnostics(Writer):
             f"{out_of(int((ours > theirs).sum()), len(ours), 'tag')} ({self.see(figure)})."
         )
         yield text, [table, figure]
+
+    def risk_groups(self, figure: Figure) -> Iterator[Said]:
+        groups = risk_groups(self.result.first, "candidate")
+        text = f"{self.see(figure)} shows the Kaplan–Meier curves by predicted risk."
+        if {"Low", "High"} <= set(groups):
+            # Neither curve is read beyond the follow-up of its own group.
+            ends = (groups[name][:, 1].max() for name in ("Low", "High"))
+            time = min(float(np.median(np.concatenate(list(groups.values()))[:, 1])), *ends)
+            low, high = (
+                percent(float(KaplanMeier.of(groups[name]).at(np.array(time))))
+                for name in ("Low", "High")
+            )
+            when = sentences(f"{time:,g}", own_words(self.result).unit or "")
+            text = (
+                f"At a time of {when}, an estimated {low} of the third to which {self.ours} gave "
+                f"the lowest risk were free of the event, against {high} of the third with the "
+                f"highest ({self.see(figure)})."
+            )
+        if self.once(text):
+            yield text, [figure]
 
     def confusion(self, figure: Figure) -> Iterator[Said]:
         evaluation = self.result.first

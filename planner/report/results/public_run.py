@@ -127,7 +127,13 @@ class PublicRunResult(HasDeviations, CommandResult):
                     "truth": observations.kind.spelled(observations.truth[made.rows]),
                     "prediction": observations.kind.spelled_predictions(made.predicted),
                 }
-                if made.scores is not None and made.scores.ndim == 1:
+                if names := observations.kind.label_names:
+                    answers |= zip(names, observations.truth[made.rows].T, strict=True)
+                    if made.scores is not None:
+                        answers |= zip(
+                            observations.kind.score_columns(), made.scores.T, strict=True
+                        )
+                elif made.scores is not None and made.scores.ndim == 1:
                     answers["score"] = made.scores
                 elif made.scores is not None:
                     answers |= {

@@ -45,7 +45,8 @@ def init(
     data: Annotated[
         list[Path] | None,
         typer.Argument(
-            help="A table, those of a given split, or a folder. Leave out for a blank template."
+            help="A table, those of a given split, a folder, or items followed by the outputs of "
+            "the candidate and the baseline. Leave out for a blank template."
         ),
     ] = None,
     target: Annotated[

@@ -39,6 +39,10 @@ class OutputsError(PlanError):
         return PlanError, (self.findings,)
 
 
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in _TABLES
+
+
 def supplied_outputs(model: Model, field: str, items: Items, folder: Path) -> Outputs | None:
     """This returns the outputs that exist before the lock, in a file or a column of the items."""
     if model.outputs:
@@ -69,7 +73,7 @@ def read_outputs(
     except PlanError as problem:
         fix, message = problem.findings[0].fix, f"There is no file of outputs at {shown}."
         raise OutputsError(field, message, fix, "model.outputs_missing") from None
-    if path.suffix.lower() in _TABLES:
+    if is_table(path):
         by_id = _from_table(path, shown, model.column or OUTPUT, field, items)
     else:
         by_id = _from_lines(path, shown, field, items)

@@ -18,4 +18,4 @@ class OutputsLearner(ColumnLearner):
 
     def caveats(self, made: Sequence[FoldPrediction]) -> Iterator[str]:
         if self.role != "candidate":
-            yield say("caveat.supplied_outputs", name=self.name, file=self.model.outputs)
+            yield say("caveat.supplied_outputs", name=self.name)

@@ -178,12 +178,16 @@ def _features(task: Task, record: DataRecord | None) -> Fact:
     used = record.features if record else task.roles.features
     unused = record.unused if record else task.roles.exclude
     return fact(
-        "Features",
+        _label_of_features(task),
         f"Used ({len(used):,}): {listing(used)}."
         if used
         else f"Used: {'none' if record else 'every other column'}.",
         f"Excluded ({len(unused):,}): {listing(unused)}." if unused else "Excluded: none.",
     )
+
+
+def _label_of_features(task: Task) -> str:
+    return "Inputs" if task.kind.has_items else "Features"
 
 
 def _brief_features(task: Task, record: DataRecord | None) -> Fact:
@@ -192,7 +196,11 @@ def _brief_features(task: Task, record: DataRecord | None) -> Fact:
     said = "None." if record else "Every other column."
     if used:
         said = f"{counted(len(used), 'column')}: {listing(used, MOST_NAMED)}."
-    return fact("Features", said, f"Left out: {listing(unused, MOST_NAMED)}." if unused else "")
+    return fact(
+        _label_of_features(task),
+        said,
+        f"Left out: {listing(unused, MOST_NAMED)}." if unused else "",
+    )
 
 
 def _preparation(hypothesis: Hypothesis) -> str:

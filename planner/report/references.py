@@ -53,7 +53,9 @@ class Reference:
         return f"@{kind}{{{key},\n" + ",\n".join(lines) + "\n}\n"
 
 
-_TEX = str.maketrans({"–": "--", "&": r"\&", "š": r"{\v{s}}", "×": r"$\times$"})
+_TEX = str.maketrans(
+    {"–": "--", "&": r"\&", "š": r"{\v{s}}", "ć": r"{\'c}", "ä": r"{\"a}", "×": r"$\times$"}
+)
 _JMLR = "Journal of Machine Learning Research"
 _JRSS = "Journal of the Royal Statistical Society, Series B"
 _NEURIPS = "Advances in Neural Information Processing Systems"
@@ -141,6 +143,47 @@ REFERENCES = {
         "Graf, E. and Schmoor, C. and Sauerbrei, W. and Schumacher, M.", 1999,
         "Assessment and comparison of prognostic classification schemes for survival data",
         "Statistics in Medicine", "18", "17–18", "2529–2545"),
+    "papineni2002": Reference(
+        "Papineni, K. and Roukos, S. and Ward, T. and Zhu, W.-J.",
+        2002,
+        "BLEU: a method for automatic evaluation of machine translation",
+        "Proceedings of the 40th Annual Meeting of the Association for Computational Linguistics",
+        pages="311–318",
+        in_proceedings=True,
+    ),
+    "post2018": Reference(
+        "Post, M.",
+        2018,
+        "A call for clarity in reporting BLEU scores",
+        "Proceedings of the Third Conference on Machine Translation: Research Papers",
+        pages="186–191",
+        in_proceedings=True,
+    ),
+    "popovic2015": Reference(
+        "Popović, M.",
+        2015,
+        "chrF: character n-gram F-score for automatic MT evaluation",
+        "Proceedings of the Tenth Workshop on Statistical Machine Translation",
+        in_proceedings=True,
+    ),
+    "lin2004": Reference(
+        "Lin, C.-Y.",
+        2004,
+        "ROUGE: a package for automatic evaluation of summaries",
+        "Text Summarization Branches Out",
+        pages="74–81",
+        in_proceedings=True,
+    ),
+    "jarvelin2002": Reference(
+        "Järvelin, K. and Kekäläinen, J.",
+        2002,
+        "Cumulated gain-based evaluation of IR techniques",
+        "ACM Transactions on Information Systems",
+        "20",
+        "4",
+        "422–446",
+        "10.1145/582415.582418",
+    ),
     "hanley1982": Reference(
         "Hanley, J. A. and McNeil, B. J.", 1982,
         "The meaning and use of the area under a receiver operating characteristic (ROC) curve",

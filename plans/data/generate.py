@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
 
+FIRST_WORDS = "the a old new small river town road house garden teacher child letter train market"
+MORE_WORDS = "sees finds opens leaves follows builds near under after with today slowly again"
+
 
 def yes_or_no(random: np.random.RandomState, log_odds: np.ndarray) -> np.ndarray:
     return np.where(random.logistic(size=len(log_odds)) < log_odds, "yes", "no")
@@ -206,11 +209,31 @@ def follow_up(random: np.random.RandomState) -> pd.DataFrame:
     )
 
 
+def translations(random: np.random.RandomState) -> dict[str, pd.DataFrame | list[str]]:
+    """The source language spells each word backwards. Both systems find the same documents hard."""
+    words = np.array(f"{FIRST_WORDS} {MORE_WORDS}".split())
+    document = np.repeat(np.arange(60), 8)
+    hardness = random.uniform(0.05, 0.3, 60)[document]
+    sentences = [random.choice(words, random.randint(6, 16)) for _ in document]
+    table = pd.DataFrame({"id": range(len(document)), "document": [f"d{n}" for n in document]})
+    table["source"] = [" ".join(word[::-1] for word in each) for each in sentences]
+    table["reference"] = [" ".join(each) for each in sentences]
+    made: dict[str, pd.DataFrame | list[str]] = {"sentences": table}
+    for system, slips in (("document-level", 0.85), ("sentence-level", 1.1)):
+        lines = []
+        for sentence, hard in zip(sentences, hardness, strict=True):
+            slipped = random.random_sample(len(sentence)) < slips * hard
+            lines.append(" ".join(np.where(slipped, random.choice(words, len(sentence)), sentence)))
+        made[system] = lines
+    return made
+
+
 # The place in this list is the seed.
 MAKERS = [visits, sales, tickets, sensors, survey]
 MAKERS += [hospitals, benchmark, reviews, answers, members, shapes]
 MAKERS += [articles]
 MAKERS += [follow_up]
+MAKERS += [translations]
 NAMES = [maker.__name__ for maker in MAKERS]
 
 
@@ -218,11 +241,13 @@ def write(name: str, folder: Path = Path(__file__).parent) -> None:
     save(MAKERS[NAMES.index(name)](np.random.RandomState(NAMES.index(name))), folder / name)
 
 
-def save(made: pd.DataFrame | Image.Image | dict, path: Path) -> None:
+def save(made: pd.DataFrame | Image.Image | dict | list, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(made, dict):
         for name, part in made.items():
             save(part, path / name)
+    elif isinstance(made, list):
+        path.with_suffix(".txt").write_bytes("".join(f"{line}\n" for line in made).encode())
     elif isinstance(made, Image.Image):
         made.save(path.with_suffix(".png"))
     else:

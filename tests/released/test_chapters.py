@@ -42,6 +42,7 @@ KINDS = {
     "time": ("time", {"data.unit": "items", "data.time_noun": "day"}, {}),
     "forecast": ("forecast", {"data.unit": "items", "data.time_noun": "day"}, {}),
     "multi-label": ("multi-label", {"splits.folds": 3}, {}),
+    "items": ("items", {}, {}),
     "deviated": ("grouped", {"splits.repeats": 1, **QUICK}, {"metric.primary": "accuracy"}),
 }
 

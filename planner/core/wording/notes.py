@@ -10,13 +10,12 @@ _ONE_SPLIT = (
 _OF_SCHEMES: Wording = {
     "caveat.all_test": "The interval covers the choice of items from the same source. It does not "
     "cover other answers that a system might give when it is asked again.",
-    "caveat.signature": "The signature of {metric} is: {signature}.",
-    "caveat.supplied_outputs": Forms(
-        "The outputs of {name} come from the file {file}, so the record cannot show how they were "
-        "made.",
-        thesis="The outputs of {name} were made before the plan was fixed, so the study's record "
-        "cannot show how.",
+    "caveat.signature": Forms(
+        "The signature of {metric} is: {signature}.",
+        thesis="The settings of {metric} were as follows: {signature}.",
     ),
+    "caveat.supplied_outputs": "The outputs of {name} were made before the lock, so the record "
+    "cannot show how.",
     "caveat.given": Forms(
         "A given split compares these fitted models. Its interval covers the choice of test rows "
         "from the same source, not other training rows or other sources.",

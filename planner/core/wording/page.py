@@ -140,6 +140,10 @@ WORDING: Wording = {
     "page.key.data.saw_results": "The author has seen a result on these rows.",
     "page.key.data.read.*": "The file is read with {name} {value:quoted}.",
     "page.key.metric.higher_is_better": "A {value} score is better.",
+    "page.key.data.id": "Each item has its id in {value:quoted}.",
+    "page.key.metric.total": "The author's function {value} turns the sums of what the metric "
+    "gives for each item into the score.",
+    "page.key.metric.tokenize": "BLEU finds the words with sacreBLEU's tokeniser {value}.",
     "page.key.pending": "The {name} is yet to be written.",
     "page.key.data.description": "The author describes the data so: {value}",
     "page.key.data.row_noun": "A row is one {value}.",

@@ -114,6 +114,9 @@ def _inputs(result: Result) -> list[ColumnRecord]:
 
 def features(result: HypothesisResult) -> str:
     columns = _inputs(result)
+    if result.hypothesis.task.kind.has_items:
+        names = listing(named(column.name) for column in columns)
+        return f"A system was given each item's {names}." if columns else ""
     by_kind: dict[str, list[str]] = {}
     for column in columns:
         by_kind.setdefault(KIND_TERMS[column.kind], []).append(named(column.name))
@@ -135,6 +138,8 @@ def features(result: HypothesisResult) -> str:
 
 
 def missing(result: HypothesisResult) -> str:
+    if result.hypothesis.task.kind.has_items:
+        return ""
     if result.datasets:
         inputs = [_inputs(part) for part in result.datasets.values()]
         gaps_in = sum(any(any(column.missing) for column in each) for each in inputs)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from planner.core.message import code_of, formal
 from planner.core.numbers import level, stated
 from planner.core.words import counted, listing, named, noun_forms, number, sentences, stop
 from planner.measures.measure import resolve
@@ -211,6 +212,12 @@ def scaling(result: HypothesisResult) -> str:
     ):
         return f"A season spanned {time_points(result, metric.season)}."
     return ""
+
+
+def signatures(result: HypothesisResult) -> list[str]:
+    """The run has noted how each metric of texts was computed, so that others can do likewise."""
+    notes = (note for part in result.evaluations.values() for note in part.verdict.notes)
+    return list(dict.fromkeys(formal(n) for n in notes if code_of(n) == "caveat.signature"))
 
 
 def own_intervals(result: HypothesisResult) -> list[str]:

@@ -7,7 +7,13 @@ from planner.report.chapter.writer import Writer
 from planner.report.prose import caveats_on
 from planner.trust.results import HypothesisResult, RunResult
 
-_IN_THE_METHODS = ("caveat.independent_folds", "caveat.supplied", "caveat.by_the_interval")
+_IN_THE_METHODS = (
+    "caveat.independent_folds",
+    "caveat.supplied",
+    "caveat.supplied_outputs",
+    "caveat.signature",
+    "caveat.by_the_interval",
+)
 _OF_THE_SCHEME = ("caveat.holdout", "caveat.given", "caveat.time")
 """Earlier releases stored these as bare text, so they are worded afresh."""
 _NO_PROOF_OF_A_TIE = "An inconclusive result does not show that the models perform alike."

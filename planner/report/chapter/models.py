@@ -14,6 +14,7 @@ from planner.learners.code import CodeLearner
 from planner.learners.column import ColumnLearner
 from planner.learners.external import ExternalLearner
 from planner.learners.learner import Learner
+from planner.learners.outputs import OutputsLearner
 from planner.learners.steps import StepsLearner
 from planner.learners.trivial import TrivialLearner
 from planner.plan.model_schema import Step
@@ -205,6 +206,14 @@ def _(learner: ColumnLearner, subject: str, result: HypothesisResult) -> str:
         f"{subject} was {how} this study. Its output came with the data, as the "
         f"variable {named(learner.model.column)}, so the study's record cannot show how it was "
         f"produced.{invalid}"
+    )
+
+
+@described.register
+def _(learner: OutputsLearner, subject: str, result: HypothesisResult) -> str:
+    return (
+        f"{subject} had been run on the items before the plan was fixed, so the study's record "
+        "cannot show how its outputs were produced."
     )
 
 

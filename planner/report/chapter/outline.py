@@ -91,6 +91,7 @@ def _evaluation(result: HypothesisResult) -> Paragraphs:
             *evaluation.primary_metric(result),
             *evaluation.secondary_metrics(result),
             evaluation.scaling(result),
+            *evaluation.signatures(result),
             *evaluation.own_intervals(result),
         ],
     ]

@@ -138,7 +138,9 @@ def folds(result: ExportResult) -> FileResult:
 
 
 def submit(result: StatusResult) -> StatusResult:
-    return _standing(result, f"Imported the scores of {result._submitted}. Results now exist.")
+    of_items = result._state.lock.experiment.main.task.kind.has_items
+    what = "outputs" if of_items else "scores"
+    return _standing(result, f"Imported the {what} of {result._submitted}. Results now exist.")
 
 
 def run(result: PublicRunResult) -> PublicRunResult:

@@ -37,10 +37,18 @@ def init(
     if not data and event is not None:
         raise InputError("--event names a column, but no data file is given.")
     name = None if like is None else known_example(like)
-    path = out or Path("plans") / f"{shared_stem(data) or name or 'plan'}.yaml"
+    of_items = bool(data) and name in (None, "items") and _holds_items(data, name, read)
+    path = (
+        out
+        or Path("plans") / f"{shared_stem(data[:1] if of_items else data) or name or 'plan'}.yaml"
+    )
     _refuse_replacing(path, data, overwrite=overwrite)
     copy = None
-    if name is None:
+    if of_items:
+        from planner.study.drafting.items import items_draft
+
+        draft = items_draft(data, target, path, read_options(read))
+    elif name is None:
         draft = first_draft(data, target, path, read_options(read), categorical, event=event)
     elif data:
         draft = adapted(name, data, target, path, read_options(read), categorical, event)
@@ -63,6 +71,12 @@ def init(
         _example=name if copy else None,
         _commands=copy.commands if copy else (),
     )
+
+
+def _holds_items(data: Sequence[Path], like: str | None, read: dict[str, Any]) -> bool:
+    from planner.study.drafting.items import are_items_and_outputs
+
+    return like == "items" or are_items_and_outputs(data, read_options(read))
 
 
 def _refuse_replacing(plan: Path, data: Sequence[Path], *, overwrite: bool) -> None:

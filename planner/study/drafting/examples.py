@@ -84,6 +84,7 @@ EXAMPLES = {
             }.items()
         },
     ),
+    "items": Example(generated="translations"),
     "external": Example(
         files=("data/sensors.csv", "train_elsewhere.py"),
         keeps=("splits", "candidate"),

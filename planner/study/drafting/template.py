@@ -65,16 +65,7 @@ def first_draft(
         values = _fitted(data, target, plan_path, read, forecast, event, needs_event) | {
             "categorical": list(categorical)
         }
-    templates = Environment(
-        loader=FileSystemLoader(bundled("templates")),
-        undefined=StrictUndefined,
-        finalize=flow,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    templates.filters["verbatim"] = _Verbatim
-    text = templates.get_template("draft.yaml.j2").render(values)
+    text = rendered("draft.yaml.j2", values)
     if (choices := values["choices"]) is None:
         return FirstDraft(text)
     from planner.checks.missing_codes import coded_values
@@ -101,6 +92,19 @@ def first_draft(
         None if choices.data.event else choices.data.positive,
         has_tags=choices.dataset.kind.has_tags,
     )
+
+
+def rendered(template: str, values: dict[str, Any]) -> str:
+    templates = Environment(
+        loader=FileSystemLoader(bundled("templates")),
+        undefined=StrictUndefined,
+        finalize=flow,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["verbatim"] = _Verbatim
+    return templates.get_template(template).render(values)
 
 
 def _fitted(
@@ -174,18 +178,18 @@ def _fitted(
         "images": images,
         "is_folder": is_folder,
         "parted": parted,
-        "file": _relative(data, plan_path),
-        "files": parts.written(lambda file: _relative(file, plan_path)) if parts else {},
+        "file": relative_to_plan(data, plan_path),
+        "files": parts.written(lambda file: relative_to_plan(file, plan_path)) if parts else {},
         "read": opened.read.model_dump(exclude_defaults=True),
         "guessed_quoting": opened.read.quoting != read.quoting,
-        "seal": sealed and _relative(data.with_name(SEAL_FILE), plan_path),
+        "seal": sealed and relative_to_plan(data.with_name(SEAL_FILE), plan_path),
         "sealed_group": sealed and sealed.group,
         "seed": SEED,
         "repeats": REPEATS,
     }
 
 
-def _relative(data: Path, plan_path: Path) -> str:
+def relative_to_plan(data: Path, plan_path: Path) -> str:
     try:
         path = os.path.relpath(data.parent.resolve() / data.name, plan_path.parent.resolve())
     except ValueError:

@@ -1,0 +1,160 @@
+"""This module drafts a plan from a file of items, and the files of the systems' outputs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from planner.core.errors import InputError, PlanError
+from planner.core.items import id_of
+from planner.data.outputs import OUTPUT, is_table, read_outputs
+from planner.data.reading.files import check_file, read_grid
+from planner.data.reading.grid import Request
+from planner.data.reading.naming import name_columns, unknown_column
+from planner.experiment.compile import compile_plan
+from planner.measures.items.counts import UnfitError, unpacked
+from planner.measures.items.spans import SPAN_F1
+from planner.measures.items.texts import read_references, script_of, words_of
+from planner.plan.data_schema import Read
+from planner.plan.model_schema import Model
+from planner.plan.schema import Plan
+from planner.study.drafting.template import FirstDraft, relative_to_plan, rendered
+
+Columns = dict[str, Sequence[Any]]
+
+_REFERENCES = ("reference", "references", "ref", "target", "answer", "answers", "gold", "label")
+_GROUPS = ("doc", "doc_id", "docid", "document", "document_id", "speaker", "speaker_id", "context")
+_MOST_WORDS_OF_AN_ANSWER = 4
+_SAMPLE = 200
+
+
+def are_items_and_outputs(files: Sequence[Path], read: Read) -> bool:
+    """The parts of a given split have the same columns. Outputs are plain lines, or have others."""
+    if len(files) < 3 or not is_table(files[0]) or not all(file.is_file() for file in files):
+        return False
+    try:
+        names = set(_columns(files[0], read))
+        later = [set(_columns(file, Read())) for file in files[1:] if is_table(file)]
+    except PlanError:
+        return False
+    return all((OUTPUT in own or len(own) == 2) and not names <= own for own in later)
+
+
+def items_draft(files: Sequence[Path], target: str | None, plan: Path, read: Read) -> FirstDraft:
+    """The first file holds the items, and the others the candidate's and the baselines' outputs."""
+    columns = _columns(files[0], read, target)
+    if target and target not in columns:
+        raise PlanError([unknown_column("data.target", target, list(columns))])
+    target = target or next((name for name in columns if name.lower() in _REFERENCES), None)
+    tables = {file: _columns(file, Read()) for file in files[1:] if is_table(file)}
+    id_column = _id_column(columns, target, list(tables.values()))
+    data = {"file": relative_to_plan(files[0], plan), "task": "items"}
+    data |= {key: name for key, name in (("id", id_column), ("target", target)) if name}
+    systems = [_system(file, plan, tables.get(file, {}), id_column) for file in files[1:]]
+    outputs = _first_outputs(data, read, plan, dict(zip(files[1:], systems, strict=True)))
+    references = columns[target][:_SAMPLE] if target else []
+    values = {
+        "data": data,
+        "read": read.model_dump(exclude_defaults=True),
+        "systems": systems,
+        "metric": (metric := _metric(references, outputs)),
+        "needs_tokenizer": metric == "bleu" and _script(references) not in ("", "Chinese"),
+        "group": next((name for name in columns if _groups(name, columns[name])), None),
+    }
+    return FirstDraft(rendered("items.yaml.j2", values))
+
+
+def _columns(file: Path, read: Read, wanted: str | None = None) -> Columns:
+    check_file(file, str(file))
+    names = (wanted,) if wanted else ()
+    grid = read_grid(file, Request(read, names, keeps_values=True))
+    return {
+        name: own.as_values() for name, own in name_columns(grid.columns, names).columns.items()
+    }
+
+
+def _id_column(columns: Columns, target: str | None, tables: Sequence[Columns]) -> str | None:
+    """It is one that the tables of outputs have too, or else one whose name says so."""
+    unique = []
+    for name, cells in columns.items():
+        ids = set(map(id_of, cells)) - {""}
+        if name != target and len(ids) == len(cells) and all(name in own for own in tables):
+            unique.append(name)
+    named = [name for name in unique if name.lower().endswith("id")]
+    if tables and not unique:
+        raise InputError(
+            "No column of the items has unique ids that the files of outputs have too.\n"
+            "Give it the same name in every file, such as id."
+        )
+    return next(iter(named or (unique if tables else ())), None)
+
+
+def _system(file: Path, plan: Path, table: Columns, id_column: str | None) -> dict[str, str]:
+    system = {"name": file.name.partition(".")[0], "outputs": relative_to_plan(file, plan)}
+    others = [name for name in table if name != id_column]
+    if len(others) == 1 and others[0].lower() != OUTPUT:
+        system["column"] = others[0]
+    return system
+
+
+def _first_outputs(
+    data: dict[str, str], read: Read, plan: Path, systems: dict[Path, dict[str, str]]
+) -> list[Any]:
+    """Every file is joined as the lock will join it, so that a fault shows at once."""
+    values = {
+        "question": "?",
+        "data": data | {"read": read, "missing_target": "drop"},
+        "seed": 0,
+        "metric": {"primary": "exact_match", "why": "?"},
+        "candidate": {"external": True},
+        "baselines": {"strong": {"external": True}},
+        "success": {"min_gain": 0},
+    }
+    task = compile_plan(Plan.model_validate(values)).main.task
+    items = task.read(plan.parent.resolve()).items
+    assert items
+    outputs: list[Any] = []
+    for file, system in systems.items():
+        model = Model.model_validate(system)
+        given = read_outputs(file, str(file), model, "MODEL.outputs", items)
+        outputs = outputs or [samples[0] for samples in given.values()][:_SAMPLE]
+    return outputs
+
+
+def _metric(references: Sequence[Any], outputs: Sequence[Any]) -> str:
+    """The forms of the references and the outputs tell which metric is usual."""
+    wanted = [unpacked(each) for each in references if each is not None]
+    given = [unpacked(each) for each in outputs if each is not None]
+    if not wanted:
+        are_scores = given and all(type(each) in (int, float, bool) for each in given)
+        return "mean_score" if are_scores else "own"
+    if _are_tags(wanted):
+        return "span_f1"
+    if all(isinstance(each, list) for each in given) and (given or isinstance(wanted[0], dict)):
+        is_graded = all(isinstance(each, dict) for each in wanted)
+        has_other_length = any(
+            len(a) != len(b) for a, b in zip(given, wanted, strict=False) if isinstance(b, list)
+        )
+        return "ndcg" if is_graded or has_other_length else "exact_match"
+    texts = [each[0] if isinstance(each, list) and each else each for each in wanted]
+    lengths = [len(words_of(each)) if isinstance(each, str) else 0 for each in texts]
+    return "bleu" if sum(lengths) > _MOST_WORDS_OF_AN_ANSWER * len(lengths) else "exact_match"
+
+
+def _are_tags(references: Sequence[Any]) -> bool:
+    assert SPAN_F1.read_reference
+    try:
+        tags = {tag for each in references for tag in SPAN_F1.read_reference(each)}
+    except UnfitError:
+        return False
+    return "O" in tags and len(tags) > 1
+
+
+def _script(references: Sequence[Any]) -> str:
+    try:
+        return script_of([read_references(each) for each in references if each is not None])
+    except UnfitError:
+        return ""
+
+
+def _groups(name: str, cells: Sequence[Any]) -> bool:
+    return name.lower() in _GROUPS and 1 < len(set(map(id_of, cells))) < len(cells)

@@ -52,6 +52,7 @@ nav:
           - how-to/pretrained-encoder.md
           - how-to/images.md
           - how-to/prompts.md
+          - how-to/language-model.md
           - how-to/train-elsewhere.md
       - After the lock:
           - how-to/change-the-plan.md
@@ -73,6 +74,7 @@ nav:
           - reference/designs.md
           - reference/hypotheses.md
           - reference/items.md
+          - reference/calls.md
           - reference/check.md
       - Models and scores:
           - reference/models.md

@@ -4,8 +4,10 @@ import json
 import re
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
 
 KEY = "made-up-key-0123456789abcdef"
 
@@ -57,8 +59,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
-def chat_server(monkeypatch):
+@pytest.fixture
+def server(monkeypatch):
     """It adds rightly after examples, and otherwise slips where the first number is odd.
 
     `trouble(prompt, attempt)` gives a status, "hang", "drop", "empty" or None.

@@ -17,6 +17,7 @@ import yaml
 
 from planner import Study
 from planner.report import render
+from tests.chat_server import server, sums  # noqa: F401
 from tests.cli.terminal import planner  # noqa: F401
 from tests.support import ROOT
 
@@ -80,7 +81,9 @@ def follow(planner, tmp_path, monkeypatch):  # noqa: F811
     def follow(page, head=""):
         said = []
         for kind, title, block in BLOCK.findall(page.read_text(encoding="utf-8")):
-            if kind == "diff":
+            if title and page.stem == "language-model":
+                Path(title).write_text(block, encoding="utf-8")
+            elif kind == "diff":
                 edit(Path(title), block)
             elif kind == "yaml" and title:
                 whole = yaml.safe_load(Path(title).read_text(encoding="utf-8"))
@@ -116,8 +119,11 @@ def test_the_tutorial(follow):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", sorted((DOCS / "how-to").glob("*.md")), ids=lambda page: page.stem)
-def test_a_how_to(page, follow):
+def test_a_how_to(page, follow, request):
     head = ""
+    if page.stem == "language-model":
+        request.getfixturevalue("server")
+        Path("items.jsonl").write_text(sums(60), encoding="utf-8")
     if page.stem == "pretrained-encoder":
         pytest.importorskip("sentence_transformers")
     if page.stem == "survival":

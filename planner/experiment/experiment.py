@@ -80,6 +80,17 @@ class Experiment:
         return named or any(each.metric.code for each in self.hypotheses.values())
 
     @property
+    def reproduces_by_code(self) -> bool:
+        """Stored outputs, and a judge's stored answers, are scored again without their code."""
+        for each in self.evaluations.values():
+            has_entries = any(any(learner.entries()) for learner in each.stated)
+            if has_entries and not each.task.kind.has_items:
+                return True
+            if each.metric.total or (each.metric.code and not each.metric.judge):
+                return True
+        return False
+
+    @property
     def makes_calls(self) -> bool:
         return any(each.makes_calls for each in self.evaluations.values())
 

@@ -121,6 +121,13 @@ class Hypothesis:
         """Then a run stores answers as they arrive."""
         return bool(self.calls_per_item) or self.calls_untrained_code
 
+    def calls_with(self, path: str) -> bool:
+        """Tell whether a function whose answers are stored lists this file, or its folder."""
+        called = [each.model for each in self.stated if any(each.entries())]
+        listed = [entry for model in called for entry in model.files or ()]
+        listed += self.metric.files or ()
+        return self.makes_calls and any(f"{path}/".startswith(f"{entry}/") for entry in listed)
+
     def encodes_with(self, model: str) -> bool:
         return any(each.model == model for m in self.stated for each in named_encoders(m))
 

@@ -105,17 +105,17 @@ def _parts_still_post_hoc(earlier: Lock, revised: Lock, name: str) -> tuple[str,
 
 def _files_are_explained(changes: Sequence[Deviation], earlier: Lock, revised: Lock) -> bool:
     """A new file changes what the code does, unless a new model, metric or question brings it."""
+    paths = [each.field.removeprefix("code.") for each in changes if each.field.startswith("code.")]
+    if any(
+        each.calls_with(path) for each in earlier.experiment.hypotheses.values() for path in paths
+    ):
+        return False  # A registered system would be called anew, and so get a second chance.
     for _, change in _by_evaluation(earlier, revised.content):
         if change.field in ("baselines.others", "metric.code"):
             return True
     known = earlier.experiment.hypotheses
     added = [each for name, each in revised.experiment.hypotheses.items() if name not in known]
-    for change in changes:
-        if change.field.startswith("code."):
-            path = change.field.removeprefix("code.")
-            if not any(hypothesis.may_read(path) for hypothesis in added):
-                return False
-    return True
+    return all(any(hypothesis.may_read(path) for hypothesis in added) for path in paths)
 
 
 def _answers_new_finding(change: Deviation, earlier: Lock, later: LockContent) -> bool:

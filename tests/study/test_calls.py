@@ -1,5 +1,7 @@
 """Systems and judges that the run calls, most of them behind the local server of the how-to."""
 
+# ruff: noqa: F811
+
 import json
 import re
 import shutil
@@ -16,7 +18,7 @@ import yaml
 
 from planner import Study
 from planner.core.errors import FitError, InputError, PlanError, RecordError
-from tests.chat_server import KEY, chat_server, sums
+from tests.chat_server import KEY, server, sums  # noqa: F401
 from tests.support import ROOT
 
 GUIDE = (ROOT / "docs" / "how-to" / "language-model.md").read_text(encoding="utf-8")
@@ -31,12 +33,6 @@ def rate(item, output):
     right = ask(Path("rubric.txt").read_text() + f"{output}? " + item["question"], 0)
     return float(right == output) if right else None
 """
-
-
-@pytest.fixture
-def server(monkeypatch):
-    with chat_server(monkeypatch) as server:
-        yield server
 
 
 @pytest.fixture
@@ -215,6 +211,25 @@ def test_starting_afresh_after_a_stop_is_noticed(study, server):
     assert result.status == "deviated" and "had already made calls" in " ".join(
         result.status_reasons
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("folder", "status"), [("other", "confirmatory"), ("own", "deviated")])
+def test_a_further_baseline_gives_no_system_a_second_chance(study, server, folder, status):
+    for name in ("own", "other"):
+        Path(name).mkdir()
+    Path("own/notes.txt").write_text("Its notes.")
+    edit(candidate={"files": ["examples.txt", "own"]})
+    server.trouble = lambda prompt, n: 400 if asks_plainly(21)(prompt) and n == 1 else None
+    study.lock()
+    with pytest.raises(FitError):
+        study.run()
+    Path(folder, "new.txt").write_text("A further file.")
+    third = {"call": "chat.py:plain", "files": ["plain.txt", f"{folder}/new.txt"]}
+    edit(baselines={"others": [third]})
+    assert study.run(deviate="One more baseline.").status == status
+    times = 1 if status == "confirmatory" else 2
+    assert sum("like this" in prompt for prompt in server.prompts) == times * ITEMS
 
 
 @pytest.mark.slow

@@ -56,6 +56,9 @@ def model_changes(at):
         f"{at}.features": ["a", "c"],
         f"{at}.threshold": 0.3,
         f"{at}.seeds": [1, 2],
+        f"{at}.concurrency": 2,
+        f"{at}.retries": 2,
+        f"{at}.on_failure": "wrong",
     }
 
 
@@ -144,6 +147,11 @@ CHANGES = {
     "metric.why": "Another reason.",
     "metric.secondary": ["f1"],
     "metric.code": "own.py:score",
+    "metric.judge": True,
+    "metric.files": ["own.py"],
+    "metric.concurrency": 2,
+    "metric.retries": 2,
+    "metric.on_failure": 0,
     "metric.name": "Hits",
     "metric.higher_is_better": False,
     "metric.beta": 2,
@@ -189,7 +197,7 @@ CHANGES = {
 }
 MINOR = re.compile(
     r"(?!metric).*\.name|people\.student|data\.(source|description|unit|\w+_noun)"
-    r"|reproducibility.*|.*\.labels"
+    r"|reproducibility.*|.*\.(labels|concurrency)"
 )
 
 

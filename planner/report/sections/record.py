@@ -124,14 +124,19 @@ def environment_section(run: RunResult) -> Section:
     ]
     if not run.is_exploration:
         plan = shlex.quote(run.state.layout.relative(run.state.layout.plan))
-        code = " --run-code" if run.lock.experiment.runs_code else ""
+        code = " --run-code" if run.lock.experiment.reproduces_by_code else ""
+        again = (
+            "score its outputs again"
+            if run.lock.experiment.has_only_items
+            else "refit it from the lock"
+        )
         commands = (
             f"planner verify {plan} --head {run.head}",
             f"planner reproduce {plan}{code}",
         )
         blocks += [
             Paragraph(
-                "From the study's folder, check the record, then refit it from the lock. "
+                f"From the study's folder, check the record, then {again}. "
                 "If you have a bundle, give its name in place of the plan's."
             ),
             Commands(commands),

@@ -182,7 +182,8 @@ def _rehearse_items(
         spared = np.logical_or.reduce([matcher.matches(seen) for seen in tested])
         free = rows.development[~spared[rows.development]][:_ITEMS_TO_REHEARSE]
         if len(free):
-            trials.append(replace(each, folds=Folds((OuterFold(0, Split(free[:0], free), ()),))))
+            split = Split.of(len(spared), [], free)
+            trials.append(replace(each, folds=Folds((OuterFold(0, split),))))
             continue
         with closing(Caller()) as caller:
             ItemCalls(each, caller).load()

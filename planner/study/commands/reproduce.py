@@ -89,7 +89,8 @@ def reproduce(
     for path, stated in lock.content.code.items():
         archived = record.layout.path(contents.code_name(path, stated))
         code.append(f"{path} (archived as {record.layout.relative(archived)})")
-    if _runs_code(lock, call_again) and not agrees(run_code, code):
+    runs_code = lock.experiment.runs_code if call_again else lock.experiment.reproduces_by_code
+    if runs_code and not agrees(run_code, code):
         raise InputError(
             f"Nothing was refitted, since that runs the student's own code: {', '.join(code)}.\n"
             "Once you have read it, allow that with --run-code."
@@ -141,18 +142,6 @@ def reproduce(
     ]
     lacking += [f"{name!r}: no plain name and version, so it was not installed" for name in refused]
     return replace(result, locked_env=True, not_matched=tuple(lacking))
-
-
-def _runs_code(lock: Lock, call_again: bool) -> bool:
-    """Stored outputs, and a judge's stored answers, are scored without their code."""
-    for each in lock.experiment.evaluations.values():
-        metric = each.metric
-        if call_again or not each.task.kind.has_items:
-            if metric.code or any(any(learner.entries()) for learner in each.stated):
-                return True
-        elif metric.total or (metric.code and not metric.judge):
-            return True
-    return False
 
 
 def _is_current(report: Path, run: RunResult) -> bool:

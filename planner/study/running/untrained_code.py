@@ -16,6 +16,7 @@ from planner.execute.job_data import FrameSource, JobData
 from planner.execute.jobs import FitJob, ModelSpec
 from planner.execute.nested_cv import NestedCV
 from planner.learners.call import RETRIES
+from planner.record.student_code import files_for
 from planner.study.running.evaluation import Evaluation
 
 
@@ -50,16 +51,18 @@ def untrained_models(
     for spec in job.models:
         if not (spec.recipes and isinstance(recipe := spec.recipes[0], CodeRecipe)):
             continue
+        listed = evaluation.hypothesis.learner(spec.key).model.files or ()
+        files = files_for(job.code, recipe.reference, listed)
         for seed in spec.seeds or (None,):
             number = job.problem.seed if seed is None else seed
             function = Function(
                 spec.name,
                 spec.field,
                 recipe.reference,
-                job.code,
+                files,
                 retries=RETRIES,
                 stored=stored,
-                adapt=partial(untrained.predictor, recipe, number, kind, job.code),
+                adapt=partial(untrained.predictor, recipe, number, kind, files),
                 variant=ascii((recipe.features, number, kind.task, kind.classes)),
             )
             calls = []

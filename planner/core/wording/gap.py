@@ -31,10 +31,7 @@ WORDING: Wording = {
         "The interval rules out a gap above {limit}.",
         thesis="The data thus rule out a gap above the limit of {limit}.",
     ),
-    "gap.failed": Forms(
-        "The whole interval lies above {limit}.",
-        thesis="The gap thus exceeds the limit of {limit}.",
-    ),
+    "gap.failed": "The whole interval lies above {limit}.",
     "gap.unresolved": Forms(
         "A gap above {limit} is neither shown nor ruled out.",
         thesis="The data neither show nor rule out a gap above the limit of {limit}.",

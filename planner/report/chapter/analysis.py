@@ -7,11 +7,13 @@ from planner.core.words import listing, named, number
 from planner.plan.data_schema import Slice
 from planner.report.chapter.diagnostics import reports_risk
 from planner.report.chapter.terms import TEST_TERMS, times
+from planner.report.chapter.way_on import gap_method
 from planner.report.chapter.writer import Writer
 from planner.report.links import cite
 from planner.report.own_intervals import own_interval
 from planner.stats.success_rule import (
     exemption,
+    gap_condition,
     slice_condition,
     strong_condition,
     trivial_condition,
@@ -155,9 +157,11 @@ def criterion(result: HypothesisResult) -> list[str]:
         needs.append(f"{subject} {formal(trivial_condition(alpha, metric))}")
     if "slices" in clauses:
         needs.append(Writer(result).in_own_terms(slice_condition(rule, alpha, metric)))
+    if rule.max_gap:
+        needs.append(formal(gap_condition(rule.max_gap, alpha)))
     otherwise = say("success.otherwise")
     if len(needs) > 1:
-        needs = [f"({letter}) {need}" for letter, need in zip("abc", needs, strict=False)]
+        needs = [f"({letter}) {need}" for letter, need in zip("abcd", needs, strict=False)]
         needs[-1] = f"and {needs[-1]}"
         otherwise = say("success.otherwise_of_several")
     scope = result.hypothesis.resampling.claim_scope
@@ -179,6 +183,7 @@ def subgroups(result: HypothesisResult) -> list[str]:
         f"Subgroups were defined by {defined}.",
         f"Within each subgroup, the models were {scored}compared by a paired "
         f"bootstrap{cite('efron1979')}.",
+        gap_method(result),
     ]
 
 

@@ -3,6 +3,7 @@
 from planner.core.message import code_of, formal
 from planner.report.beside_verdict import input_notes
 from planner.report.chapter.standing import warning_term
+from planner.report.chapter.way_on import after_inconclusive
 from planner.report.chapter.writer import Writer
 from planner.report.prose import caveats_on
 from planner.trust.results import HypothesisResult, RunResult
@@ -24,7 +25,11 @@ def limitations(result: HypothesisResult) -> list[list[str]]:
     inconclusive = result.verdict.verdict == "inconclusive"
     return [
         [_source(result), *_caveats(result), _untuned(result)],
-        [low_power(result), _NO_PROOF_OF_A_TIE if inconclusive else ""],
+        [
+            low_power(result),
+            *after_inconclusive(result),
+            _NO_PROOF_OF_A_TIE if inconclusive else "",
+        ],
     ]
 
 

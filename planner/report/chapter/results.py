@@ -8,6 +8,7 @@ from planner.core.numbers import level, p_statement, p_value
 from planner.core.words import capital, in_words, listing, number, sentences, words
 from planner.report.chapter.evaluation import group_nouns
 from planner.report.chapter.terms import out_of, questions
+from planner.report.chapter.way_on import failures, gap_result
 from planner.report.chapter.writer import Told, Writer, unsigned
 from planner.report.document import (
     Block,
@@ -21,6 +22,7 @@ from planner.report.figures.comparisons import datasets_figure, paired_figure
 from planner.report.links import see
 from planner.report.prose import finding
 from planner.report.sections.datasets import means_table
+from planner.report.sections.gap import gap_table
 from planner.report.sections.scores import MODELS_ACROSS, fold_tables, in_order
 from planner.stats.over_datasets import wins_ties_losses
 from planner.trust.results import HypothesisResult, RunResult
@@ -78,6 +80,8 @@ class Results(Writer):
         if len(peers) == 1:
             yield from self.shown(*tables)
         yield from self.shown(*figures, *sites)
+        if self.verdict.gap and self.verdict.verdict != "not_tested":
+            yield from self.shown(gap_table(self.verdict.gap, for_thesis=True))
 
     def peers(self) -> "list[Results]":
         """Questions with the same data, splits and metric share one table of scores."""
@@ -146,6 +150,10 @@ class Results(Writer):
             said.append(f"In answer to {asked}, {answer}.")
         if "slices" in outcomes:
             said.append(f"{_SLICES[outcomes['slices']]}.")
+        if verdict.gap:
+            table = self.see(gap_table(verdict.gap, for_thesis=True))
+            said += (f"The scores by subgroup are in {table}.", *gap_result(self.result))
+        said += failures(self.result)
         overall = self.result.hypothesis.resampling.scoped(_CONCLUSIONS[verdict.verdict])
         return sentences(*said, f"{overall}.", say(f"status.of_result.{self.result.status}"))
 

@@ -67,6 +67,8 @@ FIELD_TERMS = {
     "success.min_gain": "the required gain",
     "success.margin": "the margin",
     "success.max_slice_drop": "the allowed loss in a subgroup",
+    "success.max_gap": "the allowed gap between subgroups",
+    "test.spread": "the spread that a pilot gave",
     "hypotheses": "the set of hypotheses",
     "datasets": "the collection of data sets",
     "accept": "the answer to a warning",

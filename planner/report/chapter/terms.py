@@ -153,6 +153,7 @@ WARNING_TERMS = {
     "model.unread_answers": "answers that may be right but are counted as wrong for their form",
     "model.outputs_out_of_step": "outputs that may belong to neighbouring items",
     "seal": "features or repeated observations that may reveal the withheld labels",
+    "gap": "subgroups too small to show whether they are served alike",
     "slices": "subgroups too small or too uniform for a reliable score",
     "slices.fails_by_luck": "a condition on subgroups that could fail by chance",
     "slices.unscorable": "a subgroup that cannot be scored",

@@ -1,6 +1,6 @@
 """This module words the gap clause, and what follows from a claim that is not supported."""
 
-from planner.core.message import Message, formal, parts_of, say
+from planner.core.message import Message, code_of, formal, parts_of, say
 from planner.experiment.way_on import shortfalls
 from planner.report.chapter.writer import Writer
 from planner.report.sections.way_on import way_on
@@ -20,8 +20,9 @@ def gap_method(result: HypothesisResult) -> str:
 
 
 def gap_result(result: HypothesisResult) -> list[str]:
-    gap = result.verdict.gap
-    return [formal(said) for said in parts_of(ruling(gap)[1])] if gap else []
+    """That the clause has failed is left to `failures`, which also says by how much."""
+    said = parts_of(ruling(result.verdict.gap)[1]) if result.verdict.gap else ()
+    return [formal(each) for each in said if code_of(each) != "gap.failed"]
 
 
 def failures(result: HypothesisResult) -> list[str]:

@@ -25,6 +25,10 @@ OTHER_DESIGN = {
     "splits": {"scheme": "holdout", "test_size": 0.4},
     "metric": {"primary": "roc_auc", "why": "Cases are ranked."},
 }
+OTHER_CLAIM = {
+    "question": "Are the kernel and logistic regression equivalent?",
+    "success": {"claim": "equivalence", "margin": 0.05},
+}
 RANKED = {"metric.primary": "roc_auc", "metric.why": "Cases are ranked."}
 
 # Each kind has an example plan, the keys that are set in it, and any that change after a first run.
@@ -34,6 +38,11 @@ KINDS = {
     "several-designs": (
         "several-questions",
         {"splits.repeats": 1, **RANKED, "hypotheses.held_out": OTHER_DESIGN},
+        {},
+    ),
+    "several-claims": (
+        "several-questions",
+        {"splits.repeats": 1, "slices.x0": {"column": "x0"}, "hypotheses": {"same": OTHER_CLAIM}},
         {},
     ),
     "many-classes": ("many-classes", {"metric.secondary": ["roc_auc"], **QUICK}, {}),

@@ -61,6 +61,8 @@ class Results(Writer):
         sites = [replace(table, folded=False, columns=self.counting(table)) for table in sites]
         peers = self.peers()
         tables = peers[0].score_tables()
+        if self.shown_before(*(self.verdict.models[key] for key in ("candidate", "strong"))):
+            figures, sites = (), []
         opening = f"Averaged over the {result.unit}s, the" if self.parts > 1 else "The"
         ours, theirs = (
             f"{score}{self.unit} (95% CI {bounds})" if bounds else score + self.unit
@@ -227,7 +229,7 @@ def _overview_table(writers: Sequence[Results]) -> Table:
             cells[Column(title)] = values
         else:
             caption += f" {common}"
-    levels = {level(verdict.comparison.level) for verdict in verdicts}
+    levels = {level(each.comparison.level) for each in verdicts if each.verdict != "not_tested"}
     common_level = levels.pop() if len(levels) == 1 else ""
     figures = zip(*(_cells(each, common_level) for each in writers), strict=True)
     titles = number_columns("Gain", f"{common_level} CI".strip(), "p")

@@ -53,6 +53,9 @@ class Secondary(Writer):
                 for label, pair in cells.items()
             ),
         )
+        if earlier := self.shown_before(table):
+            yield Paragraph(f"The secondary metrics were as for question {earlier}.")
+            return
         second, (b, a) = rest[0]
         yield Paragraph(
             f"Among the secondary metrics ({self.see(table)}), the {label} was {ours[0]} for "
@@ -87,6 +90,9 @@ class Secondary(Writer):
             ),
             "The intervals are not adjusted." if len(others) > 1 else "",
         )
+        if earlier := self.shown_before(table):
+            yield Paragraph(f"The further comparisons were as for question {earlier}.")
+            return
         clear = [o for o in others if o.p_adjusted is not None and o.p_adjusted < scale.alpha]
         sides = {
             word: [
@@ -126,11 +132,14 @@ class Secondary(Writer):
         if more:
             opening += f", and {listing(map(self.see, more))} the {others}"
         said = [f"{opening}.", span and self.or_as_before(span, "The gains were")]
+        tables = [table, *more]
+        if earlier := self.shown_before(*tables):
+            said, tables = [f"The results by subgroup were as for question {earlier}."], []
         if short:
             unmet = f"The condition on subgroups was not shown to hold for {listing(short, 8)}."
-            said.append(self.or_as_before(unmet, "The condition was left open in the same ones"))
+            said.append(self.or_as_before(unmet, "The subgroups that fell short were"))
         yield Paragraph(sentences(*said))
-        yield from self.shown(table, *more)
+        yield from self.shown(*tables)
 
     def subgroup_table(self) -> Table:
         verdict, rows, other = self.verdict, [], set()

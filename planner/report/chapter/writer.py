@@ -46,6 +46,10 @@ class Writer:
             return sentence
         return f"{subject} as for question {self.told[sentence]}."
 
+    def shown_before(self, *content: object) -> int | None:
+        """Give the earlier question that has shown a table or figure with this content, if any."""
+        return None if self.once(repr(content)) else self.told[repr(content)]
+
     def see(self, block: Table | Figure) -> str:
         return see(self._prefix + block.key)
 

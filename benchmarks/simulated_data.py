@@ -108,6 +108,29 @@ class TimesToEvents(Numbers):
         return splits.c_index(answers, y)
 
 
+@dataclass(frozen=True)
+class Tags(FourClasses):
+    metric: str = "f1_micro"
+    shares: tuple[float, ...] = (0.4, 0.3, 0.2, 0.1)
+
+    trivial = staticmethod(learners.every_tag)
+
+    def plan_data(self):
+        return {"task": "multilabel"}
+
+    def draw(self, rows, random):
+        """The tags go together, as they do where a row is rich or poor in all of them."""
+        leaning = random.normal(size=(rows, 1)) + 1.5 * random.normal(size=(rows, 4))
+        places = leaning.argsort(axis=0).argsort(axis=0)
+        return (places < np.array(self.shares) * rows).astype(np.intp)
+
+    def signal(self, y, width):
+        return 1.5 * y @ np.eye(4, width)
+
+    def merit(self, splits, answers, y):
+        return getattr(splits, f"tags_{self.metric}")(answers, y)
+
+
 @cache
 def hungry(rows):
     """A block of many weak features, as good as one strong feature after training on `rows`."""
@@ -130,6 +153,7 @@ TUNED = null_and_power({"tuned": learners.tuned})
 MANY_CLASSES = null_and_power({"linear": learners.nearest_mean, "1-NN": learners.nearest_target})
 REGRESSION = null_and_power({"linear": learners.least_squares, "1-NN": learners.nearest_target})
 SURVIVAL = null_and_power({"linear": learners.linear_risk, "1-NN": learners.nearest_risk})
+TAGS = null_and_power({"linear": learners.linear_tags, "1-NN": learners.nearest_tags})
 CROSSING = {
     # In each, the candidate is the one that is better at the other size.
     "equal at 80%": (learners.linear, STRONG, hungry(240)),
@@ -192,6 +216,8 @@ _POPULATIONS = (
     Population("ROC-AUC", target=TwoClasses("roc_auc")),
     Population("four classes", target=FourClasses(), conditions=MANY_CLASSES),
     Population("regression", target=Numbers(), conditions=REGRESSION),
+    Population("tags", (*FOLDS, "holdout"), target=Tags(), conditions=TAGS),
+    Population("rare tags", target=Tags("f1_macro", (0.4, 0.2, 0.08, 0.03)), conditions=TAGS),
     Population("survival", (*FOLDS, "holdout"), target=TimesToEvents(), conditions=SURVIVAL),
     Population("survival, few events", target=TimesToEvents(follow_up=0.35), conditions=SURVIVAL),
     Population("margins", conditions=MARGINS),

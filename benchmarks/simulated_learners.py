@@ -36,6 +36,16 @@ class Splits:
     def f1_macro(self, labels, y):
         return np.mean([self._f1(labels == code, y[self.row] == code) for code in set(y)], axis=0)
 
+    def tags_f1_micro(self, marks, y):
+        truth = y[self.row]
+        both = self.total((marks + truth).sum(axis=1))
+        return 2 * self.total((marks * truth).sum(axis=1)) / both
+
+    def tags_f1_macro(self, marks, y):
+        with np.errstate(invalid="ignore"):
+            each = [self._f1(*pair) for pair in zip(marks.T, y[self.row].T, strict=True)]
+        return np.nan_to_num(each).mean(axis=0)
+
     def _f1(self, flagged, positive):
         return 2 * self.total(flagged & positive) / (self.total(flagged) + self.total(positive))
 
@@ -144,6 +154,20 @@ def nearest_target(splits, x, y):
         if not len(waiting):
             break
     return answers
+
+
+def every_tag(splits, y):
+    return np.ones((len(splits.row), y.shape[1]), dtype=np.intp)
+
+
+def linear_tags(splits, x, y):
+    """Each tag has a least-squares fit, which is cut halfway between its share and a half."""
+    each = [least_squares(splits, x, t) > (training_mean(splits, t) + 0.5) / 2 for t in y.T]
+    return np.column_stack(each).astype(np.intp)
+
+
+def nearest_tags(splits, x, y):
+    return y[nearest_target(splits, x, np.arange(len(y)))]
 
 
 def nearest_neighbour(splits, x, y):

@@ -17,12 +17,13 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from planner import InputError, Study
 from planner.catalogue.adapters import EachTag
+from planner.core.errors import DeviationError
 from planner.core.predictions import FoldPrediction
 from planner.measures.measure import resolve
 from planner.plan.schema import Metric
 from planner.targets.tag_cells import tags_in
 from tests.study.studies import Bench, faults, found
-from tests.support import SHARED, compiled, needs_shared
+from tests.support import SHARED, compiled, make_plan, needs_shared
 
 TAGS = ["folk", "hard rock", "jazz"]
 JOINED = {"file": "data.csv", "task": "multilabel", "target": "tags", "tag_separator": "|"}
@@ -64,7 +65,7 @@ def bench_of(top, frame, **sections):
 
 
 def read(folder, **data):
-    return compiled(**PLAN | {"data": data}).task.read(folder)
+    return compiled(make_plan(**PLAN | {"data": data})).task.read(folder)
 
 
 # Reading
@@ -414,7 +415,7 @@ def test_its_bundle_reproduces_and_one_changed_tag_is_a_deviation(finished, tmp_
     bench, (frame, marks) = finished[0].copy_to(tmp_path / "copy"), songs()
     marks[4, 2] ^= 1
     bench.save(joined(frame, marks))
-    with pytest.raises(Exception, match="changed in tags"):
+    with pytest.raises(DeviationError, match="changed in tags"):
         bench.study.run()
 
 

@@ -296,7 +296,7 @@ def _lists(plan: Plan) -> Iterator[Finding]:
         # Lags are features too, so that beside them the list may be empty.
         "data.features": plan.data.features or None if plan.data.lags else plan.data.features,
         "data.columns": plan.data.columns,
-        "data.target": plan.data.target_names or None,
+        "data.target": (isinstance(plan.data.target, tuple) and plan.data.target) or None,
         "metric.secondary": plan.metric.secondary,
         "error_review.categories": plan.error_review and plan.error_review.categories,
         **{f"{field}.features": m.features for field, m in plan.stated_models().items()},

@@ -77,8 +77,11 @@ def _training(result: EvaluationResult, known: CardFacts) -> Section:
     counts = zip(classes, known.class_counts, strict=False)
     inner = hypothesis.resampling.describe_inner(hypothesis.inner_folds)
     chosen = f"{assignments(choice.setting)}, chosen on {inner} of these rows."
+    predicts = hypothesis.task.data.target_name
+    if result.observations.kind.predicts_risk:
+        predicts = f'The risk of "{hypothesis.task.data.event}" over "{predicts}"'
     items = facts(
-        fact("Predicts", hypothesis.task.data.target_name),
+        fact("Predicts", predicts),
         fact(
             "Trained on",
             f"All {counted(known.rows, 'row')} of {hypothesis.task.describe()}.",
@@ -149,7 +152,9 @@ def _loading(result: EvaluationResult, known: CardFacts) -> Section:
             "modules that this code opens while predicting."
         )
     answer = "the data's labels"
-    if result.observations.kind.has_tags:
+    if result.observations.kind.predicts_risk:
+        answer = "a risk, which is higher where the event comes sooner and is no probability"
+    elif result.observations.kind.has_tags:
         answer = "a 0/1 column for each tag, in the order of model.classes_"
     blocks = (
         Paragraph(Mark("Loading it runs code. Load it only if you trust its maker.", "strong")),

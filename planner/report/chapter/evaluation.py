@@ -5,6 +5,7 @@ from typing import Any
 
 from planner.core.message import code_of, formal
 from planner.core.numbers import level, stated
+from planner.core.survival import WINDOW
 from planner.core.words import counted, listing, named, noun_forms, number, sentences, stop
 from planner.measures.measure import resolve
 from planner.plan.schema import Floor
@@ -200,6 +201,13 @@ def secondary_metrics(result: HypothesisResult) -> list[str]:
 
 def scaling(result: HypothesisResult) -> str:
     metric = result.hypothesis.metric
+    if "uno_c" in (metric.primary, *metric.secondary):
+        return (
+            "Censoring weights came from the Kaplan–Meier estimate on each test set. Uno's C "
+            f"covered the events before the {WINDOW[1]}th percentile of that set's event times. "
+            f"The Brier score was integrated from the {WINDOW[0]}th to the {WINDOW[1]}th "
+            "percentile of the training set's event times."
+        )
     if "mase" in (metric.primary, *metric.secondary):
         within = " in the same series" if result.hypothesis.resampling.series_columns else ""
         return (

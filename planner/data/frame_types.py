@@ -77,9 +77,11 @@ def _target_type(stated: Any, classes: tuple[str, ...]) -> FrameType:
         return {"dtype": stated}
     labels: list[Any] = list(classes)
     if stated in TRUTH_VALUES:
-        labels = [_TRUTH[label] for label in classes]
-    elif isinstance(stated, str) and NUMBERS.fullmatch(stated):
+        labels = [_TRUTH.get(label) for label in classes]
+    elif NUMBERS.fullmatch(stated):
         labels = [_number(label) for label in classes]
+    if None in labels:
+        return {"dtype": "str", "levels": list(classes)}  # `data.relabel` has renamed them.
     return {"dtype": stated, "levels": labels}
 
 

@@ -8,7 +8,7 @@ from planner.core.findings import suggest
 from planner.record.exports import Exports
 from planner.record.lock import Lock
 from planner.record.runs import Approval
-from planner.report.document import Document
+from planner.report.document import Document, Figure
 from planner.report.error_sample import RawColumns
 from planner.report.formats.assets import Assets
 from planner.report.formats.html import to_fragment, to_html, with_checksum
@@ -53,6 +53,12 @@ def summary_text(result: RunResult | EvaluationResult) -> str:
 
 def summary_html(result: RunResult | EvaluationResult) -> str:
     return to_fragment(summary_document(result))
+
+
+def figures_html(run: RunResult) -> str:
+    report = report_document(run)
+    figures = tuple(block for block in report.blocks() if isinstance(block, Figure))
+    return to_fragment(Document("", report.title, "", figures, ""))
 
 
 def page_text(lock: Lock, approval: Approval | None, proposal: Proposal | None = None) -> str:

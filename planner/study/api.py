@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from planner.study.arguments import Chosen
 from planner.study.workspace import Workspace
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
 # Each method imports its own command, so that no command pays for another's libraries.
 
@@ -57,37 +58,28 @@ class Study:
     def init(
         data: "PathLike | list[PathLike] | DataFrame | None" = None,
         *,
-        target: str | None = None,
+        target: "str | Series | None" = None,
+        candidate: Any = None,
+        strong: Any = None,
+        plan: dict[str, Any] | None = None,
         event: str | None = None,
         like: str | None = None,
         out: PathLike | None = None,
         read: dict[str, Any] | None = None,
         overwrite: bool = False,
-    ) -> results.FileResult:
+    ) -> drafted.DraftResult:
         """Write a commented draft that fits `data`. `read` takes the keys of `data.read`.
 
         A list holds the files of a given split. A DataFrame is saved as a CSV file first.
+        `candidate` and `strong` are estimators or searches, and `plan` merges over the draft.
         `event` names the column that makes `target` a time to an event, or is `none`.
         `like` names an example, which is fitted to `data` or, without any, copied as it is.
         """
-        from planner.study.commands.init import init, init_from_frame
+        from planner.study.commands.init import init_any
 
-        if not isinstance(data, str | os.PathLike | list | tuple | None):
-            result = init_from_frame(
-                data, target, _path(out), read or {}, like, overwrite=overwrite, event=event
-            )
-            return drafted.worded(result)
-        files = data if isinstance(data, list | tuple) else [] if data is None else [data]
-        result = init(
-            list(map(Path, files)),
-            target,
-            _path(out),
-            read or {},
-            like,
-            overwrite=overwrite,
-            event=event,
-        )
-        return drafted.worded(result)
+        given = candidate, strong, plan
+        result = init_any(data, target, _path(out), read or {}, like, given, overwrite, event)
+        return drafted.worded(replace(result, _study=Study(result.path)))
 
     @staticmethod
     def schema() -> dict[str, Any]:

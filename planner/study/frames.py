@@ -13,6 +13,26 @@ import pandas as pd
 from planner.core.errors import InputError
 
 
+def with_target(frame: Any, target: Any) -> tuple[Any, Any]:
+    """`target` may be the labels themselves, as scikit-learn's `y`. They then become a column."""
+    if not (isinstance(frame, pd.DataFrame) and isinstance(target, pd.Series | np.ndarray)):
+        return frame, str(target) if isinstance(target, int) else target
+    name = str(getattr(target, "name", None) or "target")
+    if target.shape != (len(frame),):
+        raise InputError(
+            f"The target has the shape {target.shape}, and the DataFrame {len(frame):,} rows.\n"
+            "Give one label for each row, or the name of a column."
+        )
+    if name in frame:
+        raise InputError(f'The DataFrame has a column "{name}" already.\nGive target="{name}".')
+    if isinstance(target, pd.Series):
+        if not target.index.equals(frame.index) and set(target.index) == set(frame.index):
+            fix = "Put them in one order, as with y.loc[X.index]."
+            raise InputError(f"The target has the DataFrame's rows in another order.\n{fix}")
+        target = target.array
+    return frame.assign(**{name: target}), name
+
+
 def csv_of(frame: Any) -> bytes:
     """An index counts as a column where it has a name."""
     if not isinstance(frame, pd.DataFrame):

@@ -1,6 +1,7 @@
 """This is the result of `init`, with its terminal text."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from planner.core.findings import Finding
 from planner.core.words import inline, listing, stop
@@ -19,14 +20,24 @@ class DraftResult(HasFindings, FileResult):
     """These features seem to give away the target."""
     findings: tuple[Finding, ...]
     """These were noticed in reading the data."""
+    notes: tuple[str, ...] = ()
+    """These say what became of a notebook's DataFrame and estimators."""
+    _study: Any = None
+    _is_finished: bool = False
+    """The plan has no mark left to replace."""
     _positive: str | None = None
     _example: str | None = None
     """Where the plan is an example that runs as it is, this is its name."""
     _commands: tuple[str, ...] = ()
     """These take that example to its verdict, where the usual commands do not."""
 
+    @property
+    def study(self) -> Any:
+        """This is the `Study` of the plan that was written."""
+        return self._study
 
-def worded(result: DraftResult) -> FileResult:
+
+def worded(result: DraftResult) -> DraftResult:
     check = StudyLayout.of(result.path).command("check")
     if result._example:
         return result.worded(_of_example(result), next(iter(result._commands), check))
@@ -34,6 +45,7 @@ def worded(result: DraftResult) -> FileResult:
     suspects = listing(f'"{name}"' for name in result.suspects)
     text = paragraphs(
         f"Wrote {result.path}",
+        *result.notes,
         f'It takes the rarer class, "{inline(result._positive)}", as the positive one. '
         "If that is not the class of interest, change data.positive."
         if result._positive is not None
@@ -44,7 +56,8 @@ def worded(result: DraftResult) -> FileResult:
         suspects and f"Among the features, the target seems to be given away by {suspects}.",
         *(f"{finding.message}\n{finding.fix}".strip() for finding in result.findings),
     )
-    return result.worded(text, f"Replace each {MARK} ...> mark, then: {check}")
+    marks = "" if result._is_finished else f"Replace each {MARK} ...> mark, then: "
+    return result.worded(text, marks + check)
 
 
 def _of_example(result: DraftResult) -> str:

@@ -14,7 +14,7 @@ from planner.record.notes import RelatedPlan
 from planner.record.runs import ApprovalState
 from planner.report.results import frames
 from planner.report.results.frames import HasDeviations
-from planner.report.results.types import CommandResult
+from planner.report.results.types import CommandResult, Shown
 from planner.trust.hypotheses import touching
 from planner.trust.results import EvaluationResult, Result, RunResult
 
@@ -143,6 +143,12 @@ class PublicRunResult(HasDeviations, CommandResult):
                 under = {} if seed is None else {"seed": seed}
                 parts.append(frames.frame(place | answers | under))
         return pd.concat(parts, ignore_index=True)
+
+    def figures(self) -> Shown:
+        """Give the report's figures, with their captions, for a notebook to show."""
+        from planner.report.render import figures_html
+
+        return Shown(text=f"The figures are in {self.report}", _html=figures_html(self._run))
 
     @property
     def _shown(self) -> RunResult | EvaluationResult:

@@ -59,6 +59,14 @@ class CommandResult:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
+class Shown(CommandResult):
+    _html: str
+
+    def _repr_html_(self) -> str:
+        return self._html
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class FileResult(CommandResult):
     path: Path
     files: tuple[Path, ...]

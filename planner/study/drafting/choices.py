@@ -30,7 +30,7 @@ from planner.plan.data_schema import Data
 from planner.study.drafting.splitting import FOLDS_TO_TRY, SplitChoices, choose_splits
 from planner.study.drafting.survival import provisional_labels, stated_positive
 from planner.study.drafting.table import Opened
-from planner.targets import of_several_columns, recognised
+from planner.targets import of_several_columns, recognised, target_of
 
 _PLENTY = 100
 
@@ -157,6 +157,8 @@ def _target_settings(opened: Opened) -> Data:
     column = _typed(opened, opened.target)
     present = column.values[~pd.isna(column.values)]
     kind = of_several_columns() if opened.further else recognised(present)
+    if opened.task and not opened.further:
+        kind = kind if kind.is_wide else target_of(opened.task)
     settings: dict[str, Any] = {"target": opened.targets, "task": kind.task}
     settings |= kind.drafted_keys(present)
     if len(present) < len(column.values) or opened.further:

@@ -37,6 +37,8 @@ class Opened:
     columns: tuple[str, ...] | None = None
     """A file that has no header is given these names."""
     missing: Markers = ()
+    task: str | None = None
+    """Where it is known, the target's values do not decide it."""
     event: str = ""
     """Where the target is a time, this column says whether its event was seen."""
     further: tuple[str, ...] = ()

@@ -44,11 +44,12 @@ def first_draft(
     forecast: bool | None = None,
     event: str | None = None,
     needs_event: bool = False,
+    task: str | None = None,
 ) -> FirstDraft:
     """The draft is the blank template where there is no data.
 
     `forecast` says whether a series is drafted as one. By default the data decides.
-    So it does for `event`, the column that makes the target a time to an event.
+    So it does for `event`, the column that makes the target a time to an event, and for `task`.
     """
     values: dict[str, Any] = {
         "choices": None,
@@ -62,7 +63,7 @@ def first_draft(
     if data:
         if not (target or data[0].is_dir()):
             raise InputError("init has to know what to predict.\nName it with --target COLUMN.")
-        values = _fitted(data, target, plan_path, read, forecast, event, needs_event) | {
+        values = _fitted(data, target, plan_path, read, forecast, event, needs_event, task) | {
             "categorical": list(categorical)
         }
     text = rendered("draft.yaml.j2", values)
@@ -115,6 +116,7 @@ def _fitted(
     forecast: bool | None,
     event: str | None,
     needs_event: bool,
+    task: str | None,
 ) -> dict[str, Any]:
     from planner.checks.seeds import SEEDS
     from planner.data.reading.folders import FILE, SPLIT
@@ -148,7 +150,9 @@ def _fitted(
     parted = is_folder and SPLIT in opened.table.frame
     paths = {name: opened.table.frame[name].to_numpy() for name in images}
     opened = without(opened, [*images, SPLIT] if parted else images)
-    if not (sealed or is_folder or opened.further):
+    if task in ("classification", "regression") and event is None:
+        opened = replace(opened, task=task)
+    elif not (sealed or is_folder or opened.further):
         opened = with_event(opened, event, required=needs_event)
     choices = choose(opened, whole.absent if whole else (), paths)
     if whole and choices.dataset.kind.has_classes:

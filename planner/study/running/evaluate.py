@@ -29,6 +29,7 @@ from planner.study.running.item_calls import ItemCalls
 from planner.study.running.items import evaluate_items
 from planner.study.running.judging import Evaluated, Fitted
 from planner.study.running.metric_trial import try_metric
+from planner.study.running.notebook_bar import notebook_bars
 from planner.study.running.untrained_code import untrained_models
 from planner.study.sharing.privacy import redacted_fits
 
@@ -46,6 +47,8 @@ class FitSettings:
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
             raise InputError(f"--jobs is {self.jobs}.\nGive 1 or more, or -1 for every core.")
+        if self.progress is None:
+            object.__setattr__(self, "progress", notebook_bars())
 
     @property
     def workers(self) -> int | None:

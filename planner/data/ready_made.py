@@ -107,11 +107,11 @@ class ReadyMade:
         rounding = 0.01 * np.abs(values - values.mean()).mean()
         misses = (np.abs(statistics - values) > rounding).sum(axis=1)
         recent, older = misses[is_recent].min(), misses[~is_recent].min(initial=len(values))
-        return (
-            Derivation(is_known=False)
-            if recent <= 0.01 * len(values) and older >= recent + 5
-            else None
-        )
+        if min(recent, older) > 0.01 * len(values):
+            return None
+        if older >= recent + 5:
+            return Derivation(is_known=False)
+        return Derivation(is_known=True) if older <= recent else None
 
     @cached_property
     def _windows(self) -> tuple[NDArray[np.intp], NDArray[np.bool_], Floats]:

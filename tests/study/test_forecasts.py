@@ -178,8 +178,9 @@ def test_no_target_after_its_origin_changes_a_forecast(tmp_path, seed):
             "data": DATA | {"lags": [horizon, horizon + 2], "missing_target": "drop"},
             "splits": SPLITS | {"horizon": horizon, "folds": 2, "test_length": 15},
             "candidate": {
-                "steps": ["tabular", "knn"],
-                "tune": {"knn.n_neighbors": [1, 2, 3, 5]},
+                # Every training target moves a ridge, and so does every choice of its penalty.
+                "steps": ["tabular", "ridge"],
+                "tune": {"ridge.alpha": [0.01, 1, 100]},
             },
             "selection": {"inner_folds": 2},
         }

@@ -25,6 +25,7 @@ _OPTIONS = {
     **dict.fromkeys(
         ("metric.code", "metric.total", "metric.name", "metric.higher_is_better"), "own"
     ),
+    **dict.fromkeys(("metric.judge", "metric.files", "metric.retries", "metric.on_failure"), "own"),
 }
 """A further metric may need these keys. Each value is part of the names of the metrics that do."""
 _NEW = re.compile(r"slices\..+|code\..+")

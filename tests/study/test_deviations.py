@@ -22,6 +22,18 @@ BASE = {
 }
 
 
+def calls():
+    """These changes make it a plan of items, whose systems are all called."""
+    return {
+        "data": {"file": "data.csv", "task": "items", "target": "y"},
+        "splits": {"scheme": "all_test"},
+        "metric.primary": "exact_match",
+        "candidate": {"call": "own.py:a"},
+        "baselines": {"strong": {"call": "own.py:b"}, "others": [{"call": "own.py:c"}]},
+        "ablations": [],
+    }
+
+
 def model_changes(at):
     grid = {f"{at}.tune": {"logistic_regression.C": [1, 2]}}
     code = {f"{at}.steps": REMOVED, f"{at}.code": "own.py:build"}
@@ -56,12 +68,13 @@ def model_changes(at):
         f"{at}.features": ["a", "c"],
         f"{at}.threshold": 0.3,
         f"{at}.seeds": [1, 2],
-        f"{at}.concurrency": 2,
-        f"{at}.retries": 2,
-        f"{at}.on_failure": "wrong",
+        f"{at}.concurrency": (2, calls()),
+        f"{at}.retries": (2, calls()),
+        f"{at}.on_failure": ("wrong", calls()),
     }
 
 
+JUDGE = calls() | {"metric.code": "own.py:rate", "metric.judge": True}
 PENDING = {"data.pending.min_rows": 5}
 FILES = {"data.file": REMOVED, "data.files": {"train": "copy.csv", "test": "other.csv"}}
 HOLDOUT = {"splits": {"scheme": "holdout"}}
@@ -147,11 +160,11 @@ CHANGES = {
     "metric.why": "Another reason.",
     "metric.secondary": ["f1"],
     "metric.code": "own.py:score",
-    "metric.judge": True,
-    "metric.files": ["own.py"],
-    "metric.concurrency": 2,
-    "metric.retries": 2,
-    "metric.on_failure": 0,
+    "metric.judge": (True, JUDGE),
+    "metric.files": (["own.py"], JUDGE),
+    "metric.concurrency": (2, JUDGE),
+    "metric.retries": (2, JUDGE),
+    "metric.on_failure": (0, JUDGE),
     "metric.name": "Hits",
     "metric.higher_is_better": False,
     "metric.beta": 2,

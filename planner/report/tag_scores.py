@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -98,7 +98,7 @@ def _dots(axes: "Axes", ticks: list[str], scores: dict[str, Floats], names: list
     places, marks = np.arange(len(ticks)), []
     axes.hlines(places, 0, 1, color=RULE, linewidth=0.6, zorder=1)
     for shift, (key, values) in zip((-0.12, 0.12), scores.items(), strict=True):
-        look = LOOKS[key] | {"linestyle": "none"}
+        look: dict[str, Any] = LOOKS[key] | {"linestyle": "none"}
         marks += axes.plot(values, places + shift, **look, markersize=5, clip_on=False)
     axes.set_yticks(places, ticks)
     axes.set(xlabel="F1", xlim=(-0.02, 1.02), ylim=(len(ticks) - 0.5, -0.5))

@@ -144,8 +144,8 @@ class MultiLabel(Target):
         """A row that is wrong in several repeats counts once, with its first wrong answer."""
         _, first = np.unique(rows, return_index=True)
         chosen = first[np.random.RandomState(seed).permutation(len(first))][:size]
-        missed = (truth > predicted).any(axis=1)[chosen]
-        added = (truth < predicted).any(axis=1)[chosen]
+        missed = (truth[chosen] > predicted[chosen]).any(axis=1)
+        added = (truth[chosen] < predicted[chosen]).any(axis=1)
         return chosen[np.lexsort((rows[chosen], missed, added))]
 
     def describe_error(
@@ -256,7 +256,7 @@ def _split(column: TargetColumn, cells: Sequence[str | None]) -> dict[str, list[
     """This returns the tags of each distinct cell."""
     separator = column.setting("tag_separator")
     distinct = [cell for cell in dict.fromkeys(cells) if cell is not None]
-    written = {}
+    written: dict[str, list[str]] = {}
     for cell in distinct:
         if (tags := tags_in(cell, separator)) is None:
             found = joined_tags(distinct)

@@ -1,6 +1,7 @@
 """Several tags for each row. A label has a 0 or a 1 for each tag, and `classes` names the tags."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -285,7 +286,8 @@ def _refuse_lookalikes(column: TargetColumn, uses: Counter[str]) -> None:
     commonest: dict[str, str] = {}
     merged = {}
     for tag in sorted(uses, key=lambda tag: (-uses[tag], tag)):
-        usual = commonest.setdefault(" ".join(tag.casefold().split()).rstrip("."), tag)
+        plain = " ".join(unicodedata.normalize("NFKC", tag).casefold().split()).rstrip(".")
+        usual = commonest.setdefault(plain, tag)
         if usual != tag and relabel.get(tag) != tag:
             merged[tag] = usual
     if merged:

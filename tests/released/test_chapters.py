@@ -1,6 +1,7 @@
 """Whole chapters, word for word. UPDATE_SNAPSHOTS=1 rewrites the snapshots."""
 
 import re
+import runpy
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -30,6 +31,8 @@ OTHER_CLAIM = {
     "success": {"claim": "equivalence", "margin": 0.05},
 }
 RANKED = {"metric.primary": "roc_auc", "metric.why": "Cases are ranked."}
+
+GENERATED = {"multi-label": "articles"}
 
 # Each kind has an example plan, the keys that are set in it, and any that change after a first run.
 KINDS = {
@@ -69,6 +72,8 @@ def change(plan, keys):
 
 def finished(example, keys):
     shutil.copytree(ROOT / "plans", "plans")
+    if example in GENERATED:
+        runpy.run_path("plans/data/generate.py")["write"](GENERATED[example])
     change(plan := Path(f"plans/{example}.yaml"), keys)
     study = Study(plan)
     study.lock()

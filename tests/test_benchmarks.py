@@ -27,6 +27,7 @@ TINY = {
 """A script is given each of these options that it has."""
 PLAN = "PLAN"
 FURTHER = {
+    "bleu_speed.py": ["--rows", 20, "--resamples", 200],
     "check_scale.py": [90],
     "lock_scale.py": ["--rows", 3_000],
     "report_size.py": [PLAN],
@@ -36,6 +37,7 @@ FURTHER = {
 """These arguments come last, so they can overrule the others."""
 RUN_BY_ANOTHER = {"peers.py"}
 HOLD_A_TARGET = {
+    "bleu_speed.py",
     "encoders.py",
     "journal_scale.py",
     "lock_scale.py",

@@ -162,8 +162,12 @@ def _repeated_items(context: DataContext) -> Iterator[Finding]:
             fix = f"Set splits.group: {spelled}, so that the rows of each count as one."
             yield blocking("leakage.repeated_items", "splits", message, fix)
             return
-    if answers and not context.hypothesis.resampling.trains:
-        scored = replace(dataset, features=(*dataset.features, *answers))
+    # An item that is asked twice is the same item, whatever the systems make of it.
+    telling = context.hypothesis.task.roles.targets if dataset.items else tuple(answers)
+    if (
+        dataset.features if dataset.items else answers
+    ) and not context.hypothesis.resampling.trains:
+        scored = replace(dataset, features=(*dataset.features, *telling))
         count = len(np.unique(exact_repeats(scored)[rows]))
         if count <= 0.9 * len(rows) and are_copies(scored, rows):
             message = f"Only {count:,} test rows differ, and the others repeat them. {harm}"

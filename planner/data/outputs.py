@@ -32,8 +32,8 @@ _TABLES = (
 class OutputsError(PlanError):
     """A file of outputs cannot be read, or does not fit the items."""
 
-    def __init__(self, field: str, message: str, fix: str, code: str = "model.outputs") -> None:
-        super().__init__([error(code, field, message, fix)])
+    def __init__(self, field: str, message: str, fix: str) -> None:
+        super().__init__([error("model.outputs", field, message, fix)])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PlanError, (self.findings,)
@@ -72,7 +72,7 @@ def read_outputs(
         check_file(path, shown)
     except PlanError as problem:
         fix, message = problem.findings[0].fix, f"There is no file of outputs at {shown}."
-        raise OutputsError(field, message, fix, "model.outputs_missing") from None
+        raise OutputsError(field, message, fix) from None
     if is_table(path):
         by_id = _from_table(path, shown, model.column or OUTPUT, field, items)
     else:

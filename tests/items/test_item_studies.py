@@ -238,24 +238,28 @@ def test_answers_that_miss_only_by_their_form_stop_the_lock():
 
 def test_items_of_one_document_stop_a_lock_without_groups():
     with pytest.raises(BlockedError, match=r"splits\.group"):
-        study = study_of(splits={})
-        items = Path("items.jsonl")
-        items.write_text(items.read_text("utf-8").replace('"doc"', '"doc_id"'), "utf-8")
+        study_of(splits={}).lock()
+
+
+def test_items_that_are_asked_again_stop_the_lock():
+    study = study_of(splits={}, data={"exclude": []}, candidate={"external": True})
+    asked = [{"id": n, "source": OURS[n % 12], "reference": OURS[n % 12]} for n in range(SIZE)]
+    write_lines("items.jsonl", asked)
+    with pytest.raises(BlockedError, match="Only 12 test rows differ"):
         study.lock()
 
 
 def test_submitted_samples_are_averaged_within_their_item():
     metric = {"primary": "exact_match", "why": "?"}
-    study = study_of(
-        candidate={"external": True}, metric=metric, splits={}, data={"exclude": ["by", "doc"]}
-    )
+    accept = {"leakage.repeated_items": "The documents are made up."}
+    study = study_of(candidate={"external": True}, metric=metric, splits={}, accept=accept)
     study.lock()
     with pytest.raises(InputError, match="no outputs for these items yet"):
         study.run()
     samples = [OURS, sentences(0.1, 3), sentences(0.1, 4)]
     records = [{"id": n, "output": text} for each in samples for n, text in enumerate(each)]
     write_lines("late.jsonl", records[1:])
-    with pytest.raises(InputError, match='than 3 for "0". Nothing was imported'):
+    with pytest.raises(InputError, match=r'than 3 for "0"\. Nothing was imported'):
         study.submit("late.jsonl")
     write_lines("late.jsonl", records)
     study.submit("late.jsonl")

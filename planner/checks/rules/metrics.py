@@ -47,6 +47,10 @@ def of_name(hypothesis: Hypothesis, name: str, classes: Classes, field: str) -> 
         if kind.needs == "output":
             fix += f" For {name}, set data.task: items, and give each system's outputs."
         yield error("metric.wrong_task", field, message, fix)
+    elif kind.needs == "output" and not hypothesis.task.data.target:
+        message = f"data.target is missing, and {name} needs a reference."
+        fix = "Name its column. Without one, use mean_score or own."
+        yield error("plan.missing_key", "data.target", message, fix)
     elif kind.scaled and not hypothesis.resampling.time_column:
         message = f"{name} scales errors by a naive forecast, so it needs rows in time order."
         yield error("metric.needs_series", field, message, "Use splits.scheme time, or mae.")

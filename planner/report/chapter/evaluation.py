@@ -81,7 +81,8 @@ def series(result: HypothesisResult) -> list[str]:
 
 def _groups(result: HypothesisResult) -> str:
     scheme, folds = result.hypothesis.resampling, result.locked.folds
-    if not (scheme.group and scheme.keeps_units_whole) or scheme.scheme == "leave_one_group_out":
+    keeps_them_whole = scheme.keeps_units_whole or not scheme.trains
+    if not (scheme.group and keeps_them_whole) or scheme.scheme == "leave_one_group_out":
         return ""
     one, many = group_nouns(result)
     if folds and folds.groups:

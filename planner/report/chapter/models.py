@@ -9,6 +9,7 @@ from planner.core.descriptions import ColumnRecord
 from planner.core.numbers import stated
 from planner.core.patterns import expand
 from planner.core.words import capital, inflected, listing, named, number, sentences
+from planner.learners.call import CallLearner
 from planner.learners.choice import ChoiceLearner
 from planner.learners.code import CodeLearner
 from planner.learners.column import ColumnLearner
@@ -19,7 +20,7 @@ from planner.learners.steps import StepsLearner
 from planner.learners.trivial import TrivialLearner
 from planner.plan.model_schema import Step
 from planner.report.chapter.step_terms import parameter_term, step_term, value_term
-from planner.report.chapter.terms import questions
+from planner.report.chapter.terms import questions, times
 from planner.report.chapter.writer import Writer
 from planner.report.links import cite
 from planner.targets import TRIVIAL
@@ -207,6 +208,16 @@ def _(learner: ColumnLearner, subject: str, result: HypothesisResult) -> str:
         f"variable {named(learner.model.column)}, so the study's record cannot show how it was "
         f"produced.{invalid}"
     )
+
+
+@described.register
+def _(learner: CallLearner, subject: str, result: HypothesisResult) -> str:
+    samples = learner.model.samples or 1
+    said = (
+        f"{subject} was called {times(samples)} for each item, through code that was written for "
+        "this study and is archived with the plan."
+    )
+    return sentences(said, "Its outputs were averaged within their item." if samples > 1 else "")
 
 
 @described.register

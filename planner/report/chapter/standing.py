@@ -287,7 +287,8 @@ def _unrecorded(run: RunResult) -> Iterator[str]:
 
 def software_paragraph(run: RunResult) -> str:
     versions = dict(run.environment.versions)
-    for plumbing in ("numpy", "pandas", "scipy", "joblib", "threadpoolctl"):
+    supporting = run.lock.content.supporting
+    for plumbing in ("numpy", "pandas", "scipy", "joblib", "threadpoolctl", *supporting):
         versions.pop(plumbing, None)
     python = f" in Python {versions.pop('python')}" if "python" in versions else ""
     tools = []

@@ -50,7 +50,7 @@ def items_draft(files: Sequence[Path], target: str | None, plan: Path, read: Rea
     data = {"file": relative_to_plan(files[0], plan), "task": "items"}
     data |= {key: name for key, name in (("id", id_column), ("target", target)) if name}
     systems = [_system(file, plan, tables.get(file, {}), id_column) for file in files[1:]]
-    outputs = _first_outputs(data, read, plan, dict(zip(files[1:], systems, strict=True)))
+    outputs = _first_outputs(data, read, files[0], dict(zip(files[1:], systems, strict=True)))
     references = columns[target][:_SAMPLE] if target else []
     values = {
         "data": data,
@@ -97,12 +97,12 @@ def _system(file: Path, plan: Path, table: Columns, id_column: str | None) -> di
 
 
 def _first_outputs(
-    data: dict[str, str], read: Read, plan: Path, systems: dict[Path, dict[str, str]]
+    data: dict[str, str], read: Read, table: Path, systems: dict[Path, dict[str, str]]
 ) -> list[Any]:
     """Every file is joined as the lock will join it, so that a fault shows at once."""
     values = {
         "question": "?",
-        "data": data | {"read": read, "missing_target": "drop"},
+        "data": data | {"file": table.name, "read": read, "missing_target": "drop"},
         "seed": 0,
         "metric": {"primary": "exact_match", "why": "?"},
         "candidate": {"external": True},
@@ -110,7 +110,7 @@ def _first_outputs(
         "success": {"min_gain": 0},
     }
     task = compile_plan(Plan.model_validate(values)).main.task
-    items = task.read(plan.parent.resolve()).items
+    items = task.read(table.parent).items
     assert items
     outputs: list[Any] = []
     for file, system in systems.items():

@@ -156,7 +156,9 @@ def estimator_of(
         arguments = {key: setting.pop(key) for key in list(setting) if key in takes}
     built = build(**({"seed": seed} if "seed" in takes else {}) | arguments)
     methods = ("predict",) if as_it_is else ("fit", "predict")
-    if isinstance(built, type) or not all(hasattr(built, name) for name in methods):
+    # A stack of models may offer `predict` only once it is fitted, but its class has it.
+    has_methods = all(hasattr(built, name) or hasattr(type(built), name) for name in methods)
+    if isinstance(built, type) or not has_methods:
         raise UnusableModelError(
             f"{recipe.reference} returned {type(built).__name__}, "
             f"and not an estimator with {' and '.join(methods)}."

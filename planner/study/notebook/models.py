@@ -37,7 +37,8 @@ def accepted(given: Any, role: str, seed: int) -> Tuned:
             "Give an instance, such as LogisticRegression(). Catalogue steps go under plan."
         )
     tuned, notes = taken_apart(given, role, seed), []
-    if not hasattr(tuned.estimator, "predict") and not any(tuned.grids):
+    last, _ = _last_step(tuned.estimator)
+    if not (hasattr(type(last), "predict") or tuned.swaps_steps):
         raise InputError(f"{role.capitalize()} cannot predict.\nEnd it with a step that does.")
     parts = [given, *_parts(tuned.estimator)]
     if any(map(is_fitted, parts)):
@@ -116,10 +117,16 @@ def written(
     return Written(model | own, code, notes)
 
 
+def _last_step(estimator: Any) -> tuple[Any, str]:
+    """This gives the step that predicts, and the key by which a search would replace it."""
+    names = []
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        names.append(name)
+    return estimator, "__".join(names)
+
+
 def _name(tuned: Tuned) -> str:
-    last, key = tuned.estimator, ""
-    while isinstance(last, Pipeline):
-        key += f"__{last.steps[-1][0]}"
-        last = last.steps[-1][1]
-    tried = [each for grid in tuned.grids for each in grid.get(key[2:], [last])]
+    last, key = _last_step(tuned.estimator)
+    tried = [each for grid in tuned.grids for each in grid.get(key, [last])]
     return " or ".join(dict.fromkeys(type(each).__name__ for each in tried))

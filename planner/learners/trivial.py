@@ -35,7 +35,7 @@ class TrivialLearner(Learner):
         blank = np.zeros((len(rows), 1))
         dummy = make_trivial(self.strategy, problem).fit(blank, problem.kind.for_fitting(labels))
         if problem.kind.is_wide:
-            answers = problem.kind.ask(dummy, lambda: blank)
+            answers = problem.kind.ask(dummy, lambda: blank, labels)
             return OutsideScores((FoldPrediction(rows, *answers),))
         scores = None
         if problem.classes:

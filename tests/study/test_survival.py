@@ -209,6 +209,19 @@ def test_a_column_of_times_is_no_risk():
     assert stopping(findings) == {"model.column_mixed_up"}
 
 
+def test_a_reversed_score_that_is_accepted_is_still_said_beside_the_verdict():
+    table = with_scores(cohort()).assign(
+        old_score=lambda table: -table["old_score"] - table["marker"]
+    )
+    keys = {"splits": {"scheme": "all_test"}, "test.resamples": 1000}
+    keys |= {"accept": {"model.column_mixed_up": "The score is used as it was published."}}
+    study = study_of(table, COLUMNS | keys)
+    study.lock()
+    result = study.run(jobs=1)
+    assert result.models["trivial"].mean == 0.5
+    assert "ranks far worse than chance" in " ".join(str(result).split())
+
+
 def leaks():
     table, random = cohort(300), np.random.RandomState(2)
     seen, person = table["died"] == "yes", np.arange(300) // 4

@@ -71,6 +71,8 @@ def name_findings(name: str, field: str, problem: Problem) -> Iterator[Finding]:
     elif name not in fitting:
         alike = [key for key, entry in fitting.items() if entry.kind == STEPS[name].kind]
         fix = f"Choose from: {', '.join(alike)}." if alike else "Remove it."
+        if STEPS[name].survival:
+            fix = f"For the time to an event, set data.task: survival and data.event. {fix}"
         yield error("model.wrong_task", field, f'"{name}" is no step for {problem.task}.', fix)
     else:
         try:

@@ -16,6 +16,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -183,6 +184,9 @@ class _Worker:
 
     def _described(self, fault: BaseException) -> dict[str, Any]:
         text = " ".join(self._copy.plain_paths(without_keys(str(fault), self._keys())).split())
+        frames = [frame for frame, _ in traceback.walk_tb(fault.__traceback__)]
+        if isinstance(fault, KeyError) and frames[-1].f_globals is vars(os):
+            text += " is not set in the environment"
         return {
             "failure": _kind_of(fault),
             "text": text[:_LONGEST_MESSAGE],

@@ -42,7 +42,8 @@ class StudentFolder:
         own = [
             f" ({Path(os.path.relpath(file, self.path)).as_posix()}, line {line})"
             for frame, line in traceback.walk_tb(fault.__traceback__)
-            if self.holds(file := frame.f_code.co_filename)
+            # A name such as <frozen os> would be taken for a file in the working folder.
+            if not (file := frame.f_code.co_filename).startswith("<") and self.holds(file)
         ]
         unlisted = own and isinstance(fault, FileNotFoundError)
         return "".join(own[-1:]) + (_LIST_IT if unlisted else "")

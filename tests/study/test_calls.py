@@ -151,6 +151,9 @@ def test_a_system_that_never_works_is_mended_for_free(study, server, monkeypatch
         study.run()
     edit(strong={"files": ["plain.txt"]})
     study.amend(reason="Its prompt was not listed.")
+    monkeypatch.delenv("LLM_KEY")
+    with pytest.raises(FitError, match=r"'LLM_KEY' is not set in the environment \(chat\.py, "):
+        study.run()
     monkeypatch.setenv("LLM_KEY", "an-expired-key-0123456789")
     with pytest.raises(FitError, match="401"):
         study.run()
@@ -273,6 +276,7 @@ def test_a_rehearsal_counts_the_calls_and_spares_the_test_items(study, server):
     rehearsal = study.rehearse()
     assert rehearsal.calls == 3 * ITEMS / 2 and "will make 60 calls" in rehearsal.text
     assert len(server.prompts) == 3 * 10
+    assert re.search(r'Reference: ("\d+")\n.*Examples: \1', rehearsal.text, re.DOTALL)
     study.explore()
     tried = set(server.prompts)
     assert len(server.prompts) == 3 * ITEMS / 2  # The rehearsal's answers were used again.

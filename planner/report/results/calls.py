@@ -1,13 +1,21 @@
 """These are the words for what a rehearsal and a reproduction did with a study's items."""
 
+import json
+
 from planner.core.descriptions import MAIN
 from planner.core.words import counted, inline, sentences
 from planner.report.results.public_run import ReproduceResult
 from planner.report.results.types import RehearsedItems
 
+_LONGEST_SHOWN = 300
+
 
 def rehearsed(rehearsal: RehearsedItems) -> str:
-    done = f"The plan ran on {counted(rehearsal.items, 'development item')}, and no score is shown."
+    done = f"The plan ran on {counted(rehearsal.items, 'development item')}. The first gave:"
+    for label, value in rehearsal.example:
+        shown = inline(json.dumps(value, ensure_ascii=False))
+        cut = f"{shown[:_LONGEST_SHOWN]} ..." if len(shown) > _LONGEST_SHOWN else shown
+        done += f"\n  {inline(label)}: {cut}"
     if not rehearsal.items:
         done = (
             "The plan's code was loaded, but nothing was called or scored, since every item is a "

@@ -97,6 +97,8 @@ class RehearsedItems:
     of_judges: int
     seconds: float = 0.0
     """The run would take this long at the rehearsal's pace."""
+    example: tuple[tuple[str, Any], ...] = ()
+    """These are one item's reference and outputs, each after its label."""
     notes: tuple[str, ...] = ()
 
     @property

@@ -1,9 +1,10 @@
 """`explore` runs the draft on rows that the confirmatory run will never use."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from planner.core.descriptions import MAIN
 from planner.core.digests import digest
 from planner.core.errors import InputError, PlanError
 from planner.core.folds import Folds, OuterFold, Split
+from planner.core.items import Outputs
 from planner.core.message import say
 from planner.data.dataset import Dataset
 from planner.data.redaction import Redactor
@@ -27,6 +29,7 @@ from planner.record import contents
 from planner.record.events import Explored
 from planner.record.lock import ResolvedPlan
 from planner.record.machine import describe_machine
+from planner.record.outputs import decode_outputs
 from planner.record.seen import SeenRows, add_seen
 from planner.record.store import Record, WritableRecord
 from planner.report.results.public_run import (
@@ -202,7 +205,17 @@ def _rehearse_items(
             seconds += scale * log.seconds
             notes += log.notes
     items = sum(len(each.folds.tested_rows) for each in trials)
-    return RehearsedItems(items, calls, judged, seconds, tuple(notes))
+    example = _example(trials[0], decode_outputs(evaluated.fits[trials[0].key].outputs))
+    return RehearsedItems(items, calls, judged, seconds, example, tuple(notes))
+
+
+def _example(evaluation: Evaluation, outputs: Mapping[str, Outputs]) -> tuple[tuple[str, Any], ...]:
+    """An output in another form than the reference scores as wrong, which is best seen now."""
+    row, items = int(evaluation.folds.tested_rows[0]), evaluation.dataset.items
+    assert items
+    example = [("Reference", items.references[row])] if items.reference_column else []
+    example += [(each.name, outputs[each.key][row][0]) for each in evaluation.hypothesis.learners]
+    return tuple(example)
 
 
 def _shuffled(evaluation: Evaluation) -> Evaluation:

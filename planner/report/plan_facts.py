@@ -44,7 +44,7 @@ def _plan_facts(lock: ResolvedPlan, key: str, brief: bool) -> Facts:
         *rows,
         _splits(hypothesis, locked.folds),
         _metric(hypothesis),
-        *(_model(each, "code" in lock.content.pending) for each in hypothesis.learners),
+        *(_model(each, lock) for each in hypothesis.learners),
         fact("Preparation", _preparation(hypothesis) if lock.content.wording > 1 else ""),
         fact("Selection", " ".join(plan_words.selection(hypothesis, locked.folds))),
         fact("Alpha", shared_alpha),
@@ -53,6 +53,7 @@ def _plan_facts(lock: ResolvedPlan, key: str, brief: bool) -> Facts:
         _slices(hypothesis.task, locked.folds),
         _error_review(hypothesis.error_review),
         fact("Success", Mark(success, "strong")),
+        fact("Enough data?", locked.power.statement if brief and locked.power else ""),
         _reproducibility(lock),
     )
 
@@ -233,13 +234,16 @@ def _metric(hypothesis: Hypothesis) -> Fact:
     )
 
 
-def _model(learner: Learner, code_pending: bool) -> Fact:
+def _model(learner: Learner, lock: ResolvedPlan) -> Fact:
     label, what = capital(plan_words.ROLES[learner.role]), learner.describe()
     if learner.role == "trivial":
         return fact(label, stop(capital(what)))
-    if code_pending and any(m.model.pending for m in learner.parts):
+    if "code" in lock.content.pending and any(m.model.pending for m in learner.parts):
         what += ", not written yet"
-    what = f"{learner.model.name}: {what}" if learner.model.name else what
+    if learner.model.name:
+        what = f"{learner.model.name}: {what}"
+    elif lock.content.wording > 1:
+        what = capital(what)
     description = learner.model.description if learner.is_stated else None
     return fact(label, stop(what), description, learner.describe_search())
 

@@ -35,9 +35,11 @@ def test_the_page_gives_the_whole_plan_in_words():
         "4 columns: a, b, c and site.",
         "3-fold stratified cross-validation; seed 1.",
         "F1. Both errors count.",
-        "a decision tree (greatest depth = 1), after the standard preparation. It is not tuned.",
+        "A decision tree (greatest depth = 1), after the standard preparation. It is not tuned.",
         "Corrected t-test, two-sided, alpha 0.05.",
         f"north ({north.rows} rows, {north.positives} positive)",
+        "Enough data?",
+        lock.evaluations["main"].power.statement,
         "Up to 8 of the candidate's errors",
         "an estimated gain of at least 0.01 in F1; and no slice's estimated gain is below −0.05.",
     )

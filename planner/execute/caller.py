@@ -243,8 +243,12 @@ class _Worker:
         arrived: list[Reply | None] = []
         while not (arrived and self._replies.empty()):
             # Windows cannot interrupt a wait that has no end.
-            with suppress(queue.Empty):
-                arrived.append(self._replies.get(timeout=0.2))
+            try:
+                arrived.append(self._replies.get(timeout=0.5))
+            except queue.Empty:
+                # A process that the student's code forked may keep the pipe open.
+                if self._process.poll() is not None:
+                    arrived.append(None)
         if replies := [reply for reply in arrived if reply is not None]:
             if len(replies) < len(arrived):
                 self._replies.put(None)

@@ -64,7 +64,8 @@ def item_findings(plan: Plan) -> Iterator[Finding]:
 
 
 def _keys_of_calls(plan: Plan) -> Iterator[Finding]:
-    metric, needs = plan.metric, {}
+    metric = plan.metric
+    needs: dict[str, str] = {}
     if not (plan.data.kind.has_items and metric.code):
         needs |= dict.fromkeys(("judge", "files"), "metric.code and the task items")
     if not metric.judge:

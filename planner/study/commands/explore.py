@@ -198,7 +198,7 @@ def _rehearse_items(
     _announce(record, trials, "development_rows", seen)
     evaluated = evaluate(trials, settings, answers=cached_log(space.layout))
     evaluated.judge()
-    seconds, notes = 0.0, []
+    seconds, notes = 0.0, list[str]()
     for each in trials:
         scale = len(planned[each.key].folds.tested_rows) / len(each.folds.tested_rows)
         for log in evaluated.fits[each.key].logs.values():

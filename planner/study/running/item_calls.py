@@ -109,12 +109,12 @@ class ItemCalls:
         """`pairs` hold a row and an output. Each gets a number, or a list of numbers."""
         assert self._metric
         calls = [self._rating(learner, row, output) for row, output in pairs]
-        answers, instead = self._caller.answers(self._metric, calls), self._hypothesis.metric
+        answers = self._caller.answers(self._metric, calls)
         self._seconds[learner.key] += sum(a.seconds for a in answers) / self._metric.concurrency
         failed = sum(bool(answer.failure) for answer in answers)
         self._note(learner, "caveat.failed_ratings", failed, len(calls))
-        value = instead.on_failure
-        value = list(value) if isinstance(value, tuple) else value
+        planned = self._hypothesis.metric.on_failure
+        value = list(planned) if isinstance(planned, tuple) else planned
         return [value if answer.failure else answer.output for answer in answers]
 
     def log(self, model: str) -> ModelLog:

@@ -27,8 +27,11 @@ from planner.checks.row_needs import can_halve, tried
 from planner.checks.target_leakage import leaking_gaps
 from planner.core.findings import Finding, blocking, note, warning
 from planner.core.folds import Codes, Rows
+from planner.core.items import as_text
 from planner.core.words import quoted_list
+from planner.data.dataset import Dataset
 from planner.data.twins import exact_repeats
+from planner.measures.items.texts import words_of
 from planner.plan.default_tests import FEWEST_GROUPS, ON_SMALL_HALVES
 from planner.resampling import SCHEMES
 
@@ -169,10 +172,20 @@ def _repeated_items(context: DataContext) -> Iterator[Finding]:
     ) and not context.hypothesis.resampling.trains:
         scored = replace(dataset, features=(*dataset.features, *telling))
         count = len(np.unique(exact_repeats(scored)[rows]))
-        if count <= 0.9 * len(rows) and are_copies(scored, rows):
+        if count <= 0.9 * len(rows) and (_has_texts(dataset) or are_copies(scored, rows)):
             message = f"Only {count:,} test rows differ, and the others repeat them. {harm}"
             fix = "Remove the repeats, or give each item an id and make that splits.group."
             yield blocking("leakage.repeated_items", "splits", message, fix)
+
+
+def _has_texts(dataset: Dataset) -> bool:
+    """Items with the same text of several words are not equal by chance."""
+    for name in dataset.features if dataset.items else ():
+        assert dataset.items
+        cells = dataset.items.cells[name][:200]
+        if sum(len(words_of(as_text(cell))) for cell in cells) >= 4 * len(cells):
+            return True
+    return False
 
 
 def group_column(context: DataContext) -> Iterator[Finding]:

@@ -105,7 +105,7 @@ def _refuse_faulty_ids(name: str | None, ids: Sequence[str], places: Places) -> 
         message = f'The id column "{name}" is empty on {places.several(empty)}.'
         raise refusal("data.ids", "data.id", message, "Give every item an id of its own.")
     if len(again := np.flatnonzero(pd.Series(ids, dtype=object).duplicated())):
-        repeated = list(dict.fromkeys(ids[row] for row in again))
+        repeated = list(dict.fromkeys(ids[row] for row in again.tolist()))
         message = (
             f'The id column "{name}" repeats {some_ids(repeated)}, first on {places(again[0])}.'
         )

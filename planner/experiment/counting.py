@@ -9,7 +9,7 @@ from planner.core.errors import PlanError
 from planner.core.findings import Finding, error
 from planner.core.items import Items, Outputs
 from planner.experiment.hypothesis import Hypothesis
-from planner.measures.items.counts import Counter, Counting, UnfitError
+from planner.measures.items.counts import Counter, Counting, UnfitError, unpacked
 from planner.measures.table import METRICS
 from planner.measures.tally import Floats
 
@@ -27,7 +27,7 @@ class ItemScorer:
 
     def _read_references(self) -> list[Any]:
         read, references = self._counting.read_reference, []
-        for row, cell in enumerate(self._items.references):
+        for row, cell in enumerate(_as_lists(self._items.references)):
             try:
                 references.append(read(cell) if read else None)
             except UnfitError as fault:
@@ -70,6 +70,16 @@ class ItemScorer:
             faults = (self.unfit(model, own) for model, own in outputs.items())
             raise PlanError(filter(None, faults)) from None
         return {model: np.array(own, dtype=np.float64) for model, own in lines.items()}
+
+
+def _as_lists(cells: Sequence[Any]) -> Sequence[Any]:
+    """A table spells several references as a list. One text that only looks so stays a text."""
+    lists = []
+    for cell in map(unpacked, cells):
+        if not (isinstance(cell, list) and all(isinstance(each, str) for each in cell)):
+            return cells
+        lists.append(cell)
+    return lists
 
 
 def scorers_of(hypothesis: Hypothesis, items: Items) -> dict[str, ItemScorer]:

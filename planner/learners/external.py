@@ -35,7 +35,8 @@ class ExternalSystem(ExternalLearner):
     """A system that gives its outputs for the items elsewhere, after the lock."""
 
     def made_of(self) -> str:
-        return "run elsewhere after the lock, with its outputs imported"
+        samples = f", {self.model.samples} for each item" if self.model.samples else ""
+        return f"run elsewhere after the lock, with its outputs imported{samples}"
 
     def describe_search(self) -> str:
         return ""

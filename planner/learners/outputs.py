@@ -14,7 +14,8 @@ class OutputsLearner(ColumnLearner):
 
     def made_of(self) -> str:
         field = f" under {self.model.column}" if self.model.column else ""
-        return f"the outputs supplied in the file {self.model.outputs}{field}"
+        samples = f", {self.model.samples} for each item" if self.model.samples else ""
+        return f"the outputs supplied in the file {self.model.outputs}{field}{samples}"
 
     def caveats(self, made: Sequence[FoldPrediction]) -> Iterator[str]:
         if self.role != "candidate":

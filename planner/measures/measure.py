@@ -170,7 +170,7 @@ class Measure:
     def tally_of_counts(self, counts: NDArray[np.float64]) -> Tally:
         """`counts` has a line for each item."""
         counting = self.definition.counting
-        return item_counts.tally(counting and counting.formula, counts, self.options)
+        return item_counts.tally(counting.formula if counting else None, counts, self.options)
 
     def score(self, truth: NDArray[Any], prediction: FoldPrediction) -> float | None:
         """`truth` holds the rows of `prediction`. None means undefined."""

@@ -22,7 +22,7 @@ _WORDED = re.compile(
     r"|splits\.(validation_size|development|window|test_length|horizon|series)"
     r"|metric\.(primary|why|secondary|beta|k|max_fpr|costs|season|name|code)"
     rf"|{_MODEL}(\.choose_from\.\d+)?\.(name|steps|code|column|external|tune|search|features)"
-    rf"|{_MODEL}\.(outputs|description|seeds|threshold|invalid|seeds)"
+    rf"|{_MODEL}\.(call|outputs|samples|description|seeds|threshold|invalid|seeds)"
     r"|baselines\.trivial|ablations\.\d+\.(name|drop_features|drop_step)"
     r"|selection\.(inner_folds|threshold)|test\.(method|alpha|resamples|pairs|correction|across)"
     r"|slices\..*\.(column|length_of|cuts)|error_review\.(sample|categories)"

@@ -16,7 +16,7 @@ class ItemOutputs(ItemScores):
     task = "items"
     when_to_use = "where systems that are not trained here give an output for each row"
     has_items = True
-    skipped_checks = ("detectable_gain", "missing_codes")
+    skipped_checks = ("missing_codes",)
 
     usual_metrics = "one such as exact_match, bleu, span_f1, ndcg or own"
     review_sample = "a random sample"

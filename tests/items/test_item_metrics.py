@@ -137,6 +137,8 @@ def test_rankings_are_scored_as_by_trec_eval(grades, scores):
 
 def test_lists_may_be_written_as_a_table_holds_them():
     assert score("mrr", ['{"7": 1}'], ["[3, 7]"]) == 0.5
+    assert score("mrr", [["d7"]], [str(np.array(["d3", "d7"]))]) == 0.5
+    assert score("mrr", [[3]], [str(np.array([3, 70]))]) == 1
     assert score("mrr", [[7]], ["3, 5 7"]) == pytest.approx(1 / 3)
     assert score("span_f1", ["['B-a', 'I-a', 'O']"], ["B-a I-a O"]) == 1
 
@@ -155,6 +157,7 @@ def test_lists_may_be_written_as_a_table_holds_them():
         (1, True, False),
         (["Paris", "paris"], "paris", True),
         ([1, 2], [2, 1], False),
+        ("[1, 2]", "1", False),
         ([1, 2], "[1, 2]", True),
         ({"a": [1], "b": "x"}, {"b": "x", "a": [1.0]}, True),
         ("null", None, False),

@@ -15,9 +15,10 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,4})?")
 
 
 def accepted_answers(reference: Any, output: Any) -> list[Any]:
-    """A list holds the answers that are right, unless the output is a list too."""
-    if isinstance(reference, list) and not isinstance(unpacked(output), list):
-        return reference
+    """A list of texts holds the answers that are right, unless the output is a list too."""
+    has_texts = isinstance(reference, list) and any(isinstance(each, str) for each in reference)
+    if has_texts and not isinstance(unpacked(output), list):
+        return list(reference)
     return [reference]
 
 

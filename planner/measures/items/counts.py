@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -14,6 +15,9 @@ from planner.core.errors import MissingExtraError
 from planner.core.predictions import FoldPrediction
 from planner.measures.tally import Floats, MeasureOptions, Tally
 from planner.plan.schema import Metric
+
+_ENTRY = r"""'[^'\\]*'|"[^"\\]*"|-?[0-9]+"""
+_ARRAY = re.compile(rf"\[\s*(?:{_ENTRY})(?:\s+(?:{_ENTRY}))+\s*\]")
 
 
 class UnfitError(ValueError):
@@ -85,9 +89,12 @@ def library(module: str, metric: str) -> ModuleType:
 
 
 def unpacked(value: Any) -> Any:
-    """A table holds a list or a mapping as text, in JSON or as pandas writes it."""
+    """A table holds a list or a mapping as text, in JSON or as pandas or NumPy writes it."""
     if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
         return value
+    if _ARRAY.fullmatch(value.strip()):
+        # Python would take texts with no comma between them for one.
+        value = f"[{', '.join(re.findall(_ENTRY, value))}]"
     for parse in (json.loads, ast.literal_eval):
         try:
             parsed = parse(value.strip())

@@ -115,8 +115,8 @@ def _inputs(result: Result) -> list[ColumnRecord]:
 def features(result: HypothesisResult) -> str:
     columns = _inputs(result)
     if result.hypothesis.task.kind.has_items:
-        names = listing(named(column.name) for column in columns)
-        return f"A system was given each item's {names}." if columns else ""
+        given = listing(named(column.name) for column in columns)
+        return f"A system was given each item's {given}." if columns else ""
     by_kind: dict[str, list[str]] = {}
     for column in columns:
         by_kind.setdefault(KIND_TERMS[column.kind], []).append(named(column.name))

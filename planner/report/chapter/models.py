@@ -217,7 +217,7 @@ def _(learner: CallLearner, subject: str, result: HypothesisResult) -> str:
         f"{subject} was called {times(samples)} for each item, through code that was written for "
         "this study and is archived with the plan."
     )
-    return sentences(said, "Its outputs were averaged within their item." if samples > 1 else "")
+    return sentences(said, "Its results were averaged within each item." if samples > 1 else "")
 
 
 @described.register

@@ -56,5 +56,11 @@ def is_read_as_written(stated: Any) -> bool:
     return stated in (*STRINGS, "category")
 
 
+def type_in_words(stated: Any) -> str:
+    if (levels := levels_of(stated)) is None:
+        return str(stated)
+    return (" < " if isinstance(stated, dict) else ", ").join(map(str, levels))
+
+
 def is_category(stated: Any) -> bool:
     return stated == "category" or levels_of(stated) is not None

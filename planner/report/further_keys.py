@@ -8,6 +8,7 @@ from planner.core.deviations import spell
 from planner.core.message import say
 from planner.core.wording import WORDING
 from planner.core.words import listing, words
+from planner.plan.column_types import type_in_words
 from planner.plan.schema import Plan
 from planner.plan.variants import Scope
 
@@ -80,7 +81,7 @@ def _leaves(value: Any, field: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, list | tuple) and any(isinstance(item, dict) for item in value):
         value = dict(enumerate(value))
     if field == "data.types":
-        yield field, [f"{name} ({spell(stated)})" for name, stated in value.items()]
+        yield field, [f"{name} ({type_in_words(stated)})" for name, stated in value.items()]
     elif isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, f"{field}.{key}" if field else str(key))

@@ -108,7 +108,8 @@ def _class_source(own_class: type) -> str | None:
 def _function_source(function: FunctionType) -> str | None:
     code = function.__code__
     text = _text_of(code.co_filename)
-    for node in _nodes(text):
+    # Inner ones come first, since a lambda's body may hold another.
+    for node in reversed(_nodes(text)):
         if _first_line(node) != code.co_firstlineno:
             continue
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name:

@@ -91,7 +91,7 @@ def _written(tuned: Tuned, role: str) -> tuple[Script, str, dict[str, _Options]]
             written[key] = [(value, script.expression(value)) for value in values]
     script.resolve()
     options: dict[str, _Options] = {}
-    variable, table = _free("model", script), _free("options", script)
+    variable, table = _free("estimator", script, *written), _free("options", script, *written)
     lines.append(laid_out(after(f"{variable} = " if written else "return ", model), 1))
     for key, pairs in written.items():
         by_name, entries = dict[str, Any](), []

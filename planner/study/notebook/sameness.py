@@ -19,6 +19,8 @@ _INCIDENTAL = {
     *("EXTENDED_ARG", "NOP", "PRECALL", "PUSH_NULL", "RESUME"),
 }
 _ALIKE = {"LOAD_METHOD": "LOAD_ATTR", "LOAD_DEREF": "LOAD_GLOBAL"}
+_ABOUT_A_FUNCTION = ("__module__", "__qualname__", "__annotations__")
+"""A decorator copies these, and they differ between a cell and a file."""
 _SET_BY_PYTHON = re.compile(r"__\w+__|_abc_impl")
 
 
@@ -71,7 +73,7 @@ def difference(given: Any, built: Any, place: str = "") -> str | None:
             return f"{where}.{min(map(str, ours.keys() ^ theirs.keys()))}".lstrip(".")
         else:
             for key in reversed(ours):
-                named = isinstance(key, str) and key.isidentifier()
+                named = isinstance(key, str) and not key.startswith("(")
                 inner = f"{where}.{key}".lstrip(".") if named else where
                 waiting.append((ours[key], theirs[key], inner))
     return None
@@ -129,7 +131,7 @@ def _of_object(value: Any) -> dict[Any, Any] | None:
         return {"(name)": value.dist.name, "(arguments)": value.args} | value.kwds
     if isinstance(value, ModuleType | np.ufunc) or not hasattr(value, "__dict__"):
         return None
-    return dict(vars(value))
+    return {name: part for name, part in vars(value).items() if name not in _ABOUT_A_FUNCTION}
 
 
 def _of_function(function: FunctionType) -> dict[Any, Any]:

@@ -118,7 +118,10 @@ class Script:
             )
             return Brackets("{", tuple(pairs), "}")
         if isinstance(value, set | frozenset):
-            return call(type(value).__name__, [self._collection(sorted(value, key=repr))])
+            members = Brackets("{", tuple(map(self.expression, sorted(value, key=repr))), "}")
+            if isinstance(value, set) and value:
+                return members
+            return call(type(value).__name__, [members] if value else [])
         items = tuple(map(self.expression, value))
         if isinstance(value, list):
             return Brackets("[", items, "]")

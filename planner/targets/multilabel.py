@@ -25,6 +25,7 @@ NO_TAGS = "(no tags)"
 _MARKS = {"0": 0, "0.0": 0, "0,0": 0, "false": 0, "no": 0, "n": 0}
 _MARKS |= {"1": 1, "1.0": 1, "1,0": 1, "true": 1, "yes": 1, "y": 1}
 _MOST_NAMED = 8
+_MOST_SEARCHED = 10
 
 
 class MultiLabel(Target):
@@ -91,6 +92,11 @@ class MultiLabel(Target):
             for tag, marks in zip(self.classes, labels.T, strict=True)
             if marks.any() and not marks.all()
         ]
+
+    def for_dependence(self, labels: Labels) -> list[Aspect]:
+        """Groups and drift show best in the tags that vary most, and each search takes time."""
+        by_variance = sorted(self.aspects(labels), key=lambda each: -each.labels.var())
+        return by_variance[:_MOST_SEARCHED]
 
     def as_one(self, labels: Labels) -> Aspect:
         """Each combination of tags is a class. They are ordered as binary numbers are."""
@@ -221,6 +227,9 @@ def _read_marks(first: TargetColumn) -> tuple[Labels, tuple[str, ...]]:
             fix = "If an empty cell means that the tag does not apply, fill those cells with 0."
             raise column.refusal(cells.index(""), "0 or 1 in each of its columns", fix)
         marks.append(found)
+    if not any(0 in found and 1 in found for found in marks):
+        message = "Every row has the same tags."
+        raise PlanError([error("data.one_class", "data.target", message, "Name other columns.")])
     return np.array(marks, dtype=np.intp).T.copy(), tuple(column.name for column in columns)
 
 

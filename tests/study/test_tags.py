@@ -288,6 +288,13 @@ def test_a_leak_blocks_though_it_concerns_one_tag(tmp_path, spoil, code, said):
     assert finding.blocks and said in finding.message
 
 
+def test_hidden_groups_are_found_among_many_tags(tmp_path):
+    frame, random = hidden_groups(*songs()), np.random.RandomState(1)
+    frame["tags"] += [f"|rare{number}" for number in random.randint(15, size=len(frame))]
+    bench = bench_of(tmp_path, frame, candidate={"steps": ["tabular", "logistic_regression"]})
+    assert found(bench)["leakage.repeated_ids"].blocks
+
+
 def test_a_forgotten_tag_column_blocks(tmp_path):
     candidate = {"steps": ["tabular", "logistic_regression"]}
     data = COLUMNS | {"target": TAGS[:2]}

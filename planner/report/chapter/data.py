@@ -210,7 +210,7 @@ def _datasets(result: HypothesisResult) -> Table:
     if read:
         titles += number_columns("Features")
     if classes:
-        titles += number_columns("Classes")
+        titles += number_columns("Tags" if result.hypothesis.task.kind.has_tags else "Classes")
     if any(sources):
         titles += text_columns("Source")
     return Table(

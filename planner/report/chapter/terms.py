@@ -186,7 +186,8 @@ def metric_term(metric: Measure) -> str:
     if metric.definition.parameter or metric.definition.stated:
         return term  # Its label already names any class or average.
     if ":" in metric.name:
-        return f"{term} for the class {named(metric.name.partition(':')[2])}"
+        noun = "tag" if metric.options.tags else "class"
+        return f"{term} for the {noun} {named(metric.name.partition(':')[2])}"
     if metric.is_average:
         over = "tags" if metric.options.tags else "classes"
         return f"{term}, as a {metric.options.average} average over the {over}"

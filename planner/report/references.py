@@ -63,7 +63,7 @@ _NEURIPS = "Advances in Neural Information Processing Systems"
 # fmt: off
 REFERENCES = {
     "akiba2019": Reference(
-        "Akiba, T., Sano, S., Yanase, T., Ohta, T. and Koyama, M.", 2019,
+        "Akiba, T. and Sano, S. and Yanase, T. and Ohta, T. and Koyama, M.", 2019,
         "Optuna: A next-generation hyperparameter optimization framework",
         "Proceedings of the 25th ACM SIGKDD International Conference on Knowledge Discovery and "
         "Data Mining", pages="2623–2631", in_proceedings=True),
@@ -72,7 +72,7 @@ REFERENCES = {
         "Combined 5×2 cv F test for comparing supervised classification learning algorithms",
         "Neural Computation", "11", "8", "1885–1892", "10.1162/089976699300016007"),
     "bergstra2011": Reference(
-        "Bergstra, J., Bardenet, R., Bengio, Y. and Kégl, B.", 2011,
+        "Bergstra, J. and Bardenet, R. and Bengio, Y. and Kégl, B.", 2011,
         "Algorithms for hyper-parameter optimization",
         "Advances in Neural Information Processing Systems 24", in_proceedings=True),
     "bergstra2012": Reference(

@@ -30,6 +30,7 @@ OTHER_CLAIM = {
     "question": "Are the kernel and logistic regression equivalent?",
     "success": {"claim": "equivalence", "margin": 0.05},
 }
+BANDS = {"x0": {"column": "x0", "cuts": [0]}}
 RANKED = {"metric.primary": "roc_auc", "metric.why": "Cases are ranked."}
 
 GENERATED = {"multi-label": "articles"}
@@ -45,7 +46,7 @@ KINDS = {
     ),
     "several-claims": (
         "several-questions",
-        {"splits.repeats": 1, "slices.x0": {"column": "x0"}, "hypotheses": {"same": OTHER_CLAIM}},
+        {"splits.repeats": 1, "slices": BANDS, "hypotheses": {"same": OTHER_CLAIM}},
         {},
     ),
     "many-classes": ("many-classes", {"metric.secondary": ["roc_auc"], **QUICK}, {}),

@@ -65,20 +65,12 @@ def _untuned(result: HypothesisResult) -> str:
 
 
 def low_power(result: HypothesisResult) -> str:
-    verdict, rule, writer = result.verdict, result.hypothesis.criterion, Writer(result)
+    verdict, writer = result.verdict, Writer(result)
     undecided = any(c.name == "strong" and c.outcome == "unresolved" for c in verdict.clauses)
     if not (verdict.verdict == "inconclusive" and undecided and verdict.comparison.interval):
         return ""
-    low, high = verdict.comparison.interval
-    beside = ""
-    if rule.margin or rule.min_gain:
-        limit = "a margin" if rule.margin else "a required gain"
-        beside = f", beside {limit} of {writer.amount(rule.margin or rule.min_gain or 0)}"
-    width = writer.amount(float(f"{high - low:.2g}"))
-    return (
-        f"The study had too little power to settle how {writer.ours} compares with "
-        f"{writer.theirs}: the CI of the gain was about {width} wide{beside}."
-    )
+    ours, theirs = writer.ours, writer.theirs
+    return f"The study had too little power to settle how {ours} compares with {theirs}."
 
 
 def warnings(run: RunResult) -> str:

@@ -177,10 +177,10 @@ def _pairs(axes: "Axes", verdict: Verdict) -> None:
     axes.vlines(folds, scores["strong"], scores["candidate"], color=RULE, linewidth=1.5)
     # The square is the larger, so that it frames a dot with the same score.
     sizes = {"candidate": 5, "strong": 7.5} if len(folds) <= 30 else {"candidate": 3, "strong": 4.5}
-    marks = [
-        axes.plot(folds, scores[key], **LOOKS[key] | {"linestyle": ""}, ms=size)[0]
-        for key, size in sizes.items()
-    ]
+    marks = []
+    for key, size in sizes.items():
+        marks += axes.plot(folds, scores[key], **LOOKS[key], ms=size)
+        marks[-1].set_linestyle("")
     axes.set(xlabel="Fold", ylabel=capital(shorten(verdict.metric_label, NAME_LENGTH)))
     axes.set_xticks(folds if len(folds) <= 15 else folds[4 :: 5 * (1 + len(folds) // 60)])
     axes.set_xlim(0.5, len(folds) + 0.5)

@@ -142,7 +142,8 @@ def decision_figure(result: EvaluationResult) -> Figure:
 def _decisions(axes: "Axes", result: EvaluationResult, curves: dict[str, Floats]) -> None:
     marks, names = [], []
     for key in (key for key in LOOKS if key in curves):
-        marks += axes.plot(THRESHOLDS, curves[key], **LOOKS[key] | {"marker": ""}, linewidth=1.4)
+        marks += axes.plot(THRESHOLDS, curves[key], **LOOKS[key], linewidth=1.4)
+        marks[-1].set_marker("")
         names.append(shorten(result.verdict.models[key].name, NAME_LENGTH))
     marks += axes.plot(THRESHOLDS, curves["all"], **REFERENCE)
     marks.append(axes.axhline(0, color=INK, linewidth=0.8))

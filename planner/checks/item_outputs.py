@@ -32,6 +32,8 @@ def output_findings(
     if "candidate" in supplied and supplied["candidate"] == supplied.get("strong"):
         message = "The candidate and the strong baseline have the same output for every item."
         yield warning("fairness.same_model", "candidate", message, "Check the two files' names.")
+    for key, outputs in supplied.items():
+        yield from _empty(hypothesis.learner(key), outputs)
     counting = METRICS[hypothesis.metric.primary].counting
     if not (counting and counting.read_reference):
         return
@@ -43,6 +45,15 @@ def output_findings(
             yield from _near_misses(learner, items, outputs)
         if hypothesis.metric.primary in ("ndcg", "mrr"):
             yield from _other_documents(learner, items, outputs)
+
+
+def _empty(learner: Learner, outputs: Outputs) -> Iterator[Finding]:
+    every = [output for samples in outputs.values() for output in samples]
+    if empty := sum(not as_text(output).strip() for output in every):
+        message = f"{learner.name} has no answer in {empty:,} of {counted(len(every), 'output')}."
+        fix = "Each scores as an empty output. If a failure left them out, run the system again."
+        grade = blocking if 2 * empty > len(every) else warning
+        yield grade("model.empty_outputs", learner.field, message, fix)
 
 
 def _out_of_step(learner: Learner, items: Items, outputs: Outputs) -> Iterator[Finding]:

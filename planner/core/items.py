@@ -59,4 +59,5 @@ def id_of(cell: Any) -> str:
     """The ids 1, 1.0 and "1" are the same, since a file's format decides which of them it holds."""
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
-    return as_text(cell).strip()
+    text = as_text(cell).strip()
+    return text.removesuffix(".0") if text.removesuffix(".0").isdecimal() else text

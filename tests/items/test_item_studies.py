@@ -229,6 +229,14 @@ def test_outputs_that_slipped_by_a_line_stop_the_lock():
         study.lock()
 
 
+def test_a_file_of_mostly_empty_outputs_stops_the_lock():
+    study = study_of()
+    records = [{"id": n, "output" if n < 9 else "error": text} for n, text in enumerate(THEIRS)]
+    write_lines("theirs.jsonl", records)
+    with pytest.raises(BlockedError, match="no answer in 51 of 60 outputs"):
+        study.lock()
+
+
 def test_answers_that_miss_only_by_their_form_stop_the_lock():
     study = study_of(metric={"primary": "exact_match", "why": "?"})
     Path("ours.txt").write_text("\n".join(f"{each.upper()}." for each in REFERENCES), "utf-8")

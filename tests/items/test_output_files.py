@@ -71,7 +71,7 @@ def test_tables_are_joined_by_id_however_they_spell_it(tmp_path):
     records = {"id": 3.0, "output": "a, b\nc"}, {"id": "1", "output": "007"}, {"id": 2}
     assert read(tmp_path, "out.jsonl", lines(*records)) == expected
     assert read(tmp_path, "out.json", json.dumps(records, indent=1).encode()) == expected
-    text = '\ufeffID;Said\r\n3;"a, b\r\nc"\r\n1;007\r\n2;\r\n'.encode()
+    text = '\ufeffID;Said\r\n3;"a, b\r\nc"\r\n1.0;007\r\n2;\r\n'.encode()
     assert read(tmp_path, "out.csv", text, {"column": "said"}) == expected
     book = openpyxl.Workbook()
     for row in [("id", "output"), (3, "a, b\nc"), (1, "007"), (2, None)]:

@@ -151,6 +151,7 @@ WARNING_TERMS = {
     "model.invalid_answers": "invalid answers from a model",
     "model.text_as_categories": "free text that is treated as categories",
     "model.unread_answers": "answers that may be right but are counted as wrong for their form",
+    "model.empty_outputs": "items for which a system gave no answer",
     "model.outputs_out_of_step": "outputs that may belong to neighbouring items",
     "seal": "features or repeated observations that may reveal the withheld labels",
     "gap": "subgroups too small to show whether they are served alike",

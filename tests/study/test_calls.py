@@ -19,7 +19,7 @@ import yaml
 from planner import Study
 from planner.core.errors import FitError, InputError, PlanError, RecordError
 from tests.chat_server import KEY, server, sums  # noqa: F401
-from tests.support import ROOT
+from tests.support import ROOT, SHARED
 
 GUIDE = (ROOT / "docs" / "how-to" / "language-model.md").read_text(encoding="utf-8")
 FILES = dict(re.findall(r'^```\w+ title="(.*?)"\n(.*?)^```', GUIDE, re.DOTALL | re.MULTILINE))
@@ -346,3 +346,18 @@ def poor():
     assert len(set(calls)) == 1200 and len(calls) <= 1206
     assert study.reproduce(run_code=True, jobs=1).outcome == "identical"
     assert asked.read_text().count("\n") == len(calls) + 1200
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+def test_three_samples_for_each_item_give_the_expected_numbers(tmp_path):
+    for file in (SHARED / "next" / "calls").glob("*.*"):
+        shutil.copyfile(file, tmp_path / file.name)
+    expected = json.loads((tmp_path / "expected.json").read_bytes())
+    (study := Study(tmp_path / "plan.yaml")).lock()
+    result = study.run().to_dict()
+    assert result["status"] == "confirmatory"
+    for model, scores in expected["models"].items():
+        assert result["models"][model]["folds"] == pytest.approx(scores["folds"], rel=1e-9)
+    for key, value in expected["comparison"].items():
+        assert result["comparison"][key] == pytest.approx(value, rel=1e-9)

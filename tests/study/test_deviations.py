@@ -166,7 +166,7 @@ CHANGES = {
     "metric.total": ("own.py:total", JUDGE),
     "metric.tokenize": ("char", calls()),
     "data.id": ("a", calls()),
-    "metric.judge": (True, JUDGE),
+    "metric.judge": (False, JUDGE),
     "metric.files": (["own.py"], JUDGE),
     "metric.concurrency": (2, JUDGE),
     "metric.retries": (2, JUDGE),

@@ -153,7 +153,7 @@ WORDING: Wording = {
     "page.key.concurrency": "The {name} gets up to {value} calls at a time.",
     "page.key.retries": "A call of the {name} is tried again up to {value} times.",
     "page.key.on_failure": "A call of the {name} that still fails counts as no answer.",
-    "page.key.metric.judge": "That function {value} a model as its judge.",
+    "page.key.metric.judge": "The metric {value} a model as its judge.",
     "page.key.metric.files": "The metric comes with {value}.",
     "page.key.metric.concurrency": "The judge gets up to {value} calls at a time.",
     "page.key.metric.retries": "A call of the judge is tried again up to {value} times.",

@@ -159,10 +159,15 @@ def primary_metric(result: HypothesisResult) -> list[str]:
         said += f" in{unit}"
     if not primary.higher_is_better:
         said += ", for which lower values are better"
+    judged = (
+        "Outputs were rated by a model as the judge, which was not told which system gave "
+        "them. The judge's code and prompt were fixed with the plan."
+    )
     reason = f"The plan justified the metric as follows: {named(stop(hypothesis.metric.why))}"
     return [
         f"{said}.",
         "" if _reason_is_outdated(result) else reason,
+        judged if hypothesis.metric.judge else "",
         plan_words.metric_options(hypothesis)[-1] if hypothesis.metric.costs else "",
     ]
 

@@ -14,7 +14,7 @@ from planner.core.findings import Finding
 from planner.core.items import Items
 from planner.core.target import Aspect, Target
 from planner.data.answers import ColumnAnswers
-from planner.data.history import History
+from planner.data.history import SeriesHistory
 from planner.data.reading.grid import Places
 
 
@@ -60,7 +60,7 @@ class Dataset:
 
     In `target` the others have stand-ins.
     """
-    history: History | None = None
+    history: SeriesHistory | None = None
     """A forecast has one. Its lags are further columns of `table`."""
 
     @property

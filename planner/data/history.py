@@ -17,13 +17,11 @@ from planner.data.reading.columns import Typed
 from planner.data.reading.grid import Places
 from planner.data.time_steps import Calendar
 
-RowMask = NDArray[np.bool_]
-
 NUMBER_THEM = "To count only the times that occur, number them in a column and order by that."
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class SeriesHistory:
     """It holds every row that has a time, also those that serve only as another row's past."""
 
     forecast: Forecast
@@ -35,7 +33,7 @@ class History:
     """These are its rows' positions in the table that it was read from."""
 
     @cached_property
-    def has_target(self) -> RowMask:
+    def has_target(self) -> NDArray[np.bool_]:
         return np.asarray(~pd.isna(self.target.values))
 
     @cached_property

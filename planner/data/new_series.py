@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from planner.core.descriptions import ColumnKind
 from planner.core.errors import InputError
 from planner.core.folds import Rows
 from planner.core.forecast import NAIVE_COLUMNS, Forecast
 from planner.core.words import counted
-from planner.data.history import History, RowMask
+from planner.data.history import SeriesHistory
 from planner.data.new_rows import NewRows, Training, read_new_rows
 from planner.data.reading.columns import Typed
 from planner.data.reading.series import read_history
@@ -61,7 +62,7 @@ def read_rows_to_forecast(
     )
 
 
-def _to_forecast(history: History, has_past: RowMask, path: Path) -> Rows:
+def _to_forecast(history: SeriesHistory, has_past: NDArray[np.bool_], path: Path) -> Rows:
     forecast, index, known = history.forecast, history.index, history.has_target
     last = pd.Series(np.where(known, index.times, -1)).groupby(index.series).transform("max")
     is_ahead = index.times > last.to_numpy()

@@ -10,10 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from planner.core.forecast import NO_ROW
-from planner.data.history import History
+from planner.data.history import SeriesHistory
 from planner.data.observations import slice_label
-
-Floats = NDArray[np.float64]
+from planner.measures.tally import Floats
 
 _FEWEST_ROWS, _MOST_ROWS = 20, 2_000
 _FURTHEST_BACK, _FURTHEST_AHEAD = 400, 15
@@ -33,7 +32,7 @@ class Derivation:
 class ReadyMade:
     """It holds a sample of a data set's rows against the targets before and after each."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: SeriesHistory) -> None:
         self._history, count = history, len(history.rows)
         self._sample = np.sort(np.random.RandomState(0).permutation(count)[:_MOST_ROWS])
         self._rows = history.rows[self._sample]

@@ -12,7 +12,7 @@ from planner.core.errors import PlanError
 from planner.core.folds import Codes
 from planner.core.forecast import NO_ROW, Forecast, SeriesIndex
 from planner.core.words import counted
-from planner.data.history import NUMBER_THEM, History, RowMask
+from planner.data.history import NUMBER_THEM, SeriesHistory
 from planner.data.reading.cell_faults import describe_pair, lookalikes
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
@@ -37,9 +37,9 @@ def read_history(
     forecast: Forecast,
     typed: Mapping[str, Typed],
     places: Places,
-    needed: RowMask,
+    needed: NDArray[np.bool_],
     calendar: Calendar | None = None,
-) -> History:
+) -> SeriesHistory:
     """The `needed` rows must each have a time and a series. Others count where they have both."""
     clock = typed[forecast.order_by]
     own = Typed(clock.kind, clock.values[needed], clock.fault)
@@ -63,13 +63,13 @@ def read_history(
     if calendar is None or index is None or not (is_given or _takes_single_steps(index)):
         raise _irregular(forecast, calendar if is_given else None)
     target = Typed(typed[forecast.target].kind, typed[forecast.target].values[rows])
-    return History(
+    return SeriesHistory(
         forecast, calendar, index, target, Places(places.numbers[rows], places.unit), rows
     )
 
 
 def _series_indices(
-    forecast: Forecast, typed: Mapping[str, Typed], places: Places, needed: RowMask
+    forecast: Forecast, typed: Mapping[str, Typed], places: Places, needed: NDArray[np.bool_]
 ) -> Codes:
     series, named = np.zeros(len(needed), np.intp), np.ones(len(needed), bool)
     for name in forecast.series:
@@ -121,7 +121,7 @@ def series_columns(columns: Mapping[str, NDArray[Any]], times: NDArray[Any]) -> 
 
 
 def _repeated_time(
-    forecast: Forecast, typed: Mapping[str, Typed], needed: RowMask, where: str
+    forecast: Forecast, typed: Mapping[str, Typed], needed: NDArray[np.bool_], where: str
 ) -> PlanError:
     within = " within one series" if forecast.series else ""
     message = f'The time in "{forecast.order_by}" repeats{within}, as on {where}.'
@@ -149,8 +149,8 @@ def _irregular(forecast: Forecast, calendar: Calendar | None) -> PlanError:
 
 
 def history_to_learn_from(
-    forecast: Forecast, typed: Mapping[str, Typed], places: Places, has_target: RowMask
-) -> History:
+    forecast: Forecast, typed: Mapping[str, Typed], places: Places, has_target: NDArray[np.bool_]
+) -> SeriesHistory:
     history = read_history(forecast, typed, places, has_target)
     if not len(history.rows):
         longest = counted(max(history.forecast.lags), "time")

@@ -12,7 +12,7 @@ from planner.checks.drift import time_columns
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, note
 from planner.core.forecast import Forecast
-from planner.data.history import History
+from planner.data.history import SeriesHistory
 from planner.data.reading.columns import Typed
 from planner.data.reading.grid import Places
 from planner.data.reading.series import read_history, series_columns
@@ -31,7 +31,7 @@ _FEWEST_SEASONS = 4
 
 @dataclass(frozen=True, eq=False)
 class FoundSeries:
-    history: History
+    history: SeriesHistory
     ready_made: tuple[str, ...]
     """These features were computed from earlier targets."""
     is_forecast: bool

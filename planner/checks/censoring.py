@@ -19,8 +19,6 @@ from planner.data.reading.distinct import Distinct
 
 FEWEST_EVENTS = 10
 
-Columns = Mapping[str, NDArray[Any]]
-
 
 def _vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -53,7 +51,7 @@ class FollowUp:
     event: str
 
 
-def follow_ups(columns: Columns, target: str) -> list[FollowUp]:
+def follow_ups(columns: Mapping[str, NDArray[Any]], target: str) -> list[FollowUp]:
     """The target may be either column of a pair. Of several pairs, those named alike win."""
     others = {name: cells for name, cells in columns.items() if name != target}
     if _may_be_time(target, columns[target]):

@@ -54,7 +54,7 @@ def _concordance(truth: NDArray[Any], risk: Floats, weights: Floats) -> Tally:
 
 def _by_pairs(truth: NDArray[Any], risk: Floats, weights: Floats) -> Tally:
     seen, turn = events_and_times(truth)[0], turns(truth)
-    comparable = (turn[seen, None] < turn) * weights[seen, None]
+    comparable = np.where(turn[seen, None] < turn, weights[seen, None], 0.0)
     lead = risk[seen, None] - risk
     concordant = comparable * np.where(np.abs(lead) <= TIED, 0.5, lead > 0)
 

@@ -1,4 +1,5 @@
-# Several topics for each article, or none, in the synthetic data/articles.csv.
+# Several topics for each article, or none. This writes the synthetic data:
+#   python plans/data/generate.py articles
 question: Does weighting the rare topics help to tag articles?
 data:
   file: data/articles.csv

@@ -134,7 +134,7 @@ def _inputs(result: EvaluationResult, known: CardFacts) -> Section:
         return Section("Inputs", (table,))
     given = listing((forecast.order_by, *forecast.series, forecast.target))
     how = (
-        f"The model forecasts {counted(forecast.horizon, 'time')} ahead, where one time is "
+        f"The model forecasts {counted(forecast.horizon, 'step')} ahead, where one step is "
         f"{record.time_step}. planner predict works out {listing(made)} itself. In their place, "
         f"give it the columns {given}, with the earlier rows of each series, and leave the target "
         "empty on the rows to forecast."

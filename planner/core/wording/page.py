@@ -56,10 +56,10 @@ WORDING: Wording = {
     "page.binding": "It fills a declared blank, which is no deviation.",
     "page.unit": "The data set: each counts once, by its mean gain.",
     "page.accepted": "{finding} The author's reason: {reason}",
-    "page.time_step": "One time of {column} is {step}.",
-    "page.lags": "The models see the target of {lags} times earlier. Rows that lack one of these "
+    "page.time_step": "A time step of {column} is {step}.",
+    "page.lags": "The models see the target of {lags} steps earlier. Rows that lack one of these "
     "are left out{count}.",
-    "page.season": "A season has {season:,} time{season:plural}.",
+    "page.season": "A season has {season:,} step{season:plural}.",
     "page.mase_by_series": "Each series has a scale of its own.",
     "page.no_target": "Rows with no target are dropped.",
     "page.sealed": "{labels} are sealed ({seal}). Their keeper releases them once the predictions "

@@ -124,7 +124,7 @@ class TimeSplits(Resampling):
         given = listing(f"{what} {counted(n, 'distinct time')}" for what, n in lengths.items() if n)
         splits = f"{self.folds} forward-chaining time splits ordered by {self.order_by}"
         if self.horizon:
-            splits += f", for forecasts {counted(self.horizon, 'time')} ahead"
+            splits += f", for forecasts {counted(self.horizon, 'time step')} ahead"
         if self.series:
             splits += f", in a series for each {listing(self.series)}"
         return f"{splits}, with {given}" if given else splits

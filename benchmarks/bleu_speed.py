@@ -2,10 +2,10 @@
 
     python benchmarks/bleu_speed.py [--rows 2000] [--resamples 2000] [--rounds 3]
 
-Each is a whole process that starts from the text files, with its imports. `planner run` also
-checks the lock, stores every output and writes the report. "Comparison" is a process that only
-reads, counts and tests, as the peer does. The sentences are synthetic, and as long as WMT's.
-Times are CPU seconds, as medians of rounds that take turns.
+Both sides start from the text files. Each is timed twice: the comparison alone, which reads, counts
+and tests, after its imports; and its whole command. `planner run` also checks the lock, stores
+every output and writes the report. The sentences are synthetic, and about as long as WMT's. Times
+are CPU seconds, as medians of rounds that take turns.
 """
 
 import argparse
@@ -32,13 +32,17 @@ success: {{min_gain: 0}}
 """
 
 COMPARISON = """\
+import time
 from pathlib import Path
+import sacrebleu, scipy.sparse, scipy.special
+import planner.data.development, planner.data.observations
 from planner.core.predictions import FoldPrediction, ModelPredictions
 from planner.data.outputs import supplied_outputs
 from planner.experiment.compile import compile_plan
 from planner.experiment.counting import scorers_of
 from planner.plan.draft import load_draft
 
+began = time.process_time()
 study = compile_plan(load_draft(Path("plan.yaml"), "plan.yaml").plan).main
 data = study.task.read(Path())
 folds = study.folds(data)
@@ -49,7 +53,20 @@ made = {
     key: ModelPredictions.unseeded([FoldPrediction(rows, own[:, 0], counts={"bleu": own})])
     for key, own in counts.items()
 }
-print(study.judge(study.task.observations(data), folds, made).models["candidate"].mean)
+verdict = study.judge(study.task.observations(data), folds, made)
+print(time.process_time() - began, verdict.models["candidate"].mean)
+"""
+
+PEER = """\
+import time
+import sacrebleu.significance
+from sacrebleu.sacrebleu import main
+
+began = time.process_time()
+try:
+    main()
+finally:
+    print(time.process_time() - began)
 """
 
 
@@ -91,19 +108,20 @@ def measured(folder, *arguments):
 
 
 def one_round(study, resamples):
+    """This returns the seconds of both comparisons, and the seconds and MB of both commands."""
     folder = shutil.copytree(study, study.with_name("round"))
-    peer = ["references.txt", "-i", "ours.txt", "theirs.txt", "-m", "bleu", "-f", "json"]
+    options = ["references.txt", "-i", "ours.txt", "theirs.txt", "-m", "bleu", "-f", "json"]
+    options += ["--paired-bs", "--paired-bs-n", str(resamples)]
     with scratch_journal():
         measured(folder, "-m", "planner", "lock", "plan.yaml")
-        run = measured(folder, "-m", "planner", "run", "plan.yaml", "--json")
-    alone = measured(folder, "-c", COMPARISON)
-    theirs = measured(
-        folder, "-m", "sacrebleu", *peer, "--paired-bs", "--paired-bs-n", str(resamples)
-    )
-    scores = json.loads(run[2])["models"]["candidate"]["mean"], float(alone[2])
-    np.testing.assert_allclose(scores, json.loads(theirs[2])[0]["BLEU"]["score"], rtol=1e-9)
+        *run, result = measured(folder, "-m", "planner", "run", "plan.yaml", "--json")
+    seconds, score = map(float, measured(folder, "-c", COMPARISON)[2].split())
+    *peer, printed = measured(folder, "-c", PEER, *options)
+    table, their_seconds = printed.rsplit(maxsplit=1)
+    scores = json.loads(result)["models"]["candidate"]["mean"], score
+    np.testing.assert_allclose(scores, json.loads(table)[0]["BLEU"]["score"], rtol=1e-9)
     shutil.rmtree(folder)
-    return [each[:2] for each in (run, alone, theirs)]
+    return seconds, float(their_seconds), *run, *peer
 
 
 def main():
@@ -112,21 +130,23 @@ def main():
     parser.add_argument("--resamples", type=int, default=2000)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    print("| Items | `planner run` | Comparison | sacreBLEU |\n|---|---|---|---|")
+    print("| Items | Comparison | sacreBLEU's | `planner run` | `sacrebleu --paired-bs` |")
+    print("|---|---|---|---|---|")
     medians = []
     for rows in (options.rows, 10 * options.rows):
         with tempfile.TemporaryDirectory() as scratch:
             write_study(study := Path(scratch, "study"), rows, options.resamples)
             rounds = [one_round(study, options.resamples) for _ in range(options.rounds)]
         medians.append(np.median(rounds, axis=0))
-        cells = (f"{seconds:.2f} s, {memory:,.0f} MB" for seconds, memory in medians[-1])
-        print(f"| {rows:,} | {' | '.join(cells)} |", flush=True)
+        line = "| {:,} | {:.2f} s | {:.2f} s | {:.1f} s, {:,.0f} MB | {:.1f} s, {:,.0f} MB |"
+        print(line.format(rows, *medians[-1]), flush=True)
     small, large = medians
     checks = [
-        ("Time of the comparison against sacreBLEU", small[1, 0] / small[2, 0], 1),
-        ("The same with ten times the items", large[1, 0] / large[2, 0], 1),
-        ("Time of a run with ten times the items", large[0, 0] / small[0, 0], 10),
-        ("Memory of a run with ten times the items", large[0, 1] / small[0, 1], 10),
+        ("Time of the comparison against sacreBLEU's", small[0] / small[1], 1),
+        ("The same with ten times the items", large[0] / large[1], 1),
+        ("Time of the comparison with ten times the items", large[0] / small[0], 10),
+        ("Time of a run with ten times the items", large[2] / small[2], 10),
+        ("Memory of a run with ten times the items", large[3] / small[3], 10),
     ]
     print("\n| Check | Measured | Limit | Met |\n|---|---|---|---|")
     for name, value, limit in checks:

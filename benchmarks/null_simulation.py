@@ -5,7 +5,8 @@
 Candidate and strong baseline are one learner on two blocks of features. Under the null the blocks
 are exchangeable, so the true gain is exactly 0. Folds and tests are the product's own, and all
 designs meet the same data sets. `min_gain` is 0, which is the worst case for a false `supported`.
-With --save, the rates replace those that `planner check` quotes.
+With --save, the rates replace those that `planner check` quotes. Studies of items, which have no
+folds, are in item_simulation.py.
 """
 
 import argparse

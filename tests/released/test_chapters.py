@@ -33,7 +33,7 @@ OTHER_CLAIM = {
 BANDS = {"x0": {"column": "x0", "cuts": [0]}}
 RANKED = {"metric.primary": "roc_auc", "metric.why": "Cases are ranked."}
 
-GENERATED = {"multi-label": "articles"}
+GENERATED = {"items": "translations", "multi-label": "articles"}
 
 # Each kind has an example plan, the keys that are set in it, and any that change after a first run.
 KINDS = {

@@ -6,7 +6,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Answer:
+class CallAnswer:
     """This is what one call of a student's function gave."""
 
     output: Any = None
@@ -18,8 +18,8 @@ class Answer:
 class AnswerStore:
     """A store holds answers by a digest of the function, its files and its arguments."""
 
-    def __init__(self, answers: Mapping[str, Answer]) -> None:
+    def __init__(self, answers: Mapping[str, CallAnswer]) -> None:
         self.answers = dict(answers)
 
-    def add(self, answers: Mapping[str, Answer]) -> None:
+    def add(self, answers: Mapping[str, CallAnswer]) -> None:
         self.answers.update(answers)

@@ -61,7 +61,7 @@ class Function:
 
 
 @dataclass(frozen=True)
-class Request:
+class CallRequest:
     key: str
     arguments: tuple[Any, ...]
     seed: int
@@ -86,7 +86,7 @@ class _Worker:
     ) -> None:
         self._function, self._incoming, self._outgoing = function, incoming, outgoing
         self._scratch, self._copy = scratch, StudentFolder(function.files, scratch)
-        self._requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[CallRequest] = queue.SimpleQueue()
         self._guard = threading.Lock()
         self._resume_at = 0.0
         self._known_keys: tuple[int, dict[str, str]] = -1, {}
@@ -137,7 +137,7 @@ class _Worker:
             seconds = round(time.perf_counter() - began, 3)
             self._reply(reply | {"key": request.key, "seconds": seconds})
 
-    def _with_retries(self, request: Request) -> Any:
+    def _with_retries(self, request: CallRequest) -> Any:
         for made in range(self._function.retries):
             try:
                 return self._attempt(request)
@@ -153,7 +153,7 @@ class _Worker:
             time.sleep(wait)
         return self._attempt(request)
 
-    def _attempt(self, request: Request) -> Any:
+    def _attempt(self, request: CallRequest) -> Any:
         while (left := self._resume_at - time.monotonic()) > 0:
             time.sleep(left)
         if self._function.concurrency == 1:

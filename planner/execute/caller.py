@@ -14,13 +14,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from planner.core.calls import Answer, AnswerStore
+from planner.core.calls import AnswerStore, CallAnswer
 from planner.core.digests import digest, portable_digest
 from planner.core.errors import FitError, InputError
 from planner.core.failures import failure
 from planner.core.rules import TODAY
 from planner.core.words import inline
-from planner.execute.call_worker import Function, Request
+from planner.execute.call_worker import CallRequest, Function
 
 _FAILURES_TO_DOUBT = 5
 """After so many failures with no success since, the fault may not be the items'."""
@@ -69,8 +69,8 @@ class Caller:
     ) -> None:
         self._store, self._progress, self.may_call = store, progress, may_call
         self._known = dict(store.answers) if store else {}
-        self._held: dict[str, Answer] | None = None
-        self._workers: dict[str, _Worker] = {}
+        self._held: dict[str, CallAnswer] | None = None
+        self._workers: dict[str, _WorkerProcess] = {}
         self._worked: dict[str, Call] = {}
         """This is one call of each function that has worked."""
         self._done, self._reported = 0, 0.0
@@ -108,7 +108,7 @@ class Caller:
                     if reply["unusable"] or not function.may_fail:
                         raise failed
                     continue
-                answer = Answer(reply["output"], reply["seconds"])
+                answer = CallAnswer(reply["output"], reply["seconds"])
                 self._keep({key: answer}, stored=function.stored)
             if not self._known[key].failure:
                 self._worked[identity] = call
@@ -116,7 +116,7 @@ class Caller:
         if failed and identity not in self._worked:
             raise failed
 
-    def answers(self, function: Function, calls: Sequence[Call]) -> list[Answer]:
+    def answers(self, function: Function, calls: Sequence[Call]) -> list[CallAnswer]:
         """An answer is a failure only where the function `may_fail`."""
         identity, keys = _identity(function), keys_of(function, calls)
         by_key = dict(zip(keys, calls, strict=True))
@@ -132,8 +132,12 @@ class Caller:
         return [self._known[key] for key in keys]
 
     def _call(
-        self, function: Function, worker: "_Worker", calls: Mapping[str, Call], due: list[str]
-    ) -> Iterator[dict[str, Answer]]:
+        self,
+        function: Function,
+        worker: "_WorkerProcess",
+        calls: Mapping[str, Call],
+        due: list[str],
+    ) -> Iterator[dict[str, CallAnswer]]:
         """Yield answers as they arrive. No further call is sent until those have been stored.
 
         A failure is put down to its item only once a later call has worked. Otherwise a server
@@ -161,7 +165,7 @@ class Caller:
             for reply in worker.replies():
                 number = in_flight.pop(reply["key"])
                 if "output" in reply:
-                    settled[reply["key"]] = Answer(reply["output"], reply["seconds"])
+                    settled[reply["key"]] = CallAnswer(reply["output"], reply["seconds"])
                     settled |= _failures([each for each in doubted if each[0] < number])
                     doubted = [each for each in doubted if each[0] >= number]
                 elif function.may_fail and not reply["unusable"]:
@@ -172,7 +176,7 @@ class Caller:
         if fatal:
             raise _failed(function, calls[fatal["key"]], fatal, kept=self._keeps_answers)
 
-    def _still_works(self, worker: "_Worker") -> bool:
+    def _still_works(self, worker: "_WorkerProcess") -> bool:
         """Make a call again that has worked before. Its new output is dropped."""
         if (call := self._worked.get(_identity(worker.function))) is None:
             return False
@@ -186,7 +190,7 @@ class Caller:
     def _is_settled(self, key: str, function: Function) -> bool:
         return key in self._known and (function.may_fail or not self._known[key].failure)
 
-    def _keep(self, answers: Mapping[str, Answer], *, stored: bool = True) -> None:
+    def _keep(self, answers: Mapping[str, CallAnswer], *, stored: bool = True) -> None:
         self._known.update(answers)
         if stored and self._held is not None:
             self._held.update(answers)
@@ -201,7 +205,7 @@ class Caller:
             self._reported = now
             self._progress(self._done, self.total)
 
-    def _worker(self, function: Function, identity: str) -> "_Worker":
+    def _worker(self, function: Function, identity: str) -> "_WorkerProcess":
         if function.stored and not self.may_call:
             raise InputError(
                 f"The record lacks stored answers of {function.name}.\n"
@@ -212,12 +216,12 @@ class Caller:
         if worker and (worker.function.concurrency, worker.function.retries) != limits:
             self._workers.pop(identity).close()
         if identity not in self._workers:
-            self._workers[identity] = _Worker(function)
+            self._workers[identity] = _WorkerProcess(function)
             self._workers[identity].wait_until_ready()
         return self._workers[identity]
 
 
-class _Worker:
+class _WorkerProcess:
     """This is the parent's end of a `call_worker`."""
 
     def __init__(self, function: Function) -> None:
@@ -236,7 +240,7 @@ class _Worker:
             raise _failed(self.function, None, reply, kept=False)
 
     def send(self, key: str, call: Call) -> None:
-        self._write(Request(key, call.arguments, call.seed, int(call.digest()[:8], 16)))
+        self._write(CallRequest(key, call.arguments, call.seed, int(call.digest()[:8], 16)))
 
     def replies(self) -> list[Reply]:
         """Wait for one reply, and give all that have arrived."""
@@ -298,8 +302,10 @@ def _key(identity: str, call: Call) -> str:
     return digest(f"{identity} {call.digest()}".encode())[-32:]
 
 
-def _failures(doubted: Sequence[tuple[int, Reply]]) -> dict[str, Answer]:
-    return {reply["key"]: Answer(None, reply["seconds"], reply["failure"]) for _, reply in doubted}
+def _failures(doubted: Sequence[tuple[int, Reply]]) -> dict[str, CallAnswer]:
+    return {
+        reply["key"]: CallAnswer(None, reply["seconds"], reply["failure"]) for _, reply in doubted
+    }
 
 
 def _failed(function: Function, call: Call | None, reply: Reply, *, kept: bool) -> CallError:

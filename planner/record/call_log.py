@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from planner.core.calls import Answer, AnswerStore
+from planner.core.calls import AnswerStore, CallAnswer
 from planner.core.digests import digest, with_lf
 from planner.core.files import write_atomically
 
@@ -26,7 +26,7 @@ class Chain:
 
     origin: str
     lines: list[bytes] = field(default_factory=list)
-    answers: dict[str, Answer] = field(default_factory=dict)
+    answers: dict[str, CallAnswer] = field(default_factory=dict)
     is_whole: bool = True
 
     @property
@@ -41,7 +41,7 @@ class Chain:
     def text(self) -> bytes:
         return self.count_line() + b"".join(self.lines)
 
-    def add(self, key: str, answer: Answer, body: bytes = b"") -> bytes:
+    def add(self, key: str, answer: CallAnswer, body: bytes = b"") -> bytes:
         """`body` is the line without its hash, where that has been written already."""
         body = body or json.dumps({"call": key} | vars(answer)).encode().removesuffix(b"}")
         self.lines.append(body + _END % _hash(self.head, body).encode() + b"\n")
@@ -60,7 +60,7 @@ def read_chain(text: bytes, origin: str) -> Chain:
             break
         try:
             values = json.loads(body + b"}")
-            chain.add(values.pop("call"), Answer(**values), body)
+            chain.add(values.pop("call"), CallAnswer(**values), body)
         except (ValueError, KeyError, TypeError):
             break
         reached = reached or chain.count_line() == counted + b"\n"
@@ -72,13 +72,17 @@ class CallLog(AnswerStore):
     """The log starts as `chain`. It also serves the `earlier` answers, which lie elsewhere."""
 
     def __init__(
-        self, path: Path, chain: Chain, earlier: Mapping[str, Answer], witness: Path | None = None
+        self,
+        path: Path,
+        chain: Chain,
+        earlier: Mapping[str, CallAnswer],
+        witness: Path | None = None,
     ) -> None:
         self.path, self.chain, self._witness = path, chain, witness
         super().__init__({**earlier, **chain.answers})
         write_atomically(path, chain.text())
 
-    def add(self, answers: Mapping[str, Answer]) -> None:
+    def add(self, answers: Mapping[str, CallAnswer]) -> None:
         # First in memory, so that after an interrupt the record knows of all that is on the disk.
         super().add(answers)
         lines = [self.chain.add(key, answer) for key, answer in answers.items()]

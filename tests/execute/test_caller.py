@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planner.core.calls import Answer
+from planner.core.calls import CallAnswer
 from planner.core.credentials import keys_in, line_with_key, without_keys
 from planner.core.errors import FitError
 from planner.execute import retries
@@ -41,7 +41,7 @@ def outputs(source, count, log=None, **keys):
 def chain_of(values):
     chain = Chain("origin")
     for n, value in enumerate(values):
-        chain.add(str(n), Answer(value))
+        chain.add(str(n), CallAnswer(value))
     return chain
 
 

@@ -81,6 +81,7 @@ def killed(when):
         run.kill()
 
 
+@pytest.mark.slow
 def test_passing_errors_are_retried_and_an_empty_answer_is_wrong(study, server):
     troubles = {2: 429, 4: 503, 6: "hang", 8: "drop", 10: "empty"}
 
@@ -270,6 +271,7 @@ def test_a_judge_is_locked_stored_and_resumed(study, server):
     assert len(server.prompts) == ITEMS + ODD and all("anew" in each for each in server.prompts)
 
 
+@pytest.mark.slow
 def test_a_rehearsal_counts_the_calls_and_spares_the_test_items(study, server):
     assert study.rehearse().calls == 2 * ITEMS and not server.prompts
     edit(splits={"development": 0.5}, candidate={"samples": 2})

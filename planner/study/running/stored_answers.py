@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from planner.core.calls import Answer
+from planner.core.calls import CallAnswer
 from planner.core.digests import digest
 from planner.core.errors import RecordError
 from planner.core.files import user_folder
@@ -22,9 +22,9 @@ from planner.study.arguments import Explanation
 _STORED, _OPEN = "calls.jsonl", "calls.open.jsonl"
 
 
-def stored_answers(record: Record, before: float = float("inf")) -> dict[str, Answer]:
+def stored_answers(record: Record, before: float = float("inf")) -> dict[str, CallAnswer]:
     """Give the answers of every run whose number is below `before`."""
-    answers: dict[str, Answer] = {}
+    answers: dict[str, CallAnswer] = {}
     for started in record.all(RunStarted):
         name = run_file(started.run, _STORED)
         if started.run < before and name in record.files and record.holds(name):

@@ -48,6 +48,7 @@ nav:
           - how-to/register-first.md
           - how-to/sealed-labels.md
       - Bring a model:
+          - how-to/notebook.md
           - how-to/own-code.md
           - how-to/pretrained-encoder.md
           - how-to/images.md

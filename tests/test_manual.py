@@ -83,6 +83,8 @@ def follow(planner, tmp_path, monkeypatch):  # noqa: F811
         for kind, title, block in BLOCK.findall(page.read_text(encoding="utf-8")):
             if title and page.stem == "language-model":
                 Path(title).write_text(block, encoding="utf-8")
+            elif kind == "python" and page.stem == "notebook":
+                exec(block, {})
             elif kind == "diff":
                 edit(Path(title), block)
             elif kind == "yaml" and title:

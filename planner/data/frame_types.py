@@ -30,13 +30,15 @@ _LARGEST_EXACT = 2**53
 
 def frame_types(dataset: Dataset, data: Data) -> FrameTypes:
     stated = types_by_column(data.types, dataset.features)
-    columns = {}
+    columns, orders = {}, dataset.reading.get("ordered", {})
     for name in dataset.features:
         values, kind = dataset.table[name].to_numpy(), dataset.kinds[name]
         if kind == "file":
             continue
         if name in stated:
             columns[name] = _stated_type(stated[name], values)
+        elif (order := orders.get(name)) and set(_cells(values)) <= set(order):
+            columns[name] = _stated_type({"ordered": order}, values)
         else:
             columns[name] = usual_type(kind, values, is_category=name in data.categorical)
     if not isinstance(data.target, str) or data.target not in stated or data.kind.is_wide:

@@ -277,6 +277,11 @@ def load_dataset(
     if errors or target is None:
         raise PlanError(dict.fromkeys(errors))
     findings += _empty_features(features, typed)
+    # The lock's order of categories holds, however the file is saved later.
+    ordered = {n: list(c.order) for n, c in named.columns.items() if c.order and n in features}
+    ordered |= locked.reading.get("ordered", {}) if locked else {}
+    if ordered and rules.hands_over_types:
+        grid.reading["ordered"] = ordered
     left_out = {"not_chosen": not_chosen, "no_target": int((~target.present).sum())}
     left_out["no_lag"] = int(target.present.sum() - kept.sum())
     return Dataset(

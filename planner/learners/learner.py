@@ -198,7 +198,7 @@ class Learner(ABC):
         ranges = "; ".join(search_range(*each, self.steps) for each in self.model.tune.items())
         if self.proposals:
             opening = self.budget - self.proposals
-            said = say("model.tpe", budget=self.budget, opening=opening, ranges=ranges)
+            said: str = say("model.tpe", budget=self.budget, opening=opening, ranges=ranges)
         else:
             said = stop(f"{kind} of {counted(self.budget, 'setting')}: {ranges}")
         if self.model.search and self.model.search.seed is not None:

@@ -51,6 +51,14 @@ def test_a_file_gives_categories_booleans_whole_numbers_and_dates(tmp_path):
     assert list(frame.branch.cat.categories) == [2, 10, 30] and types.target is None
 
 
+def test_a_parquet_file_keeps_the_order_of_its_categories(tmp_path):
+    pytest.importorskip("pyarrow")
+    customers(60).drop(columns="spend").to_parquet(tmp_path / "data.parquet", index=False)
+    hypothesis, dataset = inputs_of(tmp_path, file="data.parquet")
+    plans = as_type(dataset.table.plan, hypothesis.inputs(dataset).types.columns["plan"])
+    assert plans.dtype == customers().plan.dtype
+
+
 def test_a_stored_study_keeps_floats_and_strings(tmp_path, monkeypatch):
     hypothesis, dataset = inputs_of(tmp_path)
     monkeypatch.setattr(type(hypothesis), "rules", property(lambda _: Rules(2)), raising=False)

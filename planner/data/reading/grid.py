@@ -54,6 +54,8 @@ class RawColumn:
     """This is a file that lacks it, where the table is made of several."""
     blanked: bool = False
     """A bundle emptied it, because its study did not use it."""
+    order: tuple[str, ...] = ()
+    """These are its categories from lowest to highest, where the format orders them."""
     values: Sequence[Any] | None = None
     """These are the cells as JSON values, where the request asked for them."""
 

@@ -67,7 +67,11 @@ def _column(field: Any, cells: Any, request: Request) -> RawColumn:
 
     # pandas stores an index that has no name under this one.
     name = "" if field.name.startswith("__index_level_") else field.name
+    order: tuple[str, ...] = ()
     if pa.types.is_dictionary(cells.type):
+        if getattr(field.type, "ordered", False):
+            levels = (level for part in cells.chunks for level in part.dictionary.to_pylist())
+            order = tuple(dict.fromkeys(map(str, levels)))
         cells = cells.cast(cells.type.value_type)
     kind = cells.type
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
@@ -89,4 +93,4 @@ def _column(field: Any, cells: Any, request: Request) -> RawColumn:
     texts = pc.fill_null(cells.cast(pa.large_string()), "").to_pylist()
     if pa.types.is_time(kind):
         texts = [text.rstrip("0").rstrip(".") if "." in text else text for text in texts]
-    return RawColumn(name, pack_any(texts), nominal=pa.types.is_dictionary(field.type))
+    return RawColumn(name, pack_any(texts), nominal=pa.types.is_dictionary(field.type), order=order)

@@ -19,7 +19,7 @@ _Node = ast.FunctionDef | ast.ClassDef | ast.Lambda
 
 
 @dataclass(frozen=True)
-class Definition:
+class CellSource:
     source: str
     needed_at_once: list[str]
     """Defining it looks these names up, as it does a base class or a default."""
@@ -36,7 +36,7 @@ def is_from_library(module_name: str | None) -> bool:
     return is_exempt(module_name) or is_installed(file or "")
 
 
-def definition_of(value: Any) -> Definition | None:
+def definition_of(value: Any) -> CellSource | None:
     """The result is None where Python has kept no source, as at its plain prompt."""
     if isinstance(value, type):
         functions, source = list(_methods(value)), _class_source(value)
@@ -51,11 +51,11 @@ def definition_of(value: Any) -> Definition | None:
         scope |= enclosed_values(function)
     if isinstance(value, type):
         scope = {base.__name__: base for base in value.__bases__} | scope
-    at_once, when_called = [], []
+    at_once, when_called = list[str](), list[str]()
     for name, in_function in _global_names(symtable.symtable(source, "<cell>", "exec")):
         if name in scope or not hasattr(builtins, name):
             (when_called if in_function else at_once).append(name)
-    return Definition(source, sorted(set(at_once)), sorted(set(when_called)), scope)
+    return CellSource(source, sorted(set(at_once)), sorted(set(when_called)), scope)
 
 
 def enclosed_values(function: FunctionType) -> dict[str, Any]:
@@ -80,7 +80,8 @@ def _global_names(table: symtable.SymbolTable, inside: bool = False) -> Iterator
 
 def _methods(own_class: type) -> Iterator[FunctionType]:
     for member in vars(own_class).values():
-        function = inspect.unwrap(member.fget if isinstance(member, property) else member)
+        method: Any = member.fget if isinstance(member, property) else member
+        function = inspect.unwrap(method)
         if isinstance(function, FunctionType) and linecache.getlines(function.__code__.co_filename):
             is_its_own = function.__qualname__.startswith(f"{own_class.__qualname__}.")
             if is_its_own and function.__globals__.get("__name__") == own_class.__module__:

@@ -78,7 +78,7 @@ def written(
     seed: int,
 ) -> Written:
     """`problem` is None where catalogue steps would get other labels than the estimator does."""
-    notes, own = list(tuned.notes), {}
+    notes, own = list(tuned.notes), dict[str, Any]()
     read = columns_read(tuned.estimator, features, role)
     if absent := [name for name in read.named if name not in features]:
         raise InputError(

@@ -128,7 +128,7 @@ def _of_object(value: Any) -> dict[Any, Any] | None:
     if isinstance(value, staticmethod | classmethod):
         return {"(function)": value.__func__}
     if is_distribution(value):
-        return {"(name)": value.dist.name, "(arguments)": value.args} | value.kwds
+        return {"(name)": value.dist.name, "(arguments)": value.args, **value.kwds}
     if isinstance(value, ModuleType | np.ufunc) or not hasattr(value, "__dict__"):
         return None
     return {name: part for name, part in vars(value).items() if name not in _ABOUT_A_FUNCTION}

@@ -19,7 +19,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from planner.core.errors import InputError
-from planner.study.notebook.definitions import Definition, definition_of, is_from_library
+from planner.study.notebook.definitions import CellSource, definition_of, is_from_library
 from planner.study.notebook.layout import Brackets, Expression, after, call, laid_out, on_one_line
 from planner.study.notebook.sameness import (
     difference,
@@ -51,7 +51,7 @@ class Script:
         self._modules: set[str] = set()
         self._imported: dict[str, set[str]] = {}
         self._definitions: list[str] = []
-        self._unresolved: list[tuple[str, Definition]] = []
+        self._unresolved: list[tuple[str, CellSource]] = []
         self._is_cloned = True
 
     def resolve(self) -> None:
@@ -293,7 +293,7 @@ class Script:
         self._modules.add(f"import {module.__name__}{alias}")
         return name
 
-    def _bring(self, name: str, definition: Definition, user: str) -> None:
+    def _bring(self, name: str, definition: CellSource, user: str) -> None:
         """This gives a name the meaning that it has for one of the student's definitions."""
         with self._within(f"{user} > {name}", is_cloned=False):
             if name not in definition.scope:

@@ -35,6 +35,8 @@ FORMATS: dict[str, Callable[[Document, Assets], bytes]] = {
     "docx": to_word,
     "pdf": lambda document, _: to_pdf(document),
 }
+_FIGURE_FILES = {"md": "png", "tex": "pdf", "docx": "png"}
+"""HTML and PDF hold their figures as SVG, and need no files."""
 
 
 def known_format(format: str) -> str:
@@ -113,6 +115,7 @@ def _write(
     render = FORMATS[known_format(format)]
     if document.is_chapter and format not in ("tex", "docx"):
         document = spelled_out(document)
-    assets.draw(document)
+    if format in _FIGURE_FILES:
+        assets.draw(document, _FIGURE_FILES[format])
     content = render(document, assets)
     return assets.write(out, with_checksum(content) if format == "html" else content, exports)

@@ -101,7 +101,7 @@ def test_a_label_without_a_font_is_reported(monkeypatch):
     )
     monkeypatch.setattr(fonts, "installed_fonts", list)
     with pytest.warns(UserWarning, match="PNG figures.*Install Noto Sans CJK SC"):
-        printable(panel(chinese, "confusion-strong"))
+        printable(panel(chinese, "confusion-strong"), "png")
 
 
 @pytest.mark.parametrize("study", [cases.three_classes, cases.regression])

@@ -32,10 +32,10 @@ _printable = canvas.printable
 def each_figure_drawn_once():
     """These tests are about the text around the figures, and drawing is slow."""
 
-    def printable(panel):
-        if panel.key not in _drawn:
-            _drawn[panel.key] = _printable(panel)
-        return _drawn[panel.key]
+    def printable(panel, kind):
+        if (panel.key, kind) not in _drawn:
+            _drawn[panel.key, kind] = _printable(panel, kind)
+        return _drawn[panel.key, kind]
 
     with patch.object(canvas, "printable", printable):
         yield
@@ -66,10 +66,14 @@ def test_every_format_holds_the_same_numbers(format, tmp_path):
     assert [each for each in expected if squeezed(each) not in text] == []
 
     assert main == tmp_path / f"report.{format}"
+    if format in ("html", "pdf"):
+        assert others == []
+        return
     assert {path.parent for path in others} == {tmp_path / "report-evalplan"}
+    kind, start = ("pdf", b"%PDF") if format == "tex" else ("png", b"\x89PNG")
+    assert {path.suffix for path in others if path.match("figure-*")} == {f".{kind}"}
     for figure in ("gain", "paired-folds", "slices", "confusion-strong", "roc", "reliability"):
-        assert (others[0].parent / f"figure-{figure}.pdf").read_bytes().startswith(b"%PDF")
-        assert (others[0].parent / f"figure-{figure}.png").read_bytes().startswith(b"\x89PNG")
+        assert (others[0].parent / f"figure-{figure}.{kind}").read_bytes().startswith(start)
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -140,13 +144,13 @@ def test_a_new_export_drops_stale_figures_and_nothing_else(tmp_path):
     folder = tmp_path / "r-evalplan"
     folder.mkdir()
     kept = [tmp_path / "figure-gain.pdf", folder / "notes.txt", folder / "table-scores.tex"]
-    kept.append(folder / "figure-mine.pdf")
+    kept.append(folder / "figure-mine.png")
     for path in kept:
         path.write_text("mine")
-    EXPORTS.write({folder / "figure-ranks.pdf": b"of an earlier run"})
+    EXPORTS.write({folder / "figure-ranks.png": b"of an earlier run"})
     write_report(cases.two_classes(), "md", tmp_path / "r.md", EXPORTS)
     assert [path.read_text() for path in kept] == ["mine"] * 4
-    assert not (folder / "figure-ranks.pdf").exists()
+    assert not (folder / "figure-ranks.png").exists()
 
 
 @pytest.mark.parametrize(("format", "module"), [("pdf", "typst"), ("docx", "docx")])

@@ -11,11 +11,12 @@ from tests.study.studies import Bench
 @pytest.fixture(autouse=True, scope="module")
 def reports_without_figures():
     """Figures have their own tests, and would take most of the time of each study here."""
-    draw, drawn = canvas.printable, []
+    draw, drawn = canvas.printable, {}
 
-    def like_the_first(panel):
-        drawn[:] = drawn or [draw(panel)]
-        return drawn[0]
+    def like_the_first(panel, kind):
+        if kind not in drawn:
+            drawn[kind] = draw(panel, kind)
+        return drawn[kind]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(canvas, "printable", like_the_first)

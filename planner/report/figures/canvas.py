@@ -56,16 +56,16 @@ def svg(panel: Panel) -> str:
     return named[named.index("<svg") :]
 
 
-def printable(panel: Panel) -> dict[str, bytes]:
+def printable(panel: Panel, kind: str) -> bytes:
     """PDF and PNG hold their own glyphs, so the fonts must be on this machine."""
     with _drawn(panel) as figure:
         labels = "".join(label.get_text() for label in figure.findobj(Text))
         paths = fonts.fallback_fonts(labels, "the PDF and PNG figures")
         _warn_of_unshaped(labels)
         if not paths:
-            return {kind: _saved(figure, kind) for kind in ("pdf", "png")}
+            return _saved(figure, kind)
     with _drawn(panel, map(fonts.registered_family, paths)) as figure:
-        return {kind: _saved(figure, kind) for kind in ("pdf", "png")}
+        return _saved(figure, kind)
 
 
 def _warn_of_unshaped(labels: str) -> None:

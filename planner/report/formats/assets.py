@@ -27,12 +27,11 @@ class Assets:
     def figure(self, panel: Panel, kind: str) -> str:
         return f"{self.folder}/figure-{panel.key}.{kind}"
 
-    def draw(self, document: Document) -> None:
+    def draw(self, document: Document, kind: str) -> None:
         for panel in document.panels():
             from planner.report.figures.canvas import printable
 
-            for kind, content in printable(panel).items():
-                self.files[self.figure(panel, kind)] = content
+            self.files[self.figure(panel, kind)] = printable(panel, kind)
 
     def write(self, out: Path, document: bytes, exports: Exports) -> list[Path]:
         """This writes the document and its files, and returns their paths, the document's first."""

@@ -51,7 +51,7 @@ def _draw(
         for figure in power_figure("power", prepared.experiment[name], outlook, ""):
             (panel,), kind = figure.panels, out.suffix.lower().removeprefix(".")
             path = out if name == MAIN else out.with_stem(f"{out.stem}-{plain_name(name)}")
-            files[path] = svg(panel).encode() if kind == "svg" else printable(panel)[kind]
+            files[path] = svg(panel).encode() if kind == "svg" else printable(panel, kind)
     if not files:
         power = outlooks[MAIN].power if MAIN in outlooks else _OVER_DATA_SETS
         raise InputError(

@@ -1,6 +1,6 @@
 """These checks find outputs that a slip, and not the system, would make score badly.
 
-They tell nothing of which system is ahead.
+They tell nothing of which system is ahead. They quote no output, since a lock holds its findings.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -97,12 +97,12 @@ def _near_misses(learner: Learner, items: Items, outputs: Outputs) -> Iterator[F
         reference, output = unpacked(items.references[row]), samples[0]
         if isinstance(output, str) and not matches(reference, output):
             answers = [as_text(each) for each in accepted_answers(reference, output)]
-            if right := [each for each in answers if _bare(each) == _bare(output) != ""]:
-                near.append((output, right[0]))
+            if any(_bare(each) == _bare(output) != "" for each in answers):
+                near.append(items.ids[row])
     if len(near) >= _NEAR_MISSES * len(outputs):
         message = (
             f"{learner.name} has {counted(len(near), 'output')} that would count as wrong only for "
-            f"letter case or punctuation, such as {quoted(near[0][0])} for {quoted(near[0][1])}."
+            f"letter case or punctuation, such as that for item {quoted(near[0])}."
         )
         fix = (
             "Tidy the outputs of every system in the same way, or use the metric own. If the form "
@@ -124,9 +124,6 @@ def _other_documents(learner: Learner, items: Items, outputs: Outputs) -> Iterat
         judged.update(counting.read_reference(cell))
     rankings: Sequence[Any] = [counting.read_output(own[0], None) for own in outputs.values()]
     if any(rankings) and all(judged.isdisjoint(ranking) for ranking in rankings):
-        example = next(ranking[0] for ranking in rankings if ranking)
-        message = (
-            f"{learner.name} lists no document that any reference names. It has ids such as "
-            f"{quoted(example)}, and the references such as {quoted(min(judged))}."
-        )
-        yield blocking("model.unread_answers", learner.field, message, "Spell the ids alike.")
+        message = f"{learner.name} lists no document that any reference names."
+        fix = "Spell the ids of the documents as the references do."
+        yield blocking("model.unread_answers", learner.field, message, fix)

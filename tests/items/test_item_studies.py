@@ -206,7 +206,7 @@ def test_another_plan_on_the_same_items_is_told_of_the_look(finished):
         ({"test": {"method": "paired_t"}}, "BLEU is no such mean"),
         ({"metric": {"primary": "accuracy", "why": "?"}}, "no metric for items"),
         ({"metric": {"primary": "ndcg", "why": "?"}}, "metric.k is missing"),
-        ({"metric": {"primary": "span_f1", "why": "?"}}, 'The reference of item "0" holds'),
+        ({"metric": {"primary": "span_f1", "why": "?"}}, 'The reference of item "0" has no tag'),
         ({"data": {"target": None}}, "data.target is missing"),
         ({"data": {"task": "regression"}}, "data.id is for the task items"),
     ],

@@ -21,9 +21,9 @@ def _read_tags(cell: Any) -> list[str]:
         tags = tags.split()
     if not isinstance(tags, list):
         raise UnfitError(f"is {kind_of(cell)}, and no list of tags")
-    for tag in tags:
+    for place, tag in enumerate(tags, 1):
         if not (isinstance(tag, str) and _TAG.fullmatch(tag)):
-            raise UnfitError(f"holds {str(tag)[:30]!r}, which is no tag such as O, B-PER or I-PER")
+            raise UnfitError(f"has no tag such as O, B-PER or I-PER in place {place}")
     return tags
 
 

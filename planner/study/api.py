@@ -292,8 +292,9 @@ class Study:
         from planner.study.commands.submit import submit
         from planner.study.frames import as_file
 
-        with as_file(file) as (path, shown):
-            chosen = Chosen(hypothesis, dataset)
+        chosen, experiment = Chosen(hypothesis, dataset), self._space.record().lock.experiment
+        of_items = experiment.evaluations[chosen.key_in(experiment)].task.kind.has_items
+        with as_file(file, keeps_lists=of_items) as (path, shown):
             return wording.submit(submit(self._space, path, shown, model, reason, chosen))
 
     def run(

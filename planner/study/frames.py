@@ -57,14 +57,19 @@ def csv_of(frame: Any) -> bytes:
 
 
 @contextmanager
-def as_file(frame: Any) -> Iterator[tuple[Path, str]]:
+def as_file(frame: Any, *, keeps_lists: bool = False) -> Iterator[tuple[Path, str]]:
     """Give a file, and what messages call it. A frame gets a temporary file, which none names."""
     if isinstance(frame, str | os.PathLike):
         yield Path(frame), str(Path(frame))
         return
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "DataFrame.csv")
-        path.write_bytes(csv_of(frame))
+        if keeps_lists and isinstance(frame, pd.DataFrame):
+            table = frame.reset_index(drop=not any(frame.index.names))
+            path = path.with_suffix(".jsonl")
+            table.to_json(path, orient="records", lines=True, double_precision=15)
+        else:
+            path.write_bytes(csv_of(frame))
         yield path, "The DataFrame"
 
 

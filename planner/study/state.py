@@ -4,7 +4,7 @@ from weakref import WeakKeyDictionary
 
 from planner.core.descriptions import MAIN
 from planner.record.events import RunFinished
-from planner.record.store import Record
+from planner.record.store import OUTPUTS, Record
 from planner.report.results.types import StatusResult
 from planner.trust.state import HypothesisState, StudyState
 
@@ -14,9 +14,14 @@ _states: WeakKeyDictionary[Record, StudyState] = WeakKeyDictionary()
 def state_of(record: Record) -> StudyState:
     state = _states.get(record)
     if state is None or state.head != record.head:
-        lost = [end.run for end in record.all(RunFinished) if not all(map(record.holds, end.files))]
+        lost = [end.run for end in record.all(RunFinished) if _is_lost(record, end)]
         state = _states[record] = StudyState(record.layout, record.history, frozenset(lost))
     return state
+
+
+def _is_lost(record: Record, run: RunFinished) -> bool:
+    """A verdict rests on the counts, so it stands, and is checked, without the outputs."""
+    return not all(record.holds(name) for name in run.files if not name.endswith(OUTPUTS))
 
 
 def further_hypotheses(state: StudyState) -> dict[str, HypothesisState]:

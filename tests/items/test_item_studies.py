@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 import sacrebleu
 import scipy.stats
@@ -103,7 +104,7 @@ def test_verify_needs_neither_the_outputs_nor_the_library(finished, monkeypatch)
         Path(file).unlink()
     monkeypatch.setitem(sys.modules, "sacrebleu", None)
     verified = finished.verify()
-    assert verified.verdict == "supported"
+    assert "verdicts recomputed from stored predictions: 1" in verified.checked
     assert any("run-1/outputs.jsonl" in line for line in verified.not_checked)
 
 
@@ -174,7 +175,9 @@ def test_a_bundle_holds_only_the_cells_that_were_used(finished):
 def test_a_bundle_without_the_data_has_no_outputs(finished):
     held = contents_of(finished.bundle("study.zip", data=False).path)
     assert not any(text in held for text in (*REFERENCES, *OURS, *THEIRS, PRIVATE))
-    assert Study("study.zip").verify().verdict == "supported"
+    assert "verdicts recomputed from stored predictions: 1" in Study("study.zip").verify().checked
+    with pytest.raises(InputError, match="a bundle with the data"):
+        Study("study.zip").reproduce(data="items.jsonl")
 
 
 def test_nothing_speaks_of_training(finished):
@@ -269,11 +272,11 @@ def test_submitted_samples_are_averaged_within_their_item():
     write_lines("late.jsonl", records[1:])
     with pytest.raises(InputError, match=r'than 3 for "0"\. Nothing was imported'):
         study.submit("late.jsonl")
-    write_lines("late.jsonl", records)
-    study.submit("late.jsonl")
+    study.submit(pd.DataFrame(records))
     result = study.run()
     ours = (np.array(samples) == np.array(REFERENCES)).mean(axis=0)
     expected = scipy.stats.ttest_rel(ours, (np.array(THEIRS) == np.array(REFERENCES)) * 1.0)
+    assert result.predictions_frame().score[:SIZE].tolist() == pytest.approx(ours)
     assert result.comparison.p == pytest.approx(expected.pvalue)
     assert result.comparison.interval == pytest.approx(tuple(expected.confidence_interval()))
     assert study.verify().status == "unverified"

@@ -131,7 +131,8 @@ def test_own_code_is_asked_as_it_is_and_never_fitted(tmp_path):
         (answered, {"selection": {"threshold": "youden"}}, "selection.threshold"),
         (answered, {"test": {"method": "paired_t"}}, "test.method"),
         (answered, {"baselines": {"strong": {"column": "zero"}}}, "baselines.trivial"),
-        (scored, {"splits": {"folds": 3}}, "splits.scheme"),
+        (scored, {"splits": {"scheme": "kfold"}}, "splits.scheme"),
+        (scored, {"splits": {"folds": 3}}, "splits.folds"),
         (scored, {"metric": {"primary": "mae", "why": "?"}}, "metric.primary"),
         (
             scored,

@@ -112,7 +112,10 @@ class PublicRunResult(HasDeviations, CommandResult):
         return frame.drop(columns="scores")
 
     def predictions_frame(self) -> "pd.DataFrame":
-        """Give every out-of-fold prediction, with classes under their own labels."""
+        """Give every out-of-fold prediction, with classes under their own labels.
+
+        For items, it gives each item's score under the primary metric.
+        """
         import pandas as pd
 
         evaluation = self._result.single
@@ -123,6 +126,10 @@ class PublicRunResult(HasDeviations, CommandResult):
         for model, own in evaluation.predictions.items():
             for fold, seed in product(range(len(own.by_fold)), own.by_seed):
                 made = own.by_seed[seed][fold]
+                if made.counts is not None:
+                    scores = {"model": model, "row": made.rows, "score": made.predicted}
+                    parts.append(frames.frame(scores))
+                    continue
                 answers = {
                     "truth": observations.kind.spelled(observations.truth[made.rows]),
                     "prediction": observations.kind.spelled_predictions(made.predicted),

@@ -19,7 +19,7 @@ from planner.plan.model_schema import Model
 from planner.plan.schema import Plan
 from planner.study.drafting.template import FirstDraft, relative_to_plan, rendered
 
-Columns = dict[str, Sequence[Any]]
+ItemCells = dict[str, Sequence[Any]]
 
 _REFERENCES = ("reference", "references", "ref", "target", "answer", "answers", "gold", "label")
 _GROUPS = ("doc", "doc_id", "docid", "document", "document_id", "speaker", "speaker_id", "context")
@@ -63,7 +63,7 @@ def items_draft(files: Sequence[Path], target: str | None, plan: Path, read: Rea
     return FirstDraft(rendered("items.yaml.j2", values))
 
 
-def _columns(file: Path, read: Read, wanted: str | None = None) -> Columns:
+def _columns(file: Path, read: Read, wanted: str | None = None) -> ItemCells:
     check_file(file, str(file))
     names = (wanted,) if wanted else ()
     grid = read_grid(file, Request(read, names, keeps_values=True))
@@ -72,7 +72,7 @@ def _columns(file: Path, read: Read, wanted: str | None = None) -> Columns:
     }
 
 
-def _id_column(columns: Columns, target: str | None, tables: Sequence[Columns]) -> str | None:
+def _id_column(columns: ItemCells, target: str | None, tables: Sequence[ItemCells]) -> str | None:
     """It is one that the tables of outputs have too, or else one whose name says so."""
     unique = []
     for name, cells in columns.items():
@@ -88,7 +88,7 @@ def _id_column(columns: Columns, target: str | None, tables: Sequence[Columns]) 
     return next(iter(named or (unique if tables else ())), None)
 
 
-def _system(file: Path, plan: Path, table: Columns, id_column: str | None) -> dict[str, str]:
+def _system(file: Path, plan: Path, table: ItemCells, id_column: str | None) -> dict[str, str]:
     system = {"name": file.name.partition(".")[0], "outputs": relative_to_plan(file, plan)}
     others = [name for name in table if name != id_column]
     if len(others) == 1 and others[0].lower() != OUTPUT:

@@ -17,7 +17,7 @@ from planner.stats.inference import PairedRows
 from planner.stats.unit_sums import UnitSums
 
 DISAGREEMENT = 0.1
-F1_DISAGREEMENT, F1 = 0.15, 0.75
+F1_DISAGREEMENT = 0.15
 AUC, SCORE_CORRELATION = 0.85, 0.8
 PLACEMENT_VARIANCE = 0.017
 """This is the variance of the difference between the two models' placements of one row, for normal
@@ -25,7 +25,7 @@ scores with that ROC-AUC and correlation. A placement is the share of the other 
 """
 ERROR_CORRELATION, UNEXPLAINED = 0.9, 0.25
 GROUP_CORRELATION = 0.1
-FITTING_ROWS = 75
+FITTING_ROWS = 60
 """Fitting on so few rows doubles the variance of a gain in scores or values. It fades with more.
 
 For labels the simulation shows no such effect, since its noise is part of their disagreement.
@@ -35,6 +35,7 @@ SETTLING = (
     *("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv", "fpr", "fnr"),
     *("f1", "fbeta", "mcc", "kappa", "roc_auc", "average_precision", "brier", "log_loss"),
     *("mae", "mse", "rmse", "nrmse", "r2", "pearson", "mean_score"),
+    *("exact_match", "bleu", "chrf", "rouge_l", "wer", "span_f1", "ndcg", "mrr"),
 )
 """A test shows that the gain in each of these settles with the root of the rows, and that
 `measured` finds its spread. No other metric gets a figure."""
@@ -63,7 +64,7 @@ def assumed(metric: Measure, shares: NDArray[Any], deviation: float = 1.0) -> As
     if name in ("mae", "mse", "rmse", "nrmse", "r2"):
         words = say("power.if.errors", explained=1 - UNEXPLAINED, correlation=ERROR_CORRELATION)
         return Assumed(_of_errors(name, deviation), words, fitting_rows=FITTING_ROWS)
-    if name == "accuracy":
+    if name in ("accuracy", "exact_match"):
         return _disagreeing(1.0, "rows")
     if len(shares) < 2:
         return None
@@ -81,8 +82,8 @@ def assumed(metric: Measure, shares: NDArray[Any], deviation: float = 1.0) -> As
         words = say("power.if.scores", auc=AUC, correlation=SCORE_CORRELATION)
         return Assumed(math.sqrt(4 * PLACEMENT_VARIANCE / even), words, 0.2, FITTING_ROWS)
     if name == "f1" and focus is not None and F1_DISAGREEMENT * shares[focus] < 1 - shares[focus]:
-        # One more hit adds 2 - F1 to the score, and one more false alarm takes F1, over 2 P.
-        variance = F1_DISAGREEMENT * ((2 - F1) ** 2 + F1**2) / 4 / shares[focus]
+        # For a good model, a hit or a false alarm moves F1 by about 1 / (2 x positives).
+        variance = 2 * F1_DISAGREEMENT / 4 / shares[focus]
         words = say("power.if.f1", share=F1_DISAGREEMENT)
         return Assumed(math.sqrt(variance), words, F1_DISAGREEMENT)
     if (name, focus, average) == ("f1", None, "macro") and even > 0.5:

@@ -30,6 +30,7 @@ FURTHER = {
     "bleu_speed.py": ["--rows", 20, "--resamples", 200],
     "check_scale.py": [90],
     "lock_scale.py": ["--rows", 3_000],
+    "power_simulation.py": ["--only", "sources", "--metrics", "mae"],
     "report_size.py": [PLAN],
     "run_scale.py": ["--rows", 10_000],
     "speed.py": [PLAN],

@@ -28,7 +28,7 @@ _WORDED = re.compile(
     r"|selection\.(inner_folds|threshold)|test\.(method|alpha|resamples|pairs|correction|across)"
     r"|slices\..*\.(column|length_of|cuts)|error_review\.(sample|categories)"
     r"|success\.(claim|min_gain|margin|gain_judged_by|max_slice_drop|slices_judged_by)"
-    r"|success\.(min_slice_cases|max_gap)|test\.spread|accept|hypotheses|datasets"
+    r"|success\.(min_slice_cases|max_gap)|accept|hypotheses|datasets"
     r")(\..*)?",
     re.DOTALL,
 )

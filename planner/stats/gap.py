@@ -25,7 +25,7 @@ NORMAL_SPREAD = {1: math.sqrt(math.pi / 2 - 1), 2: math.sqrt(2)}
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class LevelMeans:
     """Each array has an entry for each level. NaN means undefined."""
 
     metric: GapMetric
@@ -81,7 +81,7 @@ class Levels:
 
 def levels_of(
     metric: GapMetric, values: Floats, weights: Floats, codes: Codes, count: int, units: Codes
-) -> Levels:
+) -> LevelMeans:
     """`weights` say how much of a case each prediction is. `units` are rows, or whole groups."""
     keys, cell = np.unique(units.astype(np.int64) * count + codes, return_inverse=True)
     held, summed = np.bincount(cell, weights), np.bincount(cell, weights * values)
@@ -113,7 +113,7 @@ def levels_of(
         products = (table.T @ table).toarray()
         scale = np.sqrt(np.diag(products))
         correlations = np.nan_to_num(products / np.outer(scale, scale))
-    return Levels(metric, means, cases, sizes, freedom, correlations)
+    return LevelMeans(metric, means, cases, sizes, freedom, correlations)
 
 
 def _design_effects(measured: Floats, group_sizes: Floats, telling: Floats) -> Floats:

@@ -14,7 +14,7 @@ from planner.core.words import sentences
 from planner.measures.tally import Floats, defined
 from planner.plan.schema import MaxGap, Success
 from planner.stats.comparisons import ResampleResult
-from planner.stats.gap import Levels, levels_of
+from planner.stats.gap import LevelMeans, levels_of
 from planner.stats.gap_metrics import GAP_METRICS, gap_label, gap_terms, split_name
 from planner.stats.inference import ROUNDING
 from planner.stats.slices import never_tested
@@ -71,7 +71,7 @@ def slicing_of(limit: MaxGap, observations: Observations) -> Slicing:
     return next(each for each in observations.slicings if each.name == limit.slice)
 
 
-def pooled_levels(limit: MaxGap, observations: Observations, made: FoldPrediction) -> Levels:
+def pooled_levels(limit: MaxGap, observations: Observations, made: FoldPrediction) -> LevelMeans:
     """A row that was predicted in several repeats, or under several seeds, is shared among them."""
     slicing, rows = slicing_of(limit, observations), made.rows
     values, is_case = gap_terms(

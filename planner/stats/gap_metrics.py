@@ -14,27 +14,26 @@ from planner.core.target import NO_ANSWER
 from planner.measures.table import METRICS, SYNONYMS
 from planner.measures.tally import Floats
 
-Cells = NDArray[Any]
-Terms = tuple[Cells, Cells | bool]
+Terms = tuple[NDArray[Any], NDArray[Any] | bool]
 """These are each row's value, and whether the row is a case."""
 
 
 @dataclass(frozen=True)
-class Answers:
-    truth: Cells
-    predicted: Cells
+class Decisions:
+    truth: NDArray[Any]
+    predicted: NDArray[Any]
     focus: int
 
     @property
-    def positive(self) -> Cells:
+    def positive(self) -> NDArray[Any]:
         return np.asarray(self.truth == self.focus)
 
     @property
-    def flagged(self) -> Cells:
+    def flagged(self) -> NDArray[Any]:
         return np.asarray(self.predicted == self.focus)
 
     @property
-    def cleared(self) -> Cells:
+    def cleared(self) -> NDArray[Any]:
         """A row that got no answer is neither flagged nor cleared."""
         return np.asarray(~self.flagged & (self.predicted != NO_ANSWER))
 
@@ -45,7 +44,7 @@ class Answers:
 
 @dataclass(frozen=True)
 class GapMetric:
-    terms: Callable[[Answers], Terms]
+    terms: Callable[[Decisions], Terms]
     cases: str = "rows"
     power: int = 0
     """An error is raised to this power. It is 0 for a share of the cases."""
@@ -66,13 +65,13 @@ GAP_METRICS = {
     "fnr": GapMetric(lambda a: (~a.flagged, a.positive), "positives"),
     "specificity": GapMetric(lambda a: (a.cleared, ~a.positive), "negatives"),
     "fpr": GapMetric(lambda a: (~a.cleared, ~a.positive), "negatives"),
-    "precision": GapMetric(lambda a: (a.positive, a.flagged), "flagged rows"),
-    "npv": GapMetric(lambda a: (~a.positive, a.cleared), "unflagged rows"),
+    "precision": GapMetric(lambda a: (a.positive, a.flagged), "predicted positives"),
+    "npv": GapMetric(lambda a: (~a.positive, a.cleared), "predicted negatives"),
     "selection_rate": GapMetric(lambda a: (a.flagged, True)),
     "accuracy": GapMetric(lambda a: (a.truth == a.predicted, True), names_a_class=False),
     "f1": GapMetric(
         lambda a: (a.positive & a.flagged, a.positive | a.flagged),
-        "positive or flagged rows",
+        "true or predicted positives",
         finish=lambda share: 2 * share / (1 + share),
     ),
     "mae": _error(1),
@@ -94,10 +93,10 @@ def gap_label(name: str) -> str:
 
 
 def gap_terms(
-    name: str, classes: Sequence[str], truth: Cells, predicted: Cells
+    name: str, classes: Sequence[str], truth: NDArray[Any], predicted: NDArray[Any]
 ) -> tuple[Floats, Floats]:
     """Give each row's value, and a 1 for each row that is a case."""
     stem, label = split_name(name)
     focus = 1 if label is None else list(classes).index(label)
-    values, is_case = GAP_METRICS[stem].terms(Answers(truth, predicted, focus))
+    values, is_case = GAP_METRICS[stem].terms(Decisions(truth, predicted, focus))
     return values.astype(np.float64), np.broadcast_to(is_case, len(truth)).astype(np.float64)

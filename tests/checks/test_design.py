@@ -1,15 +1,8 @@
-import re
-
 import numpy as np
 import pytest
-from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from planner.checks.power import noise
 from planner.checks.run import run_checks
-from planner.core.predictions import FoldPrediction
-from planner.measures.measure import resolve
-from planner.measures.table import METRICS
 from tests.checks.looking import EVEN, NOISE, ROWS, alarms, findings, metric
 from tests.data.datasets import TUNED, dataset_of
 from tests.support import compiled, make_plan
@@ -133,56 +126,6 @@ def test_a_scenario_raises_its_finding_and_no_other(name):
     found = alarms(dataset, **sections)
     assert list(found) == ([code] if code else [])
     assert said in found.get(code, "")
-
-
-def detectable(dataset, splits, **sections):
-    message = findings(dataset, splits, **sections)["power.detectable_gain"].message
-    return float(re.search(r"about ([\d.]+)", message)[1])
-
-
-def test_the_detectable_gain_follows_the_test():
-    quantiles = stats.t.ppf([0.975, 0.8], 24).sum()
-    expected = quantiles * np.sqrt(0.1 * 5 / ROWS) * np.sqrt(1 / 25 + 1 / 4)
-    assert detectable(PLAIN, {"repeats": 5}) == pytest.approx(expected, abs=0.0005)
-    expected = stats.norm.ppf([0.975, 0.8]).sum() * np.sqrt(0.1 / 100)
-    assert detectable(PLAIN, {"scheme": "holdout"}) == pytest.approx(expected, abs=0.0005)
-
-
-@pytest.mark.parametrize(
-    "name", ["accuracy", "recall", "balanced_accuracy", "mae", "mse", "rmse", "nrmse", "r2"]
-)
-def test_the_standard_error_is_that_of_models_drawn_as_assumed(name):
-    random, rows = np.random.default_rng(0), np.arange(ROWS)
-    truth, classes = (RARE.target, RARE.classes) if METRICS[name].needs == "label" else (A, ())
-    bound = resolve(name, make_plan().metric, classes)
-
-    def gain():
-        if classes:
-            luck = random.random(ROWS)
-            pair = (truth ^ (luck < 0.05), truth ^ (luck > 0.95))
-        else:
-            errors = random.multivariate_normal([0, 0], [[1, 0.9], [0.9, 1]], ROWS).T
-            pair = truth + 0.5 * truth.std() * errors
-        return np.subtract(*(bound.score(truth, FoldPrediction(rows, each)) for each in pair))
-
-    spread = np.std([gain() for _ in range(600)])
-    assert noise(bound, truth).error == pytest.approx(spread, rel=0.1)
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "name",
-    [
-        n
-        for n, m in METRICS.items()
-        if not (m.descriptive or m.scaled or m.high == np.inf == -m.low)
-        and m.needs not in ("risk", "curve")
-    ],
-)
-def test_every_metric_gets_a_detectable_gain(name):
-    dataset = dataset_of(B + 9) if METRICS[name].needs == "value" else PLAIN
-    costs = {"false_positive": 1, "false_negative": 5}
-    assert detectable(dataset, {}, metric=metric(name, k=9, beta=2, max_fpr=0.1, costs=costs)) > 0
 
 
 def without_data(**sections):

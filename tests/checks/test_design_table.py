@@ -72,7 +72,7 @@ def test_every_cell_has_2000_replications():
 
 
 def test_each_option_is_what_check_says_once_it_is_planned(tmp_path):
-    bench = Bench.create(tmp_path, rows=240)
+    bench = Bench.create(tmp_path, rows=390)
     first = bench.study.check()
     assert "Designs for this data" in first.text and len(first.to_dict()["designs"]) == 1
     for option in first.designs[0].options[1:]:

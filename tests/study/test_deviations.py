@@ -78,6 +78,11 @@ def model_changes(at):
 
 
 JUDGE = calls() | {"metric.code": "own.py:rate", "metric.judge": True}
+GAP = {
+    "success.max_gap.slice": "band",
+    "success.max_gap.metric": "recall",
+    "success.max_gap.at_most": 0.1,
+}
 PENDING = {"data.pending.min_rows": 5}
 FILES = {"data.file": REMOVED, "data.files": {"train": "copy.csv", "test": "other.csv"}}
 HOLDOUT = {"splits": {"scheme": "holdout"}}
@@ -98,6 +103,7 @@ CHANGES = {
     "data.generate": ({"make_moons": {}}, {"data.file": REMOVED}),
     "data.pending.min_rows": 5,
     "data.pending.max_rows": (500, PENDING),
+    "data.pending.groups": (3, PENDING | {"splits.group": "site"}),
     "data.pending.columns": (["a"], PENDING),
     "data.pending.prevalence": ([0.1, 0.9], PENDING),
     "data.seal": "seal.json",
@@ -193,6 +199,7 @@ CHANGES = {
     "test.alpha": 0.1,
     "test.resamples": 500,
     "test.pairs": (12, {"test.method": "half_samples"}),
+    "test.spread": 0.3,
     "test.correction": "bonferroni",
     "slices.band.column": "b",
     "slices.band.length_of": ("site", {"slices.band.column": REMOVED}),
@@ -207,6 +214,9 @@ CHANGES = {
     "success.max_slice_drop": 0.1,
     "success.slices_judged_by": "harm_shown",
     "success.min_slice_cases": 10,
+    "success.max_gap.slice": ("site", GAP | {"slices.site": {"column": "site"}}),
+    "success.max_gap.metric": ("fpr", GAP),
+    "success.max_gap.at_most": (0.2, GAP),
     "hypotheses": {"more": {"question": "And with another seed?", "seed": 2}},
     "datasets": {"copy": {"file": "copy.csv"}},
     "test.across": "in_order",
@@ -216,7 +226,7 @@ CHANGES = {
 }
 MINOR = re.compile(
     r"(?!metric).*\.name|people\.student|data\.(source|description|unit|\w+_noun)"
-    r"|reproducibility.*|.*\.(labels|concurrency)"
+    r"|reproducibility.*|test\.spread|.*\.(labels|concurrency)"
 )
 
 

@@ -19,6 +19,7 @@ _ASSUMPTIONS: Wording = {
 }
 
 _BEFORE: Wording = {
+    "page.key.test.spread": "A pilot put the spread of the gain at {value}.",
     "power.rows": "{count:,} {rows}",
     "power.groups": "{count:,} {rows} in {groups:,} groups",
     "power.about": "about {gain}",

@@ -21,7 +21,7 @@ def gap_table(gap: Gap, *, for_thesis: bool = False) -> Table:
     scale, cases = gap_scale(gap), GAP_METRICS[split_name(gap.metric)[0]].cases
     counts = ["Observations" if for_thesis else "Rows"]
     if cases != "rows":
-        counts.append(capital(cases.removesuffix(" rows")))
+        counts.append(capital(cases))
     rows = tuple(
         (
             each.label + (" (exempt)" if each.exempt else ""),

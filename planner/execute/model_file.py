@@ -23,7 +23,7 @@ from pydantic import BaseModel
 
 from planner.catalogue import adapters, frozen, images, pretrained, tabular
 from planner.catalogue.build import frozen_parts
-from planner.catalogue.recipe import AnyRecipe
+from planner.catalogue.recipe import AnyRecipe, CodeRecipe
 from planner.core import digests
 from planner.core.data_files import RowFile
 from planner.core.descriptions import ColumnKind
@@ -132,6 +132,9 @@ def pack(
         model = final_model.FinalModel(
             fit.estimator, own, data.problem.kind.classes, threshold, takes_texts=fit.takes_texts
         )
+        target = recipe.types.target if isinstance(recipe, CodeRecipe) and recipe.types else None
+        if target and "levels" in target[1]:
+            model.classes_ = pd.Series(target[1]["levels"]).to_numpy()
     # Outside, a student's modules can no longer be imported, and so are stored as code too.
     with ExitStack() as stack:
         for module in _CARRIED:

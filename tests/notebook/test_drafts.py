@@ -127,6 +127,12 @@ def test_sections_merge_over_the_draft_and_its_comments_stay(tmp_path):
     }
 
 
+def test_another_scheme_keeps_the_groups_that_the_draft_found(tmp_path):
+    frame = table().set_axis(pd.Index([f"P{n // 3}" for n in range(ROWS)], name="patient"))
+    plan = plan_of(drafted(tmp_path, frame, "churn", on("age"), splits={"scheme": "holdout"}))
+    assert plan["splits"] == {"group": "patient", "scheme": "holdout"}
+
+
 def test_a_regressor_makes_a_few_whole_numbers_a_quantity(tmp_path):
     frame = table()[["age", "share"]].astype(float).assign(grade=np.arange(ROWS) % 4)
     plan = plan_of(drafted(tmp_path, frame, "grade", Ridge(2)))

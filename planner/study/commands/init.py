@@ -22,7 +22,7 @@ from planner.study.drafting.parts import shared_stem
 from planner.study.drafting.template import FirstDraft, first_draft
 
 if TYPE_CHECKING:
-    from planner.study.notebook.given import Given
+    from planner.study.notebook.given import FromPython
 
 SCHEMA_FILE = "plan.schema.json"
 
@@ -38,11 +38,13 @@ def init_any(
     event: str | None,
 ) -> DraftResult:
     """`data` is a DataFrame, a file, several files or None."""
+    if isinstance(target, list | tuple) and all(isinstance(name, str) for name in target):
+        target = ",".join(target)  # These are the columns of tags, as --target lists them.
     is_frame, given = not isinstance(data, str | os.PathLike | list | tuple | None), None
     if is_frame or any(each is not None for each in estimators_and_plan):
-        from planner.study.notebook.given import Given
+        from planner.study.notebook.given import FromPython
 
-        given = Given(*estimators_and_plan, frame=data if is_frame else None)
+        given = FromPython(*estimators_and_plan, frame=data if is_frame else None)
     if given and is_frame:
         return init_from_frame(given, target, out, read, like, overwrite=overwrite, event=event)
     files = data if isinstance(data, list | tuple) else [] if data is None else [data]
@@ -60,7 +62,7 @@ def init(
     *,
     overwrite: bool = False,
     event: str | None = None,
-    given: "Given | None" = None,
+    given: "FromPython | None" = None,
 ) -> DraftResult:
     """`given` holds what only Python can give: estimators, sections and a DataFrame's types."""
     if not data and given and given.estimators:
@@ -154,7 +156,7 @@ def _refuse_replacing(plan: Path, data: Sequence[Path], *, overwrite: bool) -> N
 
 
 def init_from_frame(
-    given: "Given",
+    given: "FromPython",
     target: Any,
     out: Path | None,
     read: dict[str, Any],

@@ -12,10 +12,11 @@ from planner.data.dataset import Dataset
 from planner.data.frame_types import usual_type
 from planner.execute.typed_model import as_type
 from planner.plan.column_types import STRINGS
+from planner.plan.variants import Values
 from planner.study.notebook import frame as frames
 from planner.study.notebook.columns import columns_read
-from planner.study.notebook.given import ROLES, Given, read
-from planner.study.notebook.merging import Values, merged
+from planner.study.notebook.given import ROLES, FromPython, read
+from planner.study.notebook.merging import merged
 from planner.study.notebook.searches import Tuned
 
 
@@ -25,7 +26,7 @@ def _targets(values: Values) -> list[str]:
     return [str(name) for name in names if name is not None]
 
 
-def offered_columns(values: Values, given: Given, path: Path) -> pd.DataFrame:
+def offered_columns(values: Values, given: FromPython, path: Path) -> pd.DataFrame:
     """This is the `X` that the estimators were written for: every column but the target."""
     if given.frame is not None:
         frames.refuse_unkept_names(given.frame)
@@ -38,7 +39,7 @@ def offered_columns(values: Values, given: Given, path: Path) -> pd.DataFrame:
 
 
 def with_features(
-    values: Values, given: Given, tuned: Mapping[str, Tuned], offered: pd.DataFrame
+    values: Values, given: FromPython, tuned: Mapping[str, Tuned], offered: pd.DataFrame
 ) -> Values:
     """The draft leaves out dates and identifiers. They come back where a model reads them."""
     data: Values = {}
@@ -67,7 +68,7 @@ def with_features(
     return merged(values, {"data": data})
 
 
-def with_types(values: Values, given: Given) -> Values:
+def with_types(values: Values, given: FromPython) -> Values:
     data, frame = values["data"], given.frame.rename(columns=str)
     repeated = frame.columns[frame.columns.duplicated()]
     unused = {*_targets(values), *(data.get("exclude") or ()), *repeated}
@@ -81,11 +82,13 @@ def with_types(values: Values, given: Given) -> Values:
 
 
 def _holds_digits(cells: pd.Series) -> bool:
-    is_text = frames.type_of(cells) in STRINGS
-    return is_text and bool(pd.to_numeric(cells, errors="coerce").notna().any())
+    """A leading zero shows a code."""
+    if frames.type_of(cells) not in STRINGS or cells.astype(str).str.fullmatch(r"0\d+").any():
+        return False
+    return bool(pd.to_numeric(cells, errors="coerce").notna().any())
 
 
-def with_labels(values: Values, given: Given, path: Path) -> Values:
+def with_labels(values: Values, given: FromPython, path: Path) -> Values:
     """A model gets the labels as the student has them, and 1 is positive, as in scikit-learn."""
     hypothesis, dataset = read(values, path)
     target = hypothesis.task.data.target
@@ -99,7 +102,7 @@ def with_labels(values: Values, given: Given, path: Path) -> Values:
     return merged(values, {"data": data})
 
 
-def _type_of_labels(dataset: Dataset, target: str, given: Given) -> Any:
+def _type_of_labels(dataset: Dataset, target: str, given: FromPython) -> Any:
     labels = None if given.frame is None else given.frame.rename(columns=str).get(target)
     if labels is None:
         cells = dataset.table[target]
@@ -112,7 +115,7 @@ def _type_of_labels(dataset: Dataset, target: str, given: Given) -> Any:
 
 def changes_to_the_data(
     values: Values,
-    given: Given,
+    given: FromPython,
     tuned: Mapping[str, Tuned],
     offered: pd.DataFrame,
     features: pd.DataFrame,

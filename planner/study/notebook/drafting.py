@@ -12,10 +12,11 @@ from planner.core.errors import InputError
 from planner.core.frame_types import FrameTypes
 from planner.data.frame_types import frame_types
 from planner.execute.typed_model import as_type
+from planner.plan.variants import Values
 from planner.study.drafting.template import FirstDraft
 from planner.study.notebook import data_section, models
-from planner.study.notebook.given import ROLES, Given, read, validated
-from planner.study.notebook.merging import Values, merged, rewritten, values_of
+from planner.study.notebook.given import ROLES, FromPython, read, validated
+from planner.study.notebook.merging import merged, rewritten, values_of
 from planner.study.notebook.searches import Tuned, key_of_splits, what_became_of_it
 
 _OF_THE_ROWS = ("data", "splits", "seed")
@@ -28,7 +29,7 @@ class Completed(NamedTuple):
     notes: tuple[str, ...]
 
 
-def completed(draft: FirstDraft, given: Given, path: Path) -> Completed:
+def completed(draft: FirstDraft, given: FromPython, path: Path) -> Completed:
     """Nothing is written, and no model is fitted."""
     drafted, sections = values_of(draft.text), given.sections
     values = merged(drafted, {key: sections[key] for key in _OF_THE_ROWS if key in sections})
@@ -41,6 +42,9 @@ def completed(draft: FirstDraft, given: Given, path: Path) -> Completed:
         values, result = _with_estimators(values, draft, given, path)
     elif given.frame is not None:
         values = data_section.with_types(values, given)
+        # Such a column is now read as the strings that it holds.
+        findings = tuple(each for each in draft.findings if each.code != "data.leading_zeros")
+        result = result._replace(draft=replace(draft, findings=findings))
     values = merged(values, {k: v for k, v in sections.items() if k not in _OF_THE_ROWS})
     values = _without_contradictions(values, given)
     if sections or given.estimators:
@@ -58,7 +62,7 @@ def completed(draft: FirstDraft, given: Given, path: Path) -> Completed:
     return result._replace(draft=final)
 
 
-def _without_contradictions(values: Values, given: Given) -> Values:
+def _without_contradictions(values: Values, given: FromPython) -> Values:
     """Some keys of the draft make no sense beside those that were given."""
     metric = values.get("metric")
     secondary = metric.get("secondary") if isinstance(metric, dict) else None
@@ -70,7 +74,7 @@ def _without_contradictions(values: Values, given: Given) -> Values:
 
 
 def _with_estimators(
-    values: Values, draft: FirstDraft, given: Given, path: Path
+    values: Values, draft: FirstDraft, given: FromPython, path: Path
 ) -> tuple[Values, Completed]:
     seed = int(values["seed"])
     tuned = {k: models.accepted(each, ROLES[k], seed) for k, each in given.estimators.items()}
@@ -126,7 +130,7 @@ def _for_the_catalogue(problem: Problem, types: FrameTypes) -> Problem | None:
     return problem if labels == sorted(labels) else None
 
 
-def _refuse_forgotten_splits(tuned: dict[str, Tuned], values: Values, given: Given) -> None:
+def _refuse_forgotten_splits(tuned: dict[str, Tuned], values: Values, given: FromPython) -> None:
     for key, each in tuned.items():
         needed = key_of_splits(each)
         if needed and needed not in values["splits"] and not given.stated("splits", "scheme"):
@@ -138,7 +142,7 @@ def _refuse_forgotten_splits(tuned: dict[str, Tuned], values: Values, given: Giv
             )
 
 
-def _with_selection(values: Values, given: Given, tuned: dict[str, Tuned]) -> Values:
+def _with_selection(values: Values, given: FromPython, tuned: dict[str, Tuned]) -> Values:
     """The candidate's search has the first say. A model's own `predict` gives its labels."""
     metric, folds = given.stated("metric", "primary"), given.stated("selection", "inner_folds")
     for each in tuned.values():

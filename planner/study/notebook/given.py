@@ -14,14 +14,15 @@ from planner.experiment.hypothesis import Hypothesis
 from planner.plan import yaml_text
 from planner.plan.draft import load_draft
 from planner.plan.schema import Plan
-from planner.study.notebook.merging import Values, plain
+from planner.plan.variants import Values
+from planner.study.notebook.merging import plain
 from planner.study.notebook.sameness import is_estimator
 
 ROLES = {"candidate": "the candidate", "strong": "the strong baseline"}
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class FromPython:
     candidate: Any = None
     strong: Any = None
     plan: Any = None

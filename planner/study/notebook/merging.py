@@ -10,10 +10,9 @@ import yaml
 from planner.core.canonical import sorted_keys
 from planner.core.errors import InputError, PlanError
 from planner.plan import yaml_text
+from planner.plan.variants import Values
 from planner.study.drafting import editing
 from planner.study.drafting.template import flow
-
-Values = dict[str, Any]
 
 _KINDS_OF_MODEL = {"steps", "code", "external", "column", "choose_from"}
 _WIDTH = 96
@@ -46,6 +45,9 @@ def merged(base: Values, own: Values) -> Values:
             values.pop(key, None)
         elif isinstance(value, dict) and isinstance(known, dict) and not _replaces(known, value):
             values[key] = merged(known, value)
+        elif key == "splits" and isinstance(value, dict) and value.get("scheme") != "time":
+            # Rows that belong together do so under any scheme.
+            values[key] = merged({k: v for k, v in (known or {}).items() if k == "group"}, value)
         else:
             values[key] = value
     return values

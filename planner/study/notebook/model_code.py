@@ -23,8 +23,8 @@ from planner.core.words import listed
 from planner.execute.student_models import estimator_of
 from planner.study.notebook.layout import Brackets, after, laid_out, on_one_line
 from planner.study.notebook.sameness import difference, with_seed
-from planner.study.notebook.script import BY_HAND, Script
-from planner.study.notebook.searches import Grid, Tuned
+from planner.study.notebook.script import BY_HAND, PythonFile
+from planner.study.notebook.searches import SearchSpace, Tuned
 
 _LONGEST_NAME = 70
 _MOST_CHECKED_VALUES = 30
@@ -74,12 +74,12 @@ def as_code(tuned: Tuned, role: str, seed: int) -> ModelCode:
             own = [_planned(key, value, options) for value in values] if listed_values else values
             tune[_plan_key(key, options)] = own
         tunes.append(tune)
-    description = _in_words(tuned.estimator, Script(role))
+    description = _in_words(tuned.estimator, PythonFile(role))
     return ModelCode(text, tunes, description[0].upper() + description[1:] + ".", script.copied)
 
 
-def _written(tuned: Tuned, role: str) -> tuple[Script, str, dict[str, _Options]]:
-    script, lines = Script(role), []
+def _written(tuned: Tuned, role: str) -> tuple[PythonFile, str, dict[str, _Options]]:
+    script, lines = PythonFile(role), []
     if changed := changed_settings():
         stated = ", ".join(f"{key}={script.expression(value)}" for key, value in changed.items())
         lines.append(f"    {script.reference(sklearn.set_config)}({stated})")
@@ -118,7 +118,7 @@ def _written(tuned: Tuned, role: str) -> tuple[Script, str, dict[str, _Options]]
     return script, script.text(f"This builds {role}, unfitted.", build), options
 
 
-def _free(name: str, script: Script, *others: str) -> str:
+def _free(name: str, script: PythonFile, *others: str) -> str:
     while script.is_taken(name) or name in others or keyword.iskeyword(name):
         name += "_"
     return name
@@ -164,7 +164,7 @@ def _loaded(text: str, role: str) -> Callable[..., Any]:
     return build
 
 
-def _settings_to_check(grid: Grid) -> Iterator[dict[str, Any]]:
+def _settings_to_check(grid: SearchSpace) -> Iterator[dict[str, Any]]:
     """Each value is checked beside the first of every other key."""
     first = {key: examples(values)[0] for key, values in grid.items()}
     yield first
@@ -203,7 +203,7 @@ def _compare(
         )
 
 
-def _in_words(estimator: Any, script: Script) -> str:
+def _in_words(estimator: Any, script: PythonFile) -> str:
     """The supervisor's page shows this, since it does not show code."""
     if isinstance(estimator, Pipeline):
         return ", then ".join(_in_words(step, script) for _, step in estimator.steps)
@@ -219,7 +219,7 @@ def _in_words(estimator: Any, script: Script) -> str:
     return _shortened(estimator, script)
 
 
-def _shortened(value: Any, script: Script) -> str:
+def _shortened(value: Any, script: PythonFile) -> str:
     text = value if isinstance(value, str) else on_one_line(script.expression(value))
     text = text.removesuffix("()").replace('"', "'")
     return text if len(text) <= 2 * _LONGEST_NAME else f"{text[: 2 * _LONGEST_NAME]} ..."

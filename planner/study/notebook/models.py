@@ -16,7 +16,7 @@ from planner.execute.student_models import takes_texts
 from planner.study.notebook.columns import columns_read
 from planner.study.notebook.model_code import as_code, changed_settings
 from planner.study.notebook.sameness import is_estimator
-from planner.study.notebook.script import Script, is_fitted
+from planner.study.notebook.script import PythonFile, is_fitted
 from planner.study.notebook.searches import Tuned, is_search, taken_apart
 from planner.study.notebook.steps import as_steps
 
@@ -97,7 +97,9 @@ def written(
             )
         own["features"] = texts
         notes.append(f"Its vectoriser reads {quoted_list(texts)}.")
-    Script(role).expression(tuned.estimator)  # What code could not keep is refused for steps too.
+    PythonFile(role).expression(
+        tuned.estimator
+    )  # What code could not keep is refused for steps too.
     families, code = None, None
     if problem and not changed_settings():
         families = as_steps(tuned, features, problem)

@@ -42,7 +42,7 @@ _LEARNT_ELSEWHERE = (
 _GIVEN_BY_POSITION = ("steps", "transformers", "transformer_list", "estimators")
 
 
-class Script:
+class PythonFile:
     def __init__(self, role: str) -> None:
         self.copied: list[str] = []
         """These are the names of the notebook's functions, classes and variables that it holds."""

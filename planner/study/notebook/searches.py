@@ -26,7 +26,7 @@ _METRICS = {
     "neg_mean_absolute_percentage_error": "mape",
 }
 
-Grid = dict[str, Any]
+SearchSpace = dict[str, Any]
 """It holds a list of values, or one of the plan's ranges, under each of scikit-learn's keys."""
 
 
@@ -35,7 +35,7 @@ class Tuned:
     """This is what the student gave, with any search taken apart."""
 
     estimator: Any
-    grids: list[Grid] = field(default_factory=lambda: [{}])
+    grids: list[SearchSpace] = field(default_factory=lambda: [{}])
     """The inner folds choose among the settings of all of these."""
     sampling: dict[str, Any] | None = None
     """This is the plan's `search`, where the settings are drawn."""
@@ -173,7 +173,7 @@ def _range(values: Any, key: str, role: str) -> Any:
     return None
 
 
-def _drawn(grids: list[Grid], count: int, seed: int, role: str) -> list[Grid]:
+def _drawn(grids: list[SearchSpace], count: int, seed: int, role: str) -> list[SearchSpace]:
     if count > _MOST_LISTED_DRAWS:
         raise InputError(
             f"In {role}: a plan would have to list each of the search's {count:,} settings, and "

@@ -16,7 +16,7 @@ from planner.catalogue.steps import Problem, defaults, make_estimator
 from planner.catalogue.table import STEPS
 from planner.study.notebook.columns import picked
 from planner.study.notebook.sameness import difference, output_of, with_seed
-from planner.study.notebook.searches import Grid, Tuned
+from planner.study.notebook.searches import SearchSpace, Tuned
 
 _KINDS = ("encoder", "imputer", "transformer", "sampler", "predictor")
 _MAY_GIVE_SPARSE = ("one_hot", "bins", "splines")
@@ -185,7 +185,9 @@ def _in_yaml(value: Any) -> Any:
     return value
 
 
-def _tune(grid: Grid, steps: list[_Step], labels: list[str], problem: Problem) -> dict[str, Any]:
+def _tune(
+    grid: SearchSpace, steps: list[_Step], labels: list[str], problem: Problem
+) -> dict[str, Any]:
     tune = {}
     for key in sorted(grid):
         path, mark, parameter = key.rpartition("__")

@@ -60,6 +60,15 @@ class Rates(TwoClasses):
         )
 
 
+class Precisions(TwoClasses):
+    def merit(self, splits, answers, y):
+        truth = y[splits.row][np.lexsort((-answers, splits.split))]
+        rows, positives = splits.sizes, splits.total(truth)
+        ranks = np.arange(1, len(truth) + 1) - (np.cumsum(rows) - rows)[splits.split]
+        hits = np.cumsum(truth) - (np.cumsum(positives) - positives)[splits.split]
+        return splits.total(truth * hits / ranks) / positives
+
+
 def flags_few(splits, x, y):
     """This flags about as many rows as there are positives."""
     return learners.linear(splits, x, y) + 0.6 * math.log(y.mean() / (1 - y.mean()))
@@ -74,6 +83,8 @@ KINDS = {
     "balanced_accuracy": (Rates("balanced_accuracy", 0.25), learners.linear, 0.8),
     "recall": (Rates("recall", 0.3), learners.linear, 0.8),
     "specificity": (Rates("specificity", 0.3), learners.linear, 0.8),
+    "average_precision": (Precisions("average_precision", 0.3), learners.linear, 0.66),
+    "the same, 10% positives": (Precisions("average_precision", 0.1), learners.linear, 0.66),
     "f1_macro": (FourClasses(), learners.nearest_mean, 1.6),
     **{
         name: (NormalNumbers(name), learners.least_squares, 1.55)
@@ -148,7 +159,7 @@ def disagreement(world, layout, ours, theirs):
         return (1 - np.corrcoef(ours - truth, theirs - truth)[0, 1]) / (
             1 - spread.ERROR_CORRELATION
         )
-    if world.metric == "roc_auc":
+    if measure_of(layout.target).needs == "score":
         within = [np.corrcoef(ours[truth == c], theirs[truth == c])[0, 1] for c in (0, 1)]
         return (1 - np.mean(within)) / (1 - spread.SCORE_CORRELATION)
     if world.metric == "f1_macro":

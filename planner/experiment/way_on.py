@@ -111,7 +111,9 @@ def _need(
         return design.detects(spread, scale * sample.units)
 
     needed = scale_needed(curve, asked)
-    if needed is None or needed <= 1:
+    # A gain that is already shown needs a narrower interval, and not merely to be detected.
+    is_shown = criterion.claim == "superiority" and low > 0
+    if needed is None or needed <= (_TO_HALVE if is_shown else 1):
         return halved
     aim = say(f"way.aim.{criterion.claim}", power=POWER, asked=stated(asked))
     return needed, aim, curve

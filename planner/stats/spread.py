@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
 
 from planner.core.message import Message, say
 from planner.measures.measure import Measure
@@ -81,6 +82,9 @@ def assumed(metric: Measure, shares: NDArray[Any], deviation: float = 1.0) -> As
     if name == "roc_auc" and len(shares) == 2:
         words = say("power.if.scores", auc=AUC, correlation=SCORE_CORRELATION)
         return Assumed(math.sqrt(4 * PLACEMENT_VARIANCE / even), words, 0.2, FITTING_ROWS)
+    if name == "average_precision" and focus is not None:
+        words = say("power.if.scores", auc=AUC, correlation=SCORE_CORRELATION)
+        return Assumed(_of_average_precision(shares[focus]), words, 0.3)
     if name == "f1" and focus is not None and F1_DISAGREEMENT * shares[focus] < 1 - shares[focus]:
         # For a good model, a hit or a false alarm moves F1 by about 1 / (2 x positives).
         variance = 2 * F1_DISAGREEMENT / 4 / shares[focus]
@@ -94,6 +98,24 @@ def assumed(metric: Measure, shares: NDArray[Any], deviation: float = 1.0) -> As
 def _disagreeing(share_of_rows: float, whom: str) -> Assumed:
     words = say(f"power.if.{whom}", share=DISAGREEMENT)
     return Assumed(math.sqrt(DISAGREEMENT / share_of_rows), words, DISAGREEMENT)
+
+
+def _of_average_precision(share: float) -> float:
+    """Sum up each row's influence on the gain, over a grid of the two models' normal scores."""
+    apart, rho = math.sqrt(2) * ndtri(AUC), SCORE_CORRELATION
+    scores = np.linspace(-5, 7, 121)
+    hits, alarms = share * ndtr(apart - scores), (1 - share) * ndtr(-scores)
+    weights = np.exp(-((scores - apart) ** 2) / 2)
+    weights /= weights.sum() * (hits + alarms) ** 2
+    # A row changes the precision at each positive below it, and a positive adds its own.
+    of_positive = hits / (hits + alarms) + share * np.cumsum(weights * alarms)
+    of_negative = (1 - share) * np.cumsum(weights * hits)
+    variance = 0.0
+    for influence, mean, part in ((of_positive, apart, share), (of_negative, 0, 1 - share)):
+        ours, theirs = np.meshgrid(scores - mean, scores - mean)
+        density = np.exp(-(ours**2 - 2 * rho * ours * theirs + theirs**2) / (2 - 2 * rho**2))
+        variance += np.average(np.subtract.outer(influence, influence) ** 2, weights=density) / part
+    return math.sqrt(variance)
 
 
 def _of_errors(name: str, deviation: float) -> float:

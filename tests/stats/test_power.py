@@ -104,7 +104,7 @@ def test_a_spread_from_few_rows_foretells_how_the_gain_varies_on_many(name):
     "name",
     [
         *("accuracy", "recall", "fnr", "specificity", "fpr", "balanced_accuracy", "recall_macro"),
-        *("f1", "roc_auc", "mae", "mse", "rmse", "nrmse", "r2"),
+        *("f1", "roc_auc", "average_precision", "mae", "mse", "rmse", "nrmse", "r2"),
     ],
 )
 def test_the_assumed_spread_is_that_of_models_drawn_as_assumed(name):
@@ -118,7 +118,7 @@ def test_the_assumed_spread_is_that_of_models_drawn_as_assumed(name):
     def draw():
         if not classes:
             return truth, [FoldPrediction(rows, truth + 0.5 * truth.std() * e) for e in alike(0.9)]
-        if name == "roc_auc":
+        if name in ("roc_auc", "average_precision"):
             scores = np.sqrt(2) * ndtri(0.85) * truth + alike(0.8)
             return truth, [FoldPrediction(rows, truth, each) for each in scores]
         luck, half = random.random(400), np.where(truth, 0.075, 0.025) if name == "f1" else 0.05

@@ -9,8 +9,8 @@ _ASSUMPTIONS: Wording = {
     "power.if.positives": "the two models disagree on {share:.0%} of the positives",
     "power.if.negatives": "the two models disagree on {share:.0%} of the negatives",
     "power.if.f1": "the two models disagree on {share:.0%} of the positives and as many negatives",
-    "power.if.scores": "both models score about {auc} and their scores correlate at {correlation} "
-    "within a class",
+    "power.if.scores": "both models have a ROC-AUC near {auc} and their scores correlate at "
+    "{correlation} within a class",
     "power.if.errors": "both models explain {explained:.0%} of the variance and their errors "
     "correlate at {correlation}",
     "power.if.groups": "{assumption}, and the gains within a group correlate at {correlation}",
@@ -88,7 +88,7 @@ _AFTER: Wording = {
         thesis="If the results varied as much as they did here, a new study of the same design "
         "would need roughly {size}, compared with the present {now}, {aim}.",
     ),
-    "way.aim.superiority": "for an {power:.0%} chance to show a true gain of {asked}",
+    "way.aim.superiority": "for an {power:.0%} chance to detect a true gain of {asked}",
     "way.aim.non_inferiority": "for an {power:.0%} chance to show that an equally good model is "
     "within the margin of {asked}",
     "way.aim.equivalence": "for an {power:.0%} chance to show that equal models are within the "

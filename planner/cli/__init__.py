@@ -15,7 +15,7 @@ def start() -> None:
     """The `planner` program starts here."""
     # Importing the numerical libraries makes objects that last. Walking them again and again,
     # and once more at exit, would take a second of every command.
-    gc.set_threshold(100_000)
+    gc.set_threshold(250_000)
     try:
         main()
     finally:

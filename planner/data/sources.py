@@ -113,11 +113,7 @@ class Files(Source):
     def open(self, request: "Request", folder: Path, locked: DataRecord | None) -> OpenedSource:
         from planner.data.reading.joined import join
 
-        digests, opened = [], {}
-        for part, name in self.names.items():
-            with _blaming(part, name):
-                digests.append(f"{part} {File(name).digest(folder)}")
-        whole = digest(" ".join(digests).encode())
+        whole, opened = self.digest(folder), {}
         for part, name in self.names.items():
             settled = None
             if locked and locked.bytes_digest == whole:
@@ -127,6 +123,13 @@ class Files(Source):
                 opened[part] = File(name).read(request, folder, settled)
         grids = {part: grid for part, (grid, _) in opened.items()}
         return join(grids, self.names, request), opened["train"][1], whole
+
+    def digest(self, folder: Path) -> str:
+        digests = []
+        for part, name in self.names.items():
+            with _blaming(part, name):
+                digests.append(f"{part} {File(name).digest(folder)}")
+        return digest(" ".join(digests).encode())
 
     def describe(self) -> str:
         return f"the files {listing(f'{name} ({part})' for part, name in self.names.items())}"

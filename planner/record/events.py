@@ -16,7 +16,7 @@ from planner.record.runs import Environment, ErrorTally
 class EventBase(BaseModel):
     """The ledger fills these in when it appends the event."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     seq: int = 0
     time: str = ""

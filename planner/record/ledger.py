@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from planner.core.digests import digest, with_lf
 from planner.core.errors import RecordError
@@ -14,7 +14,7 @@ from planner.record.formats import FORMAT, from_stored, refuse_newer_format, to_
 
 # The hash covers the stored bytes before it, so checking never serialises again.
 _LINE = re.compile(rb'(?P<body>\{.*), "hash": "(?P<hash>sha256:[0-9a-f]{64})"\}')
-_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+_EVENT: TypeAdapter[Event] = TypeAdapter(Event, config=ConfigDict(defer_build=True))
 
 
 def _type_name(event: str) -> str:

@@ -90,7 +90,7 @@ class Revision:
 class ResolvedContent(BaseModel):
     """This is a plan with all that follows from it: data, folds, models, code and libraries."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     rules: int
     wording: int = 1

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import nctdtrinc, stdtrit
+import scipy
 
 from planner.core.folds import TEST, TRAIN, Folds, Split
 from planner.plan.schema import Claim, Test
@@ -66,7 +66,7 @@ class Design:
         reach, freedom = self._reach(units)
         # Equivalence is missed if either of two one-sided tests misses.
         miss = (1 - POWER) / 2 if self.claim == "equivalence" else 1 - POWER
-        gain = float(nctdtrinc(freedom, miss, reach)) * spread / math.sqrt(units)
+        gain = float(scipy.special.nctdtrinc(freedom, miss, reach)) * spread / math.sqrt(units)
         if self.test.method == "mcnemar" and self.claim == "superiority":
             gain += 1 / units  # An exact test asks for about one more win.
         return gain
@@ -97,8 +97,8 @@ class Design:
             overlap = 0.0 if method == "paired_t" else sizes.tested / sizes.trained
             stated = within if method == "corrected_t_strict" else max(sizes.distinct - 1, 1)
             error = math.sqrt(among_folds * (1 / sizes.distinct + overlap))
-            return float(stdtrit(stated, 1 - tail)) * error, within * repeats
-        return float(stdtrit(freedom, 1 - tail)), freedom
+            return float(scipy.special.stdtrit(stated, 1 - tail)) * error, within * repeats
+        return float(scipy.special.stdtrit(freedom, 1 - tail)), freedom
 
 
 def scale_needed(detects: Callable[[float], float], gain: float) -> float | None:

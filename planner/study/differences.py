@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from posixpath import normpath
+from typing import TYPE_CHECKING
 
 from planner.catalogue.restating import without_defaults
 from planner.core.descriptions import DataRecord
@@ -13,11 +14,9 @@ from planner.core.errors import InputError, MissingExtraError, PlanError
 from planner.core.files import on_disk
 from planner.core.patterns import expand
 from planner.core.releases import changes_models
-from planner.data import named_files
-from planner.data.dataset import Dataset
-from planner.data.fingerprint import compare_data
-from planner.data.outputs import outputs_digest, supplied_outputs
+from planner.core.rules import TODAY
 from planner.data.reading.used_cells import is_used_cells
+from planner.data.sources import File, Files
 from planner.data.task import Task
 from planner.experiment.compile import compile_plan
 from planner.experiment.experiment import Experiment
@@ -32,12 +31,17 @@ from planner.record.student_code import collect_code
 from planner.study.locking.pinning import present_pins
 from planner.trust.changes import compare_code, compare_encoders, only_restates
 
+if TYPE_CHECKING:
+    from planner.data.dataset import Dataset
+
+# The readers are imported where data is read, so that `status` can do without pandas.
+
 
 @dataclass(frozen=True, eq=False)
 class PresentData:
     """This is one evaluation's data as it is now, read under the locked plan."""
 
-    dataset: Dataset | None = None
+    dataset: "Dataset | None" = None
     differences: tuple[Deviation, ...] = ()
     absent: InputError | None = None
     files: Mapping[str, Path] = field(default_factory=dict)
@@ -51,6 +55,28 @@ class PresentData:
         return any(map(is_used_cells, self.files.values()))
 
 
+def is_untouched(lock: Lock, key: str, drafted: Experiment | None, folder: Path) -> bool:
+    """The same code, settings and bytes give the same values, so reading would show nothing."""
+    task, locked = lock.experiment.evaluations[key].task, lock.evaluations[key].data
+    if not locked or not isinstance(task.source, File | Files):
+        return False
+    # Named files and outputs lie beside the table. Other formats need a library that no lock pins.
+    if locked.files_digest or task.kind.has_items or locked.reading.get("format") != "text":
+        return False
+    if any(is_used_cells(on_disk(folder, path)) for path in task.data.paths.values()):
+        return False
+    draft = drafted.evaluations.get(key) if drafted else None
+    if draft and (draft.task.data.paths, draft.task.data.read) != (task.data.paths, task.data.read):
+        return False
+    versions = lock.content.environment
+    if lock.rules != TODAY or installed_versions(versions) != versions:
+        return False
+    try:
+        return task.source.digest(folder) == locked.bytes_digest
+    except PlanError:
+        return False
+
+
 def present_data(
     task: Task,
     locked: DataRecord | None,
@@ -60,6 +86,9 @@ def present_data(
     listing: bytes | None = None,
 ) -> PresentData:
     """The draft may say where the file lies now and how it is saved. The values decide."""
+    from planner.data import named_files
+    from planner.data.fingerprint import compare_data
+
     if locked is None:
         return PresentData()
     known = locked
@@ -152,6 +181,8 @@ def output_differences(
             path, locked = learner.model.outputs, lock.evaluations[key].models[learner.key].outputs
             if not (items and path and locked and on_disk(folder, path).exists()):
                 continue
+            from planner.data.outputs import outputs_digest, supplied_outputs
+
             try:
                 outputs = supplied_outputs(learner.model, learner.field, items, folder)
                 now = outputs_digest(outputs or {})

@@ -100,9 +100,12 @@ class Workspace:
             add_outlines(record)
             yield record
 
-    def diff(self, lock: Lock, *, strict: bool = False) -> LockDiff:
-        """Under `strict` a broken draft is an error. Otherwise it is one more difference."""
-        from planner.study.differences import all_differences
+    def diff(self, lock: Lock, *, strict: bool = False, with_rows: bool = True) -> LockDiff:
+        """Under `strict` a broken draft is an error. Otherwise it is one more difference.
+
+        Without `with_rows`, data that is untouched since the lock is not read.
+        """
+        from planner.study.differences import PresentData, all_differences, is_untouched
 
         if self.layout.plan.suffix not in (".yaml", ".yml") and not self.layout.plan.exists():
             self.draft()  # a mistyped name, and no study that has lost its draft
@@ -116,8 +119,12 @@ class Workspace:
             actual = " ".join(finding.message for finding in problem.findings)
             broken = [Deviation("plan", "a valid draft", actual, "major")]
         drafted = compile_plan(draft) if draft else None
-        data = {key: self._data(lock, key, drafted) for key in lock.evaluations}
-        folder = self.layout.folder
+        folder, data = self.layout.folder, {}
+        for key in lock.evaluations:
+            if with_rows or self.is_bundle or not is_untouched(lock, key, drafted, folder):
+                data[key] = self._data(lock, key, drafted)
+            else:
+                data[key] = PresentData()
         differences = all_differences(lock, draft, folder, data, code=not self.is_bundle)
         return LockDiff(draft, data, (*broken, *differences))
 

@@ -29,7 +29,7 @@ def status(space: Workspace) -> StatusResult:
     if not record.locks:
         space.draft()
         return _draft_result(space.layout)
-    diff = space.diff(record.lock)
+    diff = space.diff(record.lock, with_rows=False)
     return replace(
         status_result(record),
         differences=diff.differences,

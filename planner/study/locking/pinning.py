@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from planner.catalogue import pretrained
 from planner.catalogue.layout import lay_out
@@ -14,12 +15,14 @@ from planner.core.descriptions import EncoderPin
 from planner.core.errors import DeviationError, PlanError
 from planner.core.files import on_disk
 from planner.core.findings import Finding, blocking, error
-from planner.data.dataset import Dataset
 from planner.experiment.experiment import Experiment
 from planner.experiment.hypothesis import Hypothesis
 from planner.learners.steps import NamedEncoder, named_encoders
 from planner.report.results.lines import listed
 from planner.trust.changes import compare_encoders
+
+if TYPE_CHECKING:
+    from planner.data.dataset import Dataset
 
 _SIGN_OF = {"images": "processor_config", "texts": "tokenizer|vocab|piece"}
 _FIX = (
@@ -64,7 +67,7 @@ def _pin(encoder: NamedEncoder, model: str, folder: Path) -> EncoderPin:
 
 
 def mismatches(
-    hypothesis: Hypothesis, dataset: Dataset, pins: Collection[EncoderPin]
+    hypothesis: Hypothesis, dataset: "Dataset", pins: Collection[EncoderPin]
 ) -> Iterator[Finding]:
     """Find a model of texts that is given images, or the reverse."""
     for learner in hypothesis.stated:

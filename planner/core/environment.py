@@ -7,8 +7,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from importlib import metadata
 
-from packaging.requirements import Requirement
-
 from planner.core.releases import canonical
 
 _ALWAYS = ("evalplan", "numpy", "pandas", "scikit-learn", "scipy")
@@ -48,6 +46,8 @@ def only_supporting(*modules: str) -> tuple[str, ...]:
 
 
 def _needs(distribution: str) -> set[str]:
+    from packaging.requirements import Requirement
+
     names = set()
     for line in metadata.requires(distribution) or ():
         # An old package may state a requirement in a form that is no longer read.

@@ -1,5 +1,10 @@
 """This module defines the kinds of value that plan keys hold, and the base of every section."""
 
+import ast
+import inspect
+import itertools
+import textwrap
+from functools import cache
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -16,14 +21,42 @@ from planner.core.canonical import as_label, sorted_keys
 Item = TypeVar("Item")
 
 
+@cache
+def _key_docstrings(section: type[BaseModel]) -> dict[str, str]:
+    """Pydantic can read these too, but at import, which would cost every command 0.1 seconds."""
+    try:
+        (source,) = ast.parse(textwrap.dedent(inspect.getsource(section))).body
+    except (OSError, TypeError):
+        return {}  # The class has no source, like one that `create_model` made.
+    assert isinstance(source, ast.ClassDef)
+    found = {}
+    for statement, following in itertools.pairwise(source.body):
+        match statement, following:
+            case ast.AnnAssign(target=ast.Name(id=key)), ast.Expr(ast.Constant(str(text))):
+                found[key] = inspect.cleandoc(text)
+    return found
+
+
+def _describe_keys(schema: dict[str, Any], section: type["PlanSection"]) -> None:
+    for key, field in section.model_fields.items():
+        if about := section.about(key):
+            schema["properties"][field.alias or key]["description"] = about
+
+
 class PlanSection(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
+        json_schema_extra=_describe_keys,
         defer_build=True,
     )
+
+    @classmethod
+    def about(cls, key: str) -> str:
+        """Give the docstring of a key, which the JSON Schema and messages show."""
+        owner = next(each for each in cls.__mro__ if key in inspect.get_annotations(each))
+        return _key_docstrings(owner).get(key, "")
 
     @model_validator(mode="before")
     @classmethod

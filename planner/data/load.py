@@ -25,13 +25,14 @@ from planner.data.reading import spellings
 from planner.data.reading.cell_faults import similar_values
 from planner.data.reading.columns import Typed, as_strings
 from planner.data.reading.distinct import Distinct
-from planner.data.reading.files import check_file, read_grid
+from planner.data.reading.files import read_grid
 from planner.data.reading.folders import FILE
 from planner.data.reading.grid import Grid, Places, RawColumn, Request, quoted
 from planner.data.reading.joined import part_of_each_row
 from planner.data.reading.markers import narrowed
 from planner.data.reading.naming import Named, name_columns, unknown_column
 from planner.data.reading.ordering import group_indices, refuse_numbered_periods, time_indices
+from planner.data.reading.presence import check_file
 from planner.data.reading.series import calendar_of_file, history_to_learn_from
 from planner.data.reading.table_types import type_columns
 from planner.data.reading.target import TargetValues, no_target, read_target

@@ -16,10 +16,11 @@ from planner.data.named_files import find_files
 from planner.data.reading import numbers, spellings
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
-from planner.data.reading.files import check_file, read_grid
+from planner.data.reading.files import read_grid
 from planner.data.reading.folders import file_grid, files_under, of_the_usual_kind
 from planner.data.reading.grid import Grid, Places, RawColumn, Request, quoted
 from planner.data.reading.naming import name_columns
+from planner.data.reading.presence import check_file
 from planner.data.reading.table_types import type_columns
 from planner.plan.data_schema import Data, Read
 

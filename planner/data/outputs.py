@@ -13,9 +13,10 @@ from planner.core.findings import error, suggest
 from planner.core.items import Items, Outputs, as_json, id_of
 from planner.core.words import counted
 from planner.data.items import some_ids
-from planner.data.reading.files import check_file, read_grid
+from planner.data.reading.files import read_grid
 from planner.data.reading.grid import Request
 from planner.data.reading.naming import name_columns
+from planner.data.reading.presence import check_file
 from planner.plan.data_schema import Read
 from planner.plan.model_schema import Model
 

@@ -17,9 +17,9 @@ from planner.core.rules import Rules
 from planner.core.seal import SEAL_FILE, SPLIT_COLUMN, SealFileV2
 from planner.data.dataset import Dataset
 from planner.data.load import load_dataset
-from planner.data.reading.files import check_file
 from planner.data.reading.grid import RawColumn, Request
 from planner.data.reading.header import fold
+from planner.data.reading.presence import check_file
 from planner.data.reading.used_cells import is_used_cells
 from planner.data.roles import Roles
 from planner.data.sources import OpenedSource, Source

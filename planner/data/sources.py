@@ -55,7 +55,7 @@ class File(Source):
         return *self.read(request, folder, settled), digest
 
     def digest(self, folder: Path) -> str:
-        from planner.data.reading.files import check_file
+        from planner.data.reading.presence import check_file
 
         check_file(path := on_disk(folder, self.name), self.name)
         return file_digest(path)

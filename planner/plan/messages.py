@@ -65,8 +65,8 @@ def explain(problem: ErrorDetails) -> Finding:
     if kind in ("extra_forbidden", "invalid_key"):
         return error("name.key", field, f"{field} is not a plan key.", _right_key(location))
     if kind == "missing":
-        key = section.model_fields.get(str(location[-1]))
-        return error("plan.missing_key", field, f"{field} is missing.", _how_to_add(key))
+        fix = _how_to_add(section, str(location[-1]))
+        return error("plan.missing_key", field, f"{field} is missing.", fix)
     found = spell(problem["input"])
     found = found if len(found) <= 60 else found[:57] + "..."
     if isinstance(problem["input"], str):
@@ -91,13 +91,13 @@ def _right_key(location: Location) -> str:
     return suggest(key, here.model_fields)
 
 
-def _how_to_add(key: Any) -> str:
-    if key is None:
+def _how_to_add(home: type[PlanSection], key: str) -> str:
+    if key not in home.model_fields:
         return ""
-    if section := section_in(key.annotation):
+    if section := section_in(home.model_fields[key].annotation):
         needed = [name for name, field in section.model_fields.items() if field.is_required()]
         return f"Add it, with {' and '.join(needed)} under it." if needed else "Add it."
-    return f"Add it: {key.description}" if key.description else "Add it."
+    return f"Add it: {about}" if (about := home.about(key)) else "Add it."
 
 
 def _hint(problem: ErrorDetails) -> str:

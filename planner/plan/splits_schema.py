@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, create_model, model_validator
+from pydantic import create_model, model_validator
 
 from planner.core.values import AnyCase
 from planner.resampling import SCHEMES
@@ -13,6 +13,10 @@ _NO_EFFECT = {"repeats": 1, "gap": 0}
 
 def _own_keys(scheme: type[Resampling]) -> list[str]:
     return [key for key in scheme.model_fields if key not in CommonKeys.model_fields]
+
+
+def _users(key: str) -> list[str]:
+    return [name for name, scheme in SCHEMES.items() if key in scheme.model_fields]
 
 
 class _Keys(CommonKeys):
@@ -28,6 +32,15 @@ class _Keys(CommonKeys):
                 object.__setattr__(self, key, None)
         return self
 
+    @classmethod
+    def about(cls, key: str) -> str:
+        if key == "scheme":
+            return "`leave_one_out` is for `explore` only."
+        if key in CommonKeys.model_fields:
+            return CommonKeys.about(key)
+        users = _users(key)
+        return f"For {', '.join(f'`{name}`' for name in users)}. {SCHEMES[users[0]].about(key)}"
+
     def stray_keys(self) -> list[str]:
         """These keys are given, but belong to other schemes."""
         own = {"scheme", *SCHEMES[self.scheme].model_fields}
@@ -40,15 +53,10 @@ class _Keys(CommonKeys):
 
 def _fields() -> dict[str, Any]:
     names: Any = Literal[tuple(SCHEMES)]
-    about = "`leave_one_out` is for `explore` only."
-    fields: dict[str, Any] = {
-        "scheme": (Annotated[names, AnyCase], Field("kfold", description=about))
-    }
+    fields: dict[str, Any] = {"scheme": (Annotated[names, AnyCase], "kfold")}
     for key in dict.fromkeys(key for scheme in SCHEMES.values() for key in _own_keys(scheme)):
-        users = [name for name, scheme in SCHEMES.items() if key in scheme.model_fields]
-        first = SCHEMES[users[0]].model_fields[key]
-        about = f"For {', '.join(f'`{name}`' for name in users)}. {first.description}"
-        fields[key] = (first.rebuild_annotation() | None, Field(None, description=about))
+        first = SCHEMES[_users(key)[0]].model_fields[key]
+        fields[key] = (first.rebuild_annotation() | None, None)
     return fields
 
 

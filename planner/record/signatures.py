@@ -7,14 +7,14 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-
-import sshsig
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from sshsig.sshsig import ssh_enarmor_sshsig
+from typing import TYPE_CHECKING
 
 from planner.core.errors import InputError, RecordError
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+# Each function imports its own libraries, since most commands meet no key or signature.
 
 ED25519 = "an Ed25519 key"
 RSA = "an RSA key"
@@ -57,8 +57,10 @@ def _strings(*fields: bytes) -> bytes:
     return b"".join(len(field).to_bytes(4) + field for field in fields)
 
 
-def sign(text: bytes, key: Ed25519PrivateKey, namespace: str = NAMESPACE) -> bytes:
+def sign(text: bytes, key: "Ed25519PrivateKey", namespace: str = NAMESPACE) -> bytes:
     """Follows OpenSSH's PROTOCOL.sshsig."""
+    from sshsig.sshsig import ssh_enarmor_sshsig
+
     context = _strings(namespace.encode(), b"", b"sha512")
     signed = key.sign(b"SSHSIG" + context + _strings(hashlib.sha512(text).digest()))
     public = _strings(_ALGORITHM, key.public_key().public_bytes_raw())
@@ -69,6 +71,8 @@ def sign(text: bytes, key: Ed25519PrivateKey, namespace: str = NAMESPACE) -> byt
 
 def signer(lock_text: bytes, signature: bytes, source: str, namespace: str = NAMESPACE) -> str:
     """Return the fingerprint of the key that signed this lock."""
+    import sshsig
+
     if b"-----BEGIN SSH SIGNATURE-----" not in signature:
         raise InputError(
             f"{source} is not an SSH signature.\n"
@@ -102,6 +106,8 @@ def _key_text(path: Path) -> bytes:
 
 
 def public_fingerprint(path: Path) -> str:
+    import sshsig
+
     text = _key_text(path)
     kind, fix = key_kind(text), "Give the one-line file whose name ends in .pub."
     if re.search(rb"PRIVATE KEY|PuTTY-User-Key", text):
@@ -144,7 +150,11 @@ def _refuse_other_keys(path: Path, stored: bytes) -> None:
     raise InputError(f"{path} is {fault}.\n{fix}")
 
 
-def load_private_key(path: Path, given: Passphrase) -> Ed25519PrivateKey:
+def load_private_key(path: Path, given: Passphrase) -> "Ed25519PrivateKey":
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
     stored = _key_text(path)
     _refuse_other_keys(path, stored)
     # The desk keeps its key as PKCS #8, since a browser lacks OpenSSH's key derivation.
@@ -180,6 +190,9 @@ def load_private_key(path: Path, given: Passphrase) -> Ed25519PrivateKey:
 
 def create_key(path: Path, passphrase: str | None) -> Path:
     """Writes a new private key at `path`, and returns the path of its public key."""
+    from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
     public = Path(f"{path}.pub")
     if taken := next((file for file in (path, public) if file.exists()), None):
         raise InputError(f"{taken} exists, and a key is never overwritten.\nChoose another name.")

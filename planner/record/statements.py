@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from planner.core.digests import with_lf
 from planner.core.errors import InputError, RecordError
@@ -23,7 +23,7 @@ NAMESPACE = "planner-decision"
 MOST_BYTES = 200_000_000
 _END = signatures.END + b"\n"
 _STATEMENT: TypeAdapter[Statement] = TypeAdapter(
-    Annotated[Statement, Field(discriminator="decision")]
+    Annotated[Statement, Field(discriminator="decision")], config=ConfigDict(defer_build=True)
 )
 
 

@@ -12,8 +12,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from planner.core.digests import PREFIX, portable_digest, with_lf
 from planner.core.errors import InputError, RecordError
 from planner.core.files import rename, write_atomically
@@ -279,6 +277,8 @@ class WritableRecord(Record):
 def writing(
     layout: StudyLayout, appended: Callable[[Record], None] = lambda _: None
 ) -> Iterator[WritableRecord]:
+    from filelock import FileLock, Timeout  # here, since a command that only reads needs no guard
+
     layout.record.mkdir(parents=True, exist_ok=True)
     guard = FileLock(layout.record / ".busy", timeout=WAIT_SECONDS)
     try:

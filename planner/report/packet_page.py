@@ -7,10 +7,13 @@ from planner.core.digests import short
 from planner.core.words import listing
 from planner.record.exchanged import Awaited, PacketBody
 from planner.record.lock import Lock
+from planner.record.runs import Approval
 from planner.report.changes import values_table
 from planner.report.document import Block, Box, Bullets, Commands, Document, Paragraph, fact, facts
 from planner.report.formats.lines import from_lines
+from planner.report.formats.terminal import to_text
 from planner.report.lock_changes import file_changes, value_changes
+from planner.report.page import page_document
 
 AWAITED: dict[Awaited, str] = {
     "approval": "approval of the plan",
@@ -107,3 +110,7 @@ def _changes(proposal: Proposal) -> Iterator[Block]:
                 yield Paragraph(f"{path} {state}. It may hold rows, so the change is not shown.")
             else:
                 yield Commands(tuple(lines) or (f"{path} {state}.",))
+
+
+def page_text(lock: Lock, approval: Approval | None, proposal: Proposal | None = None) -> str:
+    return to_text(around(page_document(lock, approval), proposal))

@@ -63,10 +63,6 @@ def figures_html(run: RunResult) -> str:
     return to_fragment(Document("", report.title, "", figures, ""))
 
 
-def page_text(lock: Lock, approval: Approval | None, proposal: Proposal | None = None) -> str:
-    return to_text(around(page_document(lock, approval), proposal))
-
-
 def page_html(lock: Lock, approval: Approval | None, proposal: Proposal | None = None) -> str:
     return to_html(around(page_document(lock, approval), proposal))
 

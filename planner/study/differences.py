@@ -61,7 +61,12 @@ def is_untouched(lock: Lock, key: str, drafted: Experiment | None, folder: Path)
     if not locked or not isinstance(task.source, File | Files):
         return False
     # Named files and outputs lie beside the table. Other formats need a library that no lock pins.
-    if locked.files_digest or task.kind.has_items or locked.reading.get("format") != "text":
+    readings = [locked.reading, *locked.reading.get("files", {}).values()]
+    if (
+        locked.files_digest
+        or task.kind.has_items
+        or any(r.get("format") != "text" for r in readings)
+    ):
         return False
     if any(is_used_cells(on_disk(folder, path)) for path in task.data.paths.values()):
         return False

@@ -10,7 +10,7 @@ from planner.core.wording.page import EDITION
 from planner.data.group_example import group_example
 from planner.plan.schema import Plan
 from planner.record.lock import Lock, LockContent, LockedEvaluation
-from planner.report.render import page_text
+from planner.report.packet_page import page_text
 from tests.study.studies import Bench
 from tests.study.test_deviations import BASE, CHANGES
 from tests.support import plan_values

@@ -4,7 +4,8 @@ from planner.core.digests import short
 from planner.core.findings import Finding
 from planner.record.lock import Exposure
 from planner.record.lock_file import make_lock, parse_lock
-from planner.report.render import FORMATS, page_html, page_text, write_page
+from planner.report.packet_page import page_text
+from planner.report.render import FORMATS, page_html, write_page
 from tests.report import cases
 from tests.report.cases import EXPORTS
 from tests.report.readers import READERS, html_text, line, need_extra, squeezed

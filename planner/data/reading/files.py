@@ -4,15 +4,12 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from planner.core.findings import closest
-from planner.core.message import say
 from planner.core.shortages import shortage
-from planner.data.reading import limits
 from planner.data.reading.arff_file import read_arff
 from planner.data.reading.delimited import read_delimited
 from planner.data.reading.extra_headers import drop_extra_headers
 from planner.data.reading.footer import refuse_totals_row
-from planner.data.reading.grid import Grid, Request, refusal, unreadable
+from planner.data.reading.grid import Grid, Request, unreadable
 from planner.data.reading.header import no_rows
 from planner.data.reading.json_records import read_json
 from planner.data.reading.labelled import read_spss, read_stata
@@ -38,31 +35,6 @@ _OTHER_FORMATS = {
     *(".h5", ".feather", ".rds", ".rdata", ".sqlite", ".db", ".bz2", ".xz", ".7z"),
 }
 _LFS_POINTER = b"version https://git-lfs"
-
-
-def check_file(path: Path, shown: str) -> None:
-    """`shown` is the path as the user wrote it."""
-    try:
-        if path.is_file():
-            with path.open("rb"):
-                return limits.check_bytes(path.stat().st_size)
-        beside = sorted(p.name for p in path.parent.iterdir()) if path.parent.is_dir() else []
-    except (OSError, ValueError) as problem:
-        reason = getattr(problem, "strerror", None) or problem
-        raise unreadable(say("file.cannot_open", file=shown, reason=str(reason))) from None
-    message = say("file.missing", file=shown)
-    fix = "In a plan, the path is relative to the plan's folder."
-    if path.is_dir():
-        message = say("file.is_folder", file=shown)
-    elif near := _meant(path.name, [n for n in beside if not n.endswith((".yaml", ".yml"))]):
-        fix = f'Did you mean "{near}"? {fix}'
-    raise refusal("data.file_missing", "data.file", message, fix)
-
-
-def _meant(name: str, beside: list[str]) -> str | None:
-    """This finds a file whose name is a slip for `name`, or else has another ending."""
-    stems = {other.partition(".")[0]: other for other in beside if not other.startswith(".")}
-    return closest(name, beside) or stems.get(closest(name.partition(".")[0], stems) or "")
 
 
 def read_grid(path: Path, request: Request) -> Grid:

@@ -93,8 +93,8 @@ def received(result: StatusResult) -> StatusResult:
 
 
 def show(result: PageResult) -> PageResult:
+    from planner.report.packet_page import page_text
     from planner.report.page import page_differences
-    from planner.report.render import page_text
 
     proposal, text = result._proposal, f"Wrote {result.path}"
     if not result.path:

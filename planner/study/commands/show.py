@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from planner.record.exports import Exports
-from planner.report import render
 from planner.report.results.types import PageResult
 from planner.study.exports import chosen_format, exports_of
 from planner.study.sharing.proposals import proposal_in_study, received_proposal
@@ -22,6 +21,8 @@ def show(space: Workspace, format: str | None, out: Path | None, *, overwrite: b
         proposal = received_proposal(space.given, lock)
     path = None
     if format or out:
+        from planner.report import render  # with every format, which the terminal does not need
+
         format = chosen_format(format, out)
         folder = space.output_folder() if space.is_bundle else space.layout.folder
         path = out or folder / f"{space.layout.name}.v{lock.version}.{format}"

@@ -7,9 +7,10 @@ from typing import Any
 from planner.core.errors import InputError, PlanError
 from planner.core.items import id_of
 from planner.data.outputs import OUTPUT, is_table, read_outputs
-from planner.data.reading.files import check_file, read_grid
+from planner.data.reading.files import read_grid
 from planner.data.reading.grid import Request
 from planner.data.reading.naming import name_columns, unknown_column
+from planner.data.reading.presence import check_file
 from planner.experiment.compile import compile_plan
 from planner.measures.items.counts import UnfitError, unpacked
 from planner.measures.items.spans import SPAN_F1

@@ -18,12 +18,13 @@ from planner.core.findings import Finding, error
 from planner.core.patterns import expand
 from planner.data.load import TypedTable, read_table
 from planner.data.reading.cell_faults import looks_missing
-from planner.data.reading.files import check_file, read_grid
+from planner.data.reading.files import read_grid
 from planner.data.reading.folders import LABEL, folder_grid
 from planner.data.reading.grid import Request, quoted, spell
 from planner.data.reading.header import fold
 from planner.data.reading.naming import name_columns, unknown_column
 from planner.data.reading.numbers import looks_numeric
+from planner.data.reading.presence import check_file
 from planner.plan.data_schema import Markers, Read
 
 MOST_CLASSES = 20

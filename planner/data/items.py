@@ -103,14 +103,14 @@ def _ids(name: str | None, columns: Mapping[str, RawColumn], places: Places) -> 
 def _refuse_faulty_ids(name: str | None, ids: Sequence[str], places: Places) -> None:
     if len(empty := np.flatnonzero([not each for each in ids])):
         message = f'The id column "{name}" is empty on {places.several(empty)}.'
-        raise refusal("data.ids", "data.id", message, "Give every item an id of its own.")
+        raise PlanError([error("data.ids", "data.id", message, "Give every item an id.")])
     if len(again := np.flatnonzero(pd.Series(ids, dtype=object).duplicated())):
         repeated = list(dict.fromkeys(ids[row] for row in again.tolist()))
         message = (
             f'The id column "{name}" repeats {some_ids(repeated)}, first on {places(again[0])}.'
         )
         fix = "Give every item an id of its own. What several items share goes under splits.group."
-        raise refusal("data.ids", "data.id", message, fix)
+        raise PlanError([error("data.ids", "data.id", message, fix)])
 
 
 def _unusable(columns: Mapping[str, RawColumn], used: Sequence[str]) -> Iterator[Finding]:

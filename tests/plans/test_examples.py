@@ -45,7 +45,9 @@ def test_an_example_locks_and_runs_with_no_unexplained_warning(name, top, monkey
         result = study.run(jobs=1)
     assert unexplained(study) == []
     for each in (result, *result.hypotheses.values()):
-        assert each.status == ("unverified" if name in ("external", "prompts") else "confirmatory")
+        assert each.status == (
+            "unverified" if name in ("external", "prompts", "items") else "confirmatory"
+        )
         assert each.comparison.interval is not None
         assert each.clauses[0].outcome == "met"
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from planner.core.message import Message, say
+from planner.core.numbers import level
 from planner.measures.measure import Measure
 from planner.stats.half_samples import effective_units
 from planner.stats.inference import PairedRows
@@ -66,7 +67,9 @@ def assumed(metric: Measure, shares: NDArray[Any], deviation: float = 1.0) -> As
         words = say("power.if.errors", explained=1 - UNEXPLAINED, correlation=ERROR_CORRELATION)
         return Assumed(_of_errors(name, deviation), words, fitting_rows=FITTING_ROWS)
     if name in ("accuracy", "exact_match"):
-        return _disagreeing(1.0, "rows")
+        # Models that beat the commonest class cannot differ much where it holds most rows.
+        others = 1 - shares.max() if np.count_nonzero(shares) > 1 else 1.0
+        return _disagreeing(1.0, "rows", min(DISAGREEMENT, float(f"{others / 2:.1g}")))
     if len(shares) < 2:
         return None
     if name in ("recall", "fnr") and focus is not None and shares[focus] > 0:
@@ -88,16 +91,16 @@ def assumed(metric: Measure, shares: NDArray[Any], deviation: float = 1.0) -> As
     if name == "f1" and focus is not None and F1_DISAGREEMENT * shares[focus] < 1 - shares[focus]:
         # For a good model, a hit or a false alarm moves F1 by about 1 / (2 x positives).
         variance = 2 * F1_DISAGREEMENT / 4 / shares[focus]
-        words = say("power.if.f1", share=F1_DISAGREEMENT)
+        words = say("power.if.f1", share=level(F1_DISAGREEMENT))
         return Assumed(math.sqrt(variance), words, F1_DISAGREEMENT)
     if (name, focus, average) == ("f1", None, "macro") and even > 0.5:
         return _disagreeing(even, "classes")
     return None
 
 
-def _disagreeing(share_of_rows: float, whom: str) -> Assumed:
-    words = say(f"power.if.{whom}", share=DISAGREEMENT)
-    return Assumed(math.sqrt(DISAGREEMENT / share_of_rows), words, DISAGREEMENT)
+def _disagreeing(share_of_rows: float, whom: str, share: float = DISAGREEMENT) -> Assumed:
+    words = say(f"power.if.{whom}", share=level(share))
+    return Assumed(math.sqrt(share / share_of_rows), words, share)
 
 
 def _of_average_precision(share: float) -> float:

@@ -127,3 +127,8 @@ def test_the_assumed_spread_is_that_of_models_drawn_as_assumed(name):
     metric, shares = bound(name, classes), np.array([0.75, 0.25])
     assumed = spread.assumed(metric, shares, truth.std()).spread
     assert assumed / 20 == pytest.approx(deviation_of_gains(metric, draw, 400), rel=0.1)
+
+
+def test_models_are_not_assumed_to_disagree_on_more_rows_than_a_rare_class_has():
+    found = spread.assumed(bound("accuracy"), np.array([0.99, 0.01]))
+    assert found.spread == pytest.approx(np.sqrt(0.005)) and "0.5% of the rows" in found.assumption

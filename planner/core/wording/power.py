@@ -4,11 +4,11 @@ from planner.core.wording.forms import Forms, Wording
 
 # Each of these follows the word "if".
 _ASSUMPTIONS: Wording = {
-    "power.if.rows": "the two models disagree on {share:.0%} of the {rows}",
-    "power.if.classes": "the two models disagree on {share:.0%} of each class",
-    "power.if.positives": "the two models disagree on {share:.0%} of the positives",
-    "power.if.negatives": "the two models disagree on {share:.0%} of the negatives",
-    "power.if.f1": "the two models disagree on {share:.0%} of the positives and as many negatives",
+    "power.if.rows": "the two models disagree on {share} of the {rows}",
+    "power.if.classes": "the two models disagree on {share} of each class",
+    "power.if.positives": "the two models disagree on {share} of the positives",
+    "power.if.negatives": "the two models disagree on {share} of the negatives",
+    "power.if.f1": "the two models disagree on {share} of the positives and as many negatives",
     "power.if.scores": "both models have a ROC-AUC near {auc} and their scores correlate at "
     "{correlation} within a class",
     "power.if.errors": "both models explain {explained:.0%} of the variance and their errors "

@@ -58,6 +58,7 @@ nav:
       - After the lock:
           - how-to/change-the-plan.md
           - how-to/recover.md
+          - how-to/without-support.md
           - how-to/final-model.md
           - how-to/hand-in.md
           - how-to/upgrade.md
@@ -77,6 +78,7 @@ nav:
           - reference/items.md
           - reference/calls.md
           - reference/check.md
+          - reference/power.md
       - Models and scores:
           - reference/models.md
           - reference/encoders.md

@@ -61,10 +61,11 @@ def is_identifier(name: str, kind: ColumnKind, cells: NDArray[Any]) -> bool:
     """An identifier labels a row, or whom the row is about, and measures nothing."""
     if kind not in ("number", "category") or not _may_label(kind, cells):
         return False
-    cells = cells[~pd.isna(cells)]
+    distinct = pd.unique(cells)
+    if (empty := pd.isna(distinct)).any():
+        cells, distinct = cells[~pd.isna(cells)], distinct[~empty]
     if len(cells) < _FEWEST_ROWS:
         return False
-    distinct = pd.unique(cells)
     if _names_ids(name, len(distinct)) or (_names_rows(name) and 4 * len(distinct) > len(cells)):
         return True
     if _names_people(name, distinct) and _are_numbered(distinct):

@@ -67,6 +67,8 @@ def _orders(context: DataContext) -> Iterator[Rows]:
         yield np.lexsort((times, dataset.groups))
     sample = rows[np.isin(times, times[:50])][:20_000]
     for cells in context.columns.values():
+        if len(pd.unique(cells[: len(rows) // 8])) > len(rows) // 10 + 1:
+            continue  # Its first rows already hold too many values for it to name shops.
         if not pd.DataFrame({"id": cells[sample], "time": times[sample]}).duplicated().any():
             codes = pd.factorize(cells)[0]
             if codes.max() < len(rows) // 10:

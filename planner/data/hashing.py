@@ -26,20 +26,25 @@ _TEXT_BIT = 1 << 63
 _EXACT_POWERS = np.array([float(10**n) for n in range(23)])
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
 _GENERATED_DECIMALS = 6
+_AT_ONCE = 10_000
+"""This many numbers stay in the processor's cache from step to step."""
 
 
 def codes_digest(codes: Hashes) -> str:
-    return digest(codes.astype("<u8").tobytes())
+    return digest(np.ascontiguousarray(codes, "<u8").data)
 
 
 def combine(columns: Iterable[Hashes], rows: int) -> Hashes:
     """This stirs each column into the rows' hashes with a step of SplitMix64."""
-    state = np.zeros(rows, dtype=np.uint64)
+    state, spare = np.zeros(rows, dtype=np.uint64), np.empty(rows, dtype=np.uint64)
     for codes in columns:
-        state = (state ^ codes) + np.uint64(0x9E3779B97F4A7C15)
-        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        state ^= state >> np.uint64(31)
+        state ^= codes
+        state += np.uint64(0x9E3779B97F4A7C15)
+        state ^= np.right_shift(state, np.uint64(30), out=spare)
+        state *= np.uint64(0xBF58476D1CE4E5B9)
+        state ^= np.right_shift(state, np.uint64(27), out=spare)
+        state *= np.uint64(0x94D049BB133111EB)
+        state ^= np.right_shift(state, np.uint64(31), out=spare)
     return state
 
 
@@ -52,23 +57,23 @@ def cell_codes(dataset: Dataset, column: str) -> Hashes:
             values = values.round(_GENERATED_DECIMALS)
         return number_codes(values)
     cells = Distinct.of_values(values)
-    codes = np.fromiter(map(_text_code, cells.cells), np.uint64, len(cells.cells))
-    numeric = [n for n, cell in enumerate(cells.cells) if _spells_a_number(cell)]
+    codes = _text_codes(cells.cells)
+    # A number starts with a minus sign or a digit, which sort before a colon.
+    numeric = [n for n, cell in enumerate(cells.cells) if cell < ":" and _spells_a_number(cell)]
     codes[numeric] = number_codes(np.array([float(cells.cells[n]) for n in numeric]))
     return codes[cells.codes]
 
 
 def value_codes(values: Iterable[Any]) -> Hashes:
     """An item's cell reaches a system as it is, so its type and every character count."""
-    spelled = ("" if value is None else as_json(value) for value in values)
-    return np.fromiter(map(_text_code, spelled), np.uint64)
+    return _text_codes(["" if value is None else as_json(value) for value in values])
 
 
-def _text_code(cell: str) -> int:
-    if not cell:
-        return MISSING
-    hashed = hashlib.sha256(cell.encode("utf-8", "surrogatepass")).digest()
-    return int.from_bytes(hashed[:8], "big") | _TEXT_BIT
+def _text_codes(cells: list[str]) -> Hashes:
+    hashed = (hashlib.sha256(cell.encode("utf-8", "surrogatepass")).digest() for cell in cells)
+    starts = np.fromiter(hashed, "S8", len(cells)).view(">u8")
+    present = np.fromiter(map(bool, cells), bool, len(cells))
+    return np.where(present, starts | np.uint64(_TEXT_BIT), np.uint64(MISSING))
 
 
 def _spells_a_number(cell: str) -> bool:
@@ -77,6 +82,13 @@ def _spells_a_number(cell: str) -> bool:
 
 
 def number_codes(values: NDArray[np.float64]) -> Hashes:
+    codes = np.empty(len(values), dtype=np.uint64)
+    for start in range(0, len(values), _AT_ONCE):
+        codes[start : start + _AT_ONCE] = _number_codes(values[start : start + _AT_ONCE])
+    return codes
+
+
+def _number_codes(values: NDArray[np.float64]) -> Hashes:
     codes = np.where(values == 0, _ZERO, MISSING).astype(np.uint64)
     real = np.isfinite(values) & (values != 0)
     digits, power = _significant_digits(np.abs(values[real]))

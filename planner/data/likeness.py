@@ -163,7 +163,9 @@ def _bins(cells: pd.Series, kind: str) -> NDArray[np.intp] | None:
         return None
     if kind == "text":
         cells = cells.str.split().str.len()
-    codes, levels = pd.factorize(cells, sort=True)
+    if kind == "category" and cells.is_unique and not cells.hasnans:
+        return None  # These are ids, which are slow to sort.
+    codes, levels = _in_order(cells) if kind == "number" else pd.factorize(cells, sort=True)
     if len(levels) < 2:
         return None
     counts = np.bincount(codes[codes >= 0])
@@ -176,6 +178,13 @@ def _bins(cells: pd.Series, kind: str) -> NDArray[np.intp] | None:
     counts = np.bincount(codes)
     middles = (np.cumsum(counts) - counts / 2) / len(codes)
     return np.asarray(np.unique((middles * _BINS).astype(int), return_inverse=True)[1][codes])
+
+
+def _in_order(cells: pd.Series) -> tuple[NDArray[np.intp], Numbers]:
+    """This gives what `pandas.factorize` does, which is slow where most numbers differ."""
+    levels, codes = np.unique(cells.to_numpy(), return_inverse=True)
+    codes[cells.isna().to_numpy()] = -1
+    return codes, levels[~np.isnan(levels)]
 
 
 def _column(name: str, bins: NDArray[np.intp], scores: list[Numbers], *, weight: float) -> _Column:

@@ -383,7 +383,7 @@ def _frame(typed: Mapping[str, Typed]) -> pd.DataFrame:
 
 def _empty_features(features: Sequence[str], typed: Mapping[str, Typed]) -> Iterator[Finding]:
     for name in features:
-        if pd.isna(typed[name].values).all():
+        if pd.isna(typed[name].values[:1]).all() and pd.isna(typed[name].values).all():
             message = f'The feature "{name}" has no values.'
             yield warning("data.empty_column", "data.file", message, "List it under data.exclude.")
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
 
 from planner.core.message import Message, say
 from planner.core.numbers import level
@@ -105,9 +105,10 @@ def _disagreeing(share_of_rows: float, whom: str, share: float = DISAGREEMENT) -
 
 def _of_average_precision(share: float) -> float:
     """Sum up each row's influence on the gain, over a grid of the two models' normal scores."""
-    apart, rho = math.sqrt(2) * ndtri(AUC), SCORE_CORRELATION
+    apart, rho = math.sqrt(2) * scipy.special.ndtri(AUC), SCORE_CORRELATION
     scores = np.linspace(-5, 7, 121)
-    hits, alarms = share * ndtr(apart - scores), (1 - share) * ndtr(-scores)
+    hits = share * scipy.special.ndtr(apart - scores)
+    alarms = (1 - share) * scipy.special.ndtr(-scores)
     weights = np.exp(-((scores - apart) ** 2) / 2)
     weights /= weights.sum() * (hits + alarms) ** 2
     # A row changes the precision at each positive below it, and a positive adds its own.

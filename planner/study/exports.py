@@ -7,10 +7,11 @@ from planner.core.digests import digest
 from planner.record.exports import Exports
 from planner.record.layout import StudyLayout
 from planner.record.store import Record
-from planner.report import render
 
 
 def chosen_format(format: str | None, out: Path | None) -> str:
+    from planner.report import render
+
     ending = out.suffix.removeprefix(".") if out and not out.is_dir() else ""
     return render.known_format((format or ending or "html").lower())
 

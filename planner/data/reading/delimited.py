@@ -73,11 +73,11 @@ def _read_body(
     footer = request.read.skip_footer
     size = max(_BLOCK_CELLS // width, 50)
 
-    def keep(numbers: Iterable[int], columns: Iterable[Sequence[str]]) -> None:
+    def keep(numbers: Iterable[int], columns: Iterable[str]) -> None:
         lines.extend(numbers)
         limits.check_cells(len(lines) * width)
         for column, part in zip(pieces, columns, strict=True):
-            column.append(pack(part))
+            column.append(part)
 
     with open_text(path, request.read.encoding) as file:
         rest, start = _below_header(file, dialect, header, strict=strict)
@@ -95,7 +95,8 @@ def _read_body(
                     if misfit is None and (len(cells) < named or filled(cells[width:])):
                         misfit = (line, list(cells))
                     cells[:] = (cells + [""] * width)[:width]
-            keep((line for line, _ in block), zip(*(cells for _, cells in block), strict=True))
+            columns = zip(*(cells for _, cells in block), strict=True)
+            keep((line for line, _ in block), map(pack, columns))
     packed = []
     for name, column in zip(header.names, pieces, strict=True):
         packed.append(RawColumn(name, "".join(column)))

@@ -1,10 +1,14 @@
 """Settling how the cells of a text file are separated."""
 
 import csv
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from planner.data.reading.grid import Request, refusal
+import numpy as np
+
+from planner.data.reading.grid import END, Request, refusal
 from planner.data.reading.header import Header, Row, filled, find_header
 
 _LIKELY = (",", ";", "tab", "|", "whitespace", " ")
@@ -50,22 +54,36 @@ class Dialect:
         except csv.Error:
             raise QuotingError(line) from None
 
-    def plain_columns(self, lines: Sequence[str], width: int) -> list[list[str]] | None:
-        """This is twice as fast as `rows`, for lines that are each one full row with nothing
-        quoted.
+    def plain_columns(self, lines: Sequence[str], width: int) -> list[str] | None:
+        """This packs the columns of lines that are each one full row with nothing quoted.
+
+        It makes no string for a cell, and so is much faster than `rows`.
         """
-        text, mark = "".join(lines), self.character
-        if self.separator == "whitespace" or self.space_after_separator:
+        text, mark = "".join(lines).removesuffix("\n") + "\n", self.character
+        if self.separator == "whitespace" or self.space_after_separator or not mark.isascii():
             return None
         if self.quoting != "none" and '"' in text:
             return None
-        if {line.count(mark) for line in lines} != {width - 1}:
+        data = np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
+        ends = np.flatnonzero((data == ord(mark)) | (data == ord("\n")))
+        if len(ends) != len(lines) * width or (data[ends[width - 1 :: width]] != ord("\n")).any():
             return None
-        cells = text.removesuffix("\n").replace("\n", mark).split(mark)
-        gaps = (n for n in range(0, len(cells), width) if not cells[n].strip())
-        if not all(filled(cells[n : n + width]) for n in gaps):
-            return None
-        return [cells[position::width] for position in range(width)]
+        # Each cell moves, with the byte that ends it, to its place among those of its column.
+        sizes = np.diff(ends, prepend=-1).reshape(-1, width).T.ravel()
+        new_ends = np.cumsum(sizes) - 1
+        shifts = ends.reshape(-1, width).T.ravel() - new_ends
+        # The next byte comes from the next place, except where a new cell starts.
+        steps = np.ones(len(data), np.intp)
+        steps[new_ends - sizes + 1] += np.diff(shifts, prepend=1)
+        moved = data.take(np.cumsum(steps, out=steps))
+        moved[new_ends] = ord(END)
+        edges = [0, *(new_ends[len(lines) - 1 :: len(lines)] + 1).tolist()]
+        whole = moved.tobytes()
+        columns = [whole[a:b].decode("utf-8", "surrogatepass") for a, b in pairwise(edges)]
+        for line, first in zip(lines, columns[0].split(END), strict=False):
+            if not first.strip() and not filled(line.split(mark)):
+                return None  # An empty row is to be left out.
+        return [unicodedata.normalize("NFC", column) for column in columns]
 
 
 @dataclass(frozen=True)

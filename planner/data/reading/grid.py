@@ -176,12 +176,16 @@ def pack(cells: Sequence[str]) -> str:
     return unicodedata.normalize("NFC", END.join(cells) + END) if cells else ""
 
 
-def pieces(packed: str, size: int = 30_000) -> Iterator[list[str]]:
+def pieces(packed: str) -> Iterator[list[str]]:
+    return (piece[:-1].split(END) for piece in packed_pieces(packed))
+
+
+def packed_pieces(packed: str, size: int = 30_000) -> Iterator[str]:
     """This yields runs of cells, few enough to stay in the processor's cache."""
     start = 0
     while start < len(packed):
         end = packed.find(END, start + size) + 1 or len(packed)
-        yield packed[start : end - 1].split(END)
+        yield packed[start:end]
         start = end
 
 

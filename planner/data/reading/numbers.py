@@ -8,9 +8,10 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from planner.data.reading.distinct import Distinct
-from planner.data.reading.grid import END, RawColumn, pieces
+from planner.data.reading.grid import END, RawColumn, packed_pieces
 
 DecimalMark = Literal[".", ","]
 
@@ -67,7 +68,11 @@ def parse_plain(packed: str, mark: DecimalMark, blanks: set[str]) -> NDArray[np.
         blanks = {blank.replace(",", ".") for blank in blanks}
         packed = packed.replace(",", ".")
     parts = []
-    for cells in pieces(packed):
+    for piece in packed_pieces(packed):
+        if (values := _parse_as_json(piece, blanks)) is not None:
+            parts.append(values)
+            continue
+        cells = piece[:-1].split(END)
         if gaps := sum(map(cells.count, blanks)):
             cells = ["nan" if cell in blanks else cell for cell in cells]
         try:
@@ -77,6 +82,26 @@ def parse_plain(packed: str, mark: DecimalMark, blanks: set[str]) -> NDArray[np.
         if np.count_nonzero(~np.isfinite(parts[-1])) != gaps:
             return None
     return np.concatenate(parts)
+
+
+def _parse_as_json(packed: str, blanks: set[str]) -> NDArray[np.float64] | None:
+    """Most numbers are valid JSON, whose parser gives what `float` does in a third of the time."""
+    # To JSON, -0 is the integer 0. Its word for a blank must not stand in the file itself.
+    if "null" in packed or "-0\r" in packed:
+        return None
+    text = END + packed
+    for blank in blanks:
+        # Neighbours share the mark between them, so one pass replaces every second one.
+        while (cell := END + blank + END) in text and blank != "null":
+            text = text.replace(cell, "\rnull\r")
+    written = text[1:-1].encode("ascii", "replace")
+    if not written or written.translate(None, b"0123456789+-.eE\rnul"):
+        return None
+    try:
+        values = np.fromiter(from_json(b"[%s]" % written.replace(b"\r", b",")), np.float64)
+    except (ValueError, OverflowError):
+        return None
+    return values if len(values) == packed.count(END) and not np.isinf(values).any() else None
 
 
 def parse_each(column: RawColumn, cells: Distinct, mark: DecimalMark) -> NDArray[np.float64]:

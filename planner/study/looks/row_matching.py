@@ -58,7 +58,8 @@ class RowMatcher:
             self._dataset.bytes_digest,
             self._digests,
             positions,
-            np.unique(self._hashes(list(self._codes))[rows]),
+            # Asked for counts, NumPy sorts, which for so many hashes is far quicker than its table.
+            np.unique_counts(self._hashes(list(self._codes))[rows]).values,
             self._samples(positions),
             self.sketcher.sketch(rows),
             self.likeness.profile,

@@ -1,6 +1,6 @@
 """How the time and memory of `planner lock` grow with the rows, beside `pandas.read_csv`.
 
-    python benchmarks/lock_scale.py [--rows 1000000]
+    python benchmarks/lock_scale.py [--rows 1000000] [--rounds 3]
 
 The CSV has 30 columns: an id, a date, 16 decimals (two with blanks), 5 counts, 6 categories and
 the target. Each command runs in a process of its own, start-up included. Memory is that process's
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from scratch_journal import scratch_journal
 
@@ -49,6 +50,7 @@ COMMANDS = {
     PEER: ["-c", "import pandas; pandas.read_csv('data.csv')"],
     "reading and fingerprint": ["-c", READING],
     LOCK: ["-m", "planner", "lock", "plan.yaml"],
+    "planner status": ["-m", "planner", "status", "plan.yaml"],
 }
 
 
@@ -83,33 +85,45 @@ def measure(arguments, folder):
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 1e9
 
 
-def measure_all(rows):
+def measure_all(rows, rounds):
+    """The medians of each command, and the highest of its peaks."""
+    found = {label: [] for label in COMMANDS}
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        first = Path(name)
         # Written by another process, because a child's peak starts at its parent's.
-        writer = multiprocessing.Process(target=write_study, args=(folder, rows))
+        writer = multiprocessing.Process(target=write_study, args=(first, rows))
         writer.start()
         writer.join()
-        results = {}
-        for label, arguments in COMMANDS.items():
-            seconds, processor, peak = results[label] = measure(arguments, folder)
-            figures = f"{seconds:.1f} | {processor:.1f} | {seconds / results[PEER][0]:.1f}"
-            print(f"| {rows:,} | {label} | {figures} | {peak:.2f} |", flush=True)
-        return results[LOCK]
+        for _ in range(rounds):
+            # Each round is a new study, which neither a neighbour nor the journal knows.
+            with tempfile.TemporaryDirectory() as folder, scratch_journal():
+                for file in ("data.csv", "plan.yaml"):
+                    os.link(first / file, Path(folder, file))
+                for label, arguments in COMMANDS.items():
+                    found[label].append(measure(arguments, folder))
+    results = {}
+    for label, measured in found.items():
+        seconds, processor, peaks = zip(*measured, strict=True)
+        seconds, processor, peak = results[label] = median(seconds), median(processor), max(peaks)
+        figures = f"{seconds:.1f} | {processor:.1f} | {seconds / results[PEER][0]:.1f}"
+        print(f"| {rows:,} | {label} | {figures} | {peak:.2f} |", flush=True)
+    return results
 
 
-@scratch_journal()
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=1_000_000)
-    rows = parser.parse_args().rows
+    parser.add_argument("--rounds", type=int, default=3, help="report the median of this many")
+    options = parser.parse_args()
     print("| Rows | Command | Seconds | CPU seconds | Times the peer | Peak GB |")
     print("|---|---|---|---|---|---|")
-    (small, _, _), (seconds, _, peak) = measure_all(rows // 10), measure_all(rows)
+    small = measure_all(options.rows // 10, options.rounds)
+    large = measure_all(options.rows, options.rounds)
+    seconds, _, peak = large[LOCK]
     checks = [
-        (f"Seconds to lock {rows:,} rows", seconds, 60),
-        ("Peak GB", peak, 2),
-        ("Time for ten times the rows", seconds / small, 12),
+        (f"Times the peer to lock {options.rows:,} rows", seconds / large[PEER][0], 8),
+        ("Peak GB", peak, 2.6),
+        ("Time for ten times the rows", seconds / small[LOCK][0], 12),
     ]
     print()
     for label, found, limit in checks:

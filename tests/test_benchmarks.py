@@ -31,7 +31,7 @@ FURTHER = {
     "check_scale.py": [90],
     "lock_scale.py": ["--rows", 3_000],
     "power_simulation.py": ["--only", "sources", "--metrics", "mae"],
-    "report_size.py": [PLAN],
+    "report_size.py": [PLAN, "--hypotheses", 2],
     "run_scale.py": ["--rows", 10_000],
     "speed.py": [PLAN],
 }
@@ -39,6 +39,7 @@ FURTHER = {
 RUN_BY_ANOTHER = {"peers.py"}
 HOLD_A_TARGET = {
     "bleu_speed.py",
+    "commands.py",
     "encoders.py",
     "journal_scale.py",
     "lock_scale.py",

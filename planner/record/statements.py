@@ -7,9 +7,8 @@ An approval is a signature of the lock itself. A statement follows it if it has 
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import ConfigDict, Field, TypeAdapter
 
 from planner.core.digests import with_lf
@@ -18,6 +17,9 @@ from planner.record import signatures
 from planner.record.exchanged import ApprovalStatement, Statement
 from planner.record.formats import FORMAT, refuse_newer_format
 from planner.record.lock import Lock
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 NAMESPACE = "planner-decision"
 MOST_BYTES = 200_000_000
@@ -35,12 +37,12 @@ class SignedStatement:
     text: bytes
 
 
-def sign_statement(statement: Statement, key: Ed25519PrivateKey) -> bytes:
+def sign_statement(statement: Statement, key: "Ed25519PrivateKey") -> bytes:
     text = json.dumps(statement.model_dump(), indent=1).encode() + b"\n"
     return signatures.sign(text, key, NAMESPACE).rstrip() + b"\n" + text
 
 
-def sign_approval(lock: Lock, key: Ed25519PrivateKey, by: str, comment: str) -> bytes:
+def sign_approval(lock: Lock, key: "Ed25519PrivateKey", by: str, comment: str) -> bytes:
     signature = signatures.sign(lock.text, key)
     if not (by or comment):
         return signature

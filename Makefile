@@ -30,18 +30,20 @@ encoders:
 	$(VENV)-encoders/bin/python -c 'import sentence_transformers'
 	$(VENV)-encoders/bin/pytest -q tests/encoders "tests/test_manual.py::test_a_how_to[pretrained-encoder]"
 
-# The supervisor's desk, in the system's Chromium and Firefox.
-browsers: $(VENV)/.made
+# The supervisor's desk, the printed page and the manual, in the system's Chromium and Firefox.
+browsers: $(VENV)/.made docs
 	$(BIN)/pytest -q tests/desk
 
 # The manual as a site, in dist/site. It needs none of the package's own libraries.
-MKDOCS := mkdocs==1.6.1 mkdocs-material==9.8.3
+SPHINX := sphinx==9.0.4 myst-parser==5.2.1 furo==2025.12.19 sphinx-copybutton==0.5.2 \
+	sphinx-external-toc==1.1.0
 docs: $(VENV)-docs/.made
-	$(VENV)-docs/bin/mkdocs build --strict
+	$(VENV)-docs/bin/sphinx-build --quiet --fail-on-warning --fresh-env \
+		--doctree-dir dist/doctrees docs dist/site
 
 $(VENV)-docs/.made: Makefile
 	$(PYTHON) -m venv $(VENV)-docs
-	$(VENV)-docs/bin/python -m pip install --quiet $(MKDOCS)
+	$(VENV)-docs/bin/python -m pip install --quiet $(SPHINX)
 	touch $@
 
 lint: $(VENV)/.made

@@ -6,10 +6,13 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-GROUPS = {
+FIRST = {
     "A study in four steps": ("init", "check", "lock", "run"),
+    "At any time": ("status",),
+}
+OTHERS = {
     "Student, before the lock": ("demo", "explore", "schema"),
-    "Student, after the lock": ("status", "show", "packet", "amend", "declare", "log"),
+    "Student, after the lock": ("show", "packet", "amend", "declare", "log"),
     "Student, when data, scores or labels come later": ("bind", "folds", "submit", "unseal"),
     "Student, after the run": ("errors", "report", "explain", "fit", "predict", "bundle"),
     "Supervisor": ("desk", "keygen", "approve"),
@@ -19,19 +22,22 @@ GROUPS = {
 
 
 class GroupedHelp(TyperGroup):
-    """`--help` groups the commands by who needs them and when."""
+    """`--help` shows what a plain study needs, and `--commands` the rest by who needs them."""
 
     # The context and the formatter are click's or typer's own, depending on typer's release.
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, self.commands))
-        for title, names in GROUPS.items():
+        self.format_groups(FIRST, formatter)
+        with formatter.section("Options"):
+            records = (option.get_help_record(ctx) for option in self.get_params(ctx))
+            formatter.write_dl([record for record in records if record])
+
+    def format_groups(self, groups: dict[str, Any], formatter: Any) -> None:
+        width = max(len(name) for names in groups.values() for name in names)
+        for title, names in groups.items():
             with formatter.section(title):
                 formatter.write_dl(
                     [(name.ljust(width), self.commands[name].help or "") for name in names]
                 )
-        with formatter.section("Options"):
-            records = (option.get_help_record(ctx) for option in self.get_params(ctx))
-            formatter.write_dl([record for record in records if record])
 
 
 app = typer.Typer(
@@ -84,8 +90,23 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _print_commands(ctx: typer.Context, wanted: bool) -> None:
+    if wanted:
+        assert isinstance(ctx.command, GroupedHelp)
+        formatter = ctx.make_formatter()
+        ctx.command.format_groups(FIRST | OTHERS, formatter)
+        typer.echo(f"{formatter.getvalue()}\nFor a command's options: planner COMMAND --help")
+        raise typer.Exit
+
+
 @app.callback()
 def _options(
+    commands: Annotated[
+        bool,
+        typer.Option(
+            "--commands", callback=_print_commands, is_eager=True, help="List every command."
+        ),
+    ] = False,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),

@@ -29,10 +29,12 @@ from planner.cli.prompts import ask_to_run
 
 @app.command()
 def status(
-    plan: Annotated[Path, typer.Argument(metavar="PLAN", help="A plan, a bundle or a folder.")],
+    plan: Annotated[
+        Path, typer.Argument(metavar="PLAN", help="A plan, a bundle or a folder.")
+    ] = Path(),
     as_json: AsJson = False,
 ) -> None:
-    """Say where a study stands, or list every study in a folder."""
+    """Say where a study stands, and what to do next."""
     respond(as_json, lambda study: study.overview(plan) if plan.is_dir() else study(plan).status())
 
 

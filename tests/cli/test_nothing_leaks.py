@@ -13,7 +13,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from planner.cli.app import GROUPS
+from planner.cli.app import FIRST, OTHERS
 from tests.study.studies import SUPERVISED, Bench, table
 from tests.support import tool
 
@@ -165,7 +165,7 @@ def test_no_marked_value_leaves_the_machine(planner, tmp_path, monkeypatch):
     ask("verify", bundle)
     again = ask("reproduce", bundle, "--run-code", "--jobs", 1, "--json")
     assert again.json["outcome"] == "identical"
-    assert used == {command for group in GROUPS.values() for command in group} - {"demo"}
+    assert used == {name for group in (FIRST | OTHERS).values() for name in group} - {"demo"}
 
     subprocess.run([git, "init", "-q"], check=True)
     subprocess.run([git, "add", "."], check=True)

@@ -189,7 +189,13 @@ def overview(result: OverviewResult) -> OverviewResult:
     table = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     damaged = [study.text for study in studies if study.stage == "damaged"]
     text = paragraphs(table, *damaged) if studies else f"There is no study under {folder}."
-    return replace(result, studies=studies).worded(text, "Look at one: planner status PLAN")
+    step = "Look at one: planner status PLAN"
+    if not studies:
+        step = "Start one: planner init DATA --target COLUMN"
+    elif len(studies) == 1 and studies[0].path:
+        only = folder / studies[0].path.relative_to(folder.absolute())
+        step = f"Look at it: planner status {quoted(only)}"
+    return replace(result, studies=studies).worded(text, step)
 
 
 def _verdicts_and_statuses(study: StatusResult) -> tuple[str, str]:

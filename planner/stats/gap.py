@@ -8,6 +8,7 @@ correction. The upper ends need none, since the pair that truly differs most is 
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
@@ -88,7 +89,7 @@ def levels_of(
     unit, level = np.divmod(keys[held > 0], count)
     held, summed = held[held > 0], summed[held > 0]
 
-    def by_level(terms: Floats) -> Floats:
+    def by_level(terms: NDArray[Any]) -> Floats:
         return np.bincount(level, terms, minlength=count).astype(np.float64)
 
     with np.errstate(all="ignore"):

@@ -97,7 +97,7 @@ def keeps_approval(earlier: Lock, later: Lock) -> bool:
             and not missed_expectations(
                 later.experiment.evaluations[key].task.data,
                 each.data,
-                each.folds and each.folds.all_groups,
+                each.folds.all_groups if each.folds else None,
             )
             for key, each in later.evaluations.items()
         )

@@ -1,7 +1,7 @@
 """This figure shows the gain that a design detects, against its number of rows."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -40,19 +40,22 @@ def _draw(axes: "Axes", outlook: Outlook, asked: float | None, what: str, metric
     reached = (needed or rows) / rows
     scales = np.geomspace(min(0.5, 0.8 * reached), max(8, 1.5 * reached), 60)
     gains = [np.array([curve(scale) for scale in scales]) for curve in outlook.curves]
-    marks = [axes.axvline(rows, color=INK, linewidth=1, linestyle=":")]
+    marks: list[Any] = [axes.axvline(rows, color=INK, linewidth=1, linestyle=":")]
     names = [f"this study, {rows:,} rows"]
     for each in gains:
         axes.plot(rows * scales, each, color=BLUE)
     if len(gains) > 1:
-        marks.append(axes.fill_between(rows * scales, *gains, color=BLUE, alpha=0.15, linewidth=0))
+        low, high = gains
+        marks.append(
+            axes.fill_between(rows * scales, low, high, color=BLUE, alpha=0.15, linewidth=0)
+        )
         names.append("range for groups")
     if asked:
         marks.append(axes.axhline(asked, color=MUTED, linewidth=1, linestyle="--"))
         names.append(f"planned {what} {stated(asked)}")
     if asked and needed:
         axes.plot(needed, asked, "o", color=BLUE)
-        place = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
+        place: dict[str, Any] = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
         axes.annotate(f"{needed:,}", (needed, asked), **place)
     axes.set(xscale="log", xlabel="Rows", ylabel=f"Detectable {what}\nin {metric}")
     axes.set_ylim(bottom=0)

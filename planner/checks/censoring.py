@@ -136,7 +136,7 @@ def seen_value(name: str, cells: NDArray[Any]) -> str | None:
 
 def ignored_censoring(context: DataContext) -> Iterator[Finding]:
     data = context.hypothesis.task.data
-    if data.event or data.target not in context.columns:
+    if data.target not in context.columns:
         return
     for pair in follow_ups(context.columns, data.target_name):
         keys = f"task: survival, target: {pair.time}, event: {pair.event}"
@@ -181,8 +181,6 @@ def reversed_event(context: PlanContext) -> Iterator[Finding]:
 def events(context: DataContext) -> Iterator[Finding]:
     """What a study of survival can show depends on its events, and hardly on its censored rows."""
     hypothesis, kind, labels = context.hypothesis, context.dataset.kind, context.dataset.target
-    if not hypothesis.task.data.event:
-        return
     total = kind.positives(labels[context.rows]) or 0
     fewest = min(kind.positives(labels[fold.split.test]) or 0 for fold in context.folds.outer)
     message = f"The {len(context.rows):,} rows hold {counted(total, 'event')}"

@@ -39,26 +39,24 @@ def answer_columns(context: DataContext) -> Iterator[Finding]:
         if fault := mix_up(observations, context.folds, made):
             message = f'The answers of {learner.name} are in "{given.stated.column}". {fault}'
             fix = "Correct the column in the data, and keep it in the target's own terms."
-            if observations.kind.predicts_risk:
-                fix = "Turn the column round in the data, so that it rises with the risk."
-            elif given.scores is not None:
-                fix = "Turn the column round in the data, so that it rises with data.positive."
+            if observations.kind.wording.rises_with or given.scores is not None:
+                rises_with = observations.kind.wording.rises_with or "data.positive"
+                fix = f"Turn the column round in the data, so that it rises with {rises_with}."
             yield blocking("model.column_mixed_up", f"{learner.field}.column", message, fix)
 
 
 def mix_up(observations: Observations, folds: Folds, made: ModelPredictions) -> str | None:
     """The result is a sentence on what looks wrong with the test predictions, under any seed."""
+    find = _BY_TASK.get(observations.kind.task, _of_classes_or_numbers)
     for own in made.by_seed.values():
         # In the first repeat each row is tested once.
         first = [each for each, fold in zip(own, folds.outer, strict=False) if fold.repeat == 0]
-        if said := _of_one_seed(observations, first):
+        if said := find(observations, first):
             return said
     return None
 
 
-def _of_one_seed(observations: Observations, made: list[FoldPrediction]) -> str | None:
-    if observations.kind.has_tags:
-        return _of_other_tags(observations, made)
+def _of_classes_or_numbers(observations: Observations, made: list[FoldPrediction]) -> str | None:
     if observations.classes and made[0].scores is None:
         # An invalid label says nothing of the order of the classes.
         valid = [(each, each.predicted != NO_ANSWER) for each in made]
@@ -68,10 +66,6 @@ def _of_one_seed(observations: Observations, made: list[FoldPrediction]) -> str 
     scores = [each.scores for each in made if each.scores is not None]
     if not all(observations.kind.known(part).all() for part in truth):
         return _against_the_base_rate(observations, made) if observations.kind.is_binary else None
-    if observations.kind.predicts_risk:
-        if stats.norm.cdf(lead_over_chance(list(zip(truth, answers[0], strict=True)))) > LEVEL:
-            return None
-        return "They look reversed: they must be risks, but are higher for rows that last longer."
     if not observations.classes:
         return _on_another_scale(np.concatenate(truth), np.concatenate(answers[0]))
     if observations.kind.is_binary:
@@ -87,7 +81,14 @@ def _of_one_seed(observations: Observations, made: list[FoldPrediction]) -> str 
     return next(filter(None, found), None)
 
 
-def _of_other_tags(observations: Observations, made: list[FoldPrediction]) -> str | None:
+def _of_risks(observations: Observations, made: list[FoldPrediction]) -> str | None:
+    parts = [(observations.truth[each.rows], each.predicted) for each in made]
+    if stats.norm.cdf(lead_over_chance(parts)) > LEVEL:
+        return None
+    return "They look reversed: they must be risks, but are higher for rows that last longer."
+
+
+def _of_tags(observations: Observations, made: list[FoldPrediction]) -> str | None:
     """Each column of answers should follow its own tag better than the tags of other columns."""
     tags = observations.classes
     together, spread = np.zeros((2, len(tags), len(tags)))
@@ -107,6 +108,9 @@ def _of_other_tags(observations: Observations, made: list[FoldPrediction]) -> st
         tag = tags[int(np.diag(follows).argmin())]
         return f'They look reversed: those for "{tag}" are higher on rows without that tag.'
     return None
+
+
+_BY_TASK = {"multilabel": _of_tags, "survival": _of_risks}
 
 
 def _reversed(classes: tuple[str, ...], truth: list[Labels], scores: list[Labels]) -> str | None:

@@ -50,16 +50,18 @@ _MOST_SAID = 3
 @dataclass(frozen=True)
 class Check:
     find: Callable[[Any], Iterable[Finding]]
-    needs: Literal["plan", "data", "classes", "tags", "training", "clock"] = "data"
+    needs: Literal["plan", "data", "classes", "training", "clock"] = "data"
     """A check that needs the clock also needs the data, and its findings never enter a lock."""
     reads: Literal["whole", "each", "dependence", "one"] = "whole"
     """It gets a wide target whole, each of its aspects in turn, or the one that stands for all."""
+    task: str | None = None
+    """A check that belongs to one kind of target runs for this `data.task` alone."""
 
     def run(self, context: PlanContext) -> Iterable[Finding]:
-        if self.find.__name__ in context.hypothesis.task.kind.skipped_checks:
+        kind = context.hypothesis.task.kind
+        if self.task not in (None, kind.task) or self.find.__name__ in kind.skipped_checks:
             return []
-        is_wide = context.hypothesis.task.kind.is_wide
-        if self.reads == "whole" or not (is_wide and isinstance(context, DataContext)):
+        if self.reads == "whole" or not (kind.is_wide and isinstance(context, DataContext)):
             return self.find(context)
         kind, labels = context.dataset.kind, context.dataset.target
         if self.reads == "one":
@@ -89,15 +91,15 @@ def _joined(by_aspect: Mapping[str, list[Finding]]) -> Iterator[Finding]:
 CHECKS = (
     Check(missing_codes.missing_codes),
     Check(censoring.ignored_censoring, "training"),
-    Check(censoring.reversed_event, "plan"),
+    Check(censoring.reversed_event, "plan", task="survival"),
     Check(new_categories.padded_codes),
     Check(new_categories.coded_otherwise, "training"),
     Check(given_parts.swapped_files, "plan"),
     Check(metric_fit.rare_classes, "classes"),
-    Check(tag_counts.doubtful_tags, "tags"),
-    Check(tag_counts.forgotten_tags, "tags"),
-    Check(tag_counts.untagged_rows, "tags"),
-    Check(tag_counts.rare_tags, "tags"),
+    Check(tag_counts.doubtful_tags, task="multilabel"),
+    Check(tag_counts.forgotten_tags, task="multilabel"),
+    Check(tag_counts.untagged_rows, task="multilabel"),
+    Check(tag_counts.rare_tags, task="multilabel"),
     Check(decisions.one_sided_rate, "plan"),
     Check(decisions.perfect_constant, "classes"),
     Check(decisions.unfitting_threshold, "classes"),
@@ -131,7 +133,7 @@ CHECKS = (
     Check(settings.rejected_settings),
     Check(seeds.random_steps),
     Check(feasibility.thin_folds),
-    Check(censoring.events),
+    Check(censoring.events, task="survival"),
     Check(feasibility.few_groups),
     Check(feasibility.unscored_rows),
     Check(feasibility.missing_values),
@@ -168,7 +170,6 @@ def run_checks(
         context = DataContext(hypothesis, dataset, folds, observations)
         at_hand |= {"data", "clock"} if timed else {"data"}
         at_hand |= {"classes"} if hypothesis.task.kind.has_classes else set()
-        at_hand |= {"tags"} if hypothesis.task.kind.has_tags else set()
         at_hand |= {"training"} if hypothesis.resampling.trains else set()
     found: list[Finding] = []
     for check in CHECKS:

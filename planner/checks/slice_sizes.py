@@ -137,11 +137,7 @@ def _shortage(part: _Part, kind: Target) -> str | None:
     assert part.metric is not None
     if len(part.truth) < FEWEST_ROWS:
         return counted(len(part.truth), "row")
-    focus = part.metric.options.focus
-    if kind.takes_event:
-        positives = kind.positives(part.truth) or 0
-    elif focus is None or part.metric.definition.divides_by == "negatives":
+    telling = kind.telling_rows(part.truth, part.metric.options.focus)
+    if telling is None or part.metric.definition.divides_by == "negatives":
         return None
-    else:
-        positives = int((part.truth == focus).sum())
-    return counted(positives, kind.positive_noun) if positives < FEWEST_POSITIVES else None
+    return counted(telling, kind.wording.positive_noun) if telling < FEWEST_POSITIVES else None

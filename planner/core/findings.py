@@ -43,6 +43,10 @@ def error(code: str, field: str, message: str, fix: str = "") -> Finding:
     return Finding(code, "error", message, fix, field)
 
 
+def missing_key(field: str, because: str, fix: str) -> Finding:
+    return error("plan.missing_key", field, f"{field} is missing, and {because} needs it.", fix)
+
+
 def warning(code: str, field: str, message: str, fix: str = "") -> Finding:
     return Finding(code, "warning", message, fix, field)
 

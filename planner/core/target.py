@@ -5,18 +5,26 @@ numbers. The last is called a wide label, and an array of them has one line for 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.descriptions import TaskType
 from planner.core.errors import PlanError
-from planner.core.folds import Codes, Rows
+from planner.core.findings import Finding
+from planner.core.folds import Codes, Folds, Rows
+from planner.core.target_wording import TargetWording
+
+if TYPE_CHECKING:
+    from planner.core.predictions import ModelPredictions
 
 Labels = NDArray[Any]
+
+Use = Literal["column", "supervised step", "sampler"]
+"""These are the things that a study may ask for, and that some kind of target cannot give."""
 
 NO_ANSWER = -1
 """This stands in for a predicted class. It is a miss for the true class, and no class itself."""
@@ -26,6 +34,13 @@ RARE = 0.4
 
 MOST_NUMBERED_CLASSES = 10
 """A column with more distinct numbers is taken for a quantity."""
+
+
+def in_seeded_order(rows: Rows, seed: int) -> Rows:
+    """This shuffles the places of errors, and keeps only the first error of each row."""
+    _, first = np.unique(rows, return_index=True)
+    # NumPy has frozen this generator, so a sheet still matches after an upgrade.
+    return first[np.random.RandomState(seed).permutation(len(first))]
 
 
 class TargetColumn(Protocol):
@@ -94,6 +109,10 @@ class DraftDefaults:
     gain_hint: str
     forest_name: str = "Random forest"
     forest_step: str = "random_forest"
+    leaf_sizes: tuple[int, ...] = (1, 3, 10)
+    leaf_sizes_for_few_rows: tuple[int, ...] = (1, 2, 3, 5, 10)
+    forest_for_many_rows: Mapping[str, Any] = field(default_factory=dict)
+    """The forest gets these parameters on a table of thousands of rows."""
 
 
 @dataclass(frozen=True)
@@ -117,27 +136,35 @@ class Target(ABC):
     has_items: ClassVar[bool] = False
     """This is true where a system gives an output of any kind, which a metric turns into counts."""
     has_classes: ClassVar[bool] = False
-    takes_positive: ClassVar[bool] = False
-    """This is true where a plan may state `data.positive`."""
-    takes_event: ClassVar[bool] = False
-    """This is true where a plan must state `data.event`."""
-    predicts_risk: ClassVar[bool] = False
-    """This is true where a prediction only ranks the rows, and higher means an earlier event."""
+    """This is true where each row has exactly one of `classes`."""
+    is_quantity: ClassVar[bool] = True
+    """This is true where the column of `data.target` holds measurements, and not names."""
     is_binary: ClassVar[bool] = False
     """This is true where one score for each row, and a threshold, decide between two classes."""
     is_wide: ClassVar[bool] = False
     """This is true where a label is a row of numbers. Such a kind overrides `label_shape`."""
     has_tags: ClassVar[bool] = False
-    """This is true where `classes` names tags, and a label has a 0 or a 1 for each."""
-    class_noun: ClassVar[str] = "class"
-    """A text calls one of `classes` so."""
+    """This is true where a label has a 0 or a 1 for each of `classes`. Only measures ask."""
+
+    # The plan
+
+    takes_positive: ClassVar[bool] = False
+    """This is true where a plan may state `data.positive`."""
     takes_several_columns: ClassVar[bool] = False
     """This is true where `data.target` may be a list."""
+    takes_lists: ClassVar[bool] = False
+    """This is true where a cell of the target may hold a list."""
+    own_keys: ClassVar[tuple[str, ...]] = ()
+    """These keys of `data` are refused in a plan of any kind that does not list them."""
+    refusals: ClassVar[Mapping[Use, tuple[str, str]]] = {}
+    """Each use that has no meaning for this kind has a reason, and advice on what to do instead.
 
-    @property
-    def is_quantity(self) -> bool:
-        """This is true where the column of `data.target` holds measurements, and not names."""
-        return not (self.has_classes or self.has_tags)
+    The reason follows the name of what is refused.
+    """
+
+    def key_findings(self, keys: Mapping[str, Any]) -> Iterable[Finding]:
+        """This finds what the kind needs and the plan's `data` lacks."""
+        return ()
 
     # Reading
 
@@ -204,8 +231,6 @@ class Target(ABC):
     is_stratified: ClassVar[bool] = False
     spare_strata: ClassVar[tuple[int, ...]] = ()
     """A training or test part may lack these strata."""
-    positive_noun: ClassVar[str] = "positive"
-    """A text calls the rows that `positives` counts so."""
 
     def unscorable(self, labels: Labels) -> str:
         """This completes "The test part ...", where no metric of this kind can score such rows."""
@@ -237,12 +262,21 @@ class Target(ABC):
     def positives(self, labels: Labels) -> int | None:
         return None
 
+    def telling_rows(self, labels: Labels, focus: int | None = None) -> int | None:
+        """This counts the rows that a score rests on, where those are not all of them.
+
+        `focus` is the metric's class of interest.
+        """
+        return None if focus is None else self.counts(labels)[focus]
+
+    def typical(self, labels: Labels) -> Any:
+        """This returns the one label that would suit all of these rows best."""
+        return labels.mean(axis=0)
+
     # Fitting
 
     wrapper: ClassVar[str] = ""
     """This is the import path of a class that takes each catalogue predictor, trivial ones too."""
-    wrapped_how: ClassVar[str] = ""
-    """This completes "The model was fitted ..." in a thesis, where the wrapper changes that."""
 
     @property
     def predictor_classes(self) -> tuple[str, ...]:
@@ -262,11 +296,19 @@ class Target(ABC):
         """
         return estimator.predict(table()), None, True
 
-    def misfit(self, predicted: Labels) -> str:
-        """This says why these finite numbers cannot be predictions of a wide target, if so."""
+    def fault_of_model(
+        self, estimator: Any, trained: Labels, predict: Callable[[slice], Labels]
+    ) -> str:
+        """This says why a student's fitted model answers some other question, if it does.
+
+        `predict` gives its predictions for a slice of the rows that it was trained on.
+        """
         return ""
 
     # Predictions
+
+    possible_predictions: ClassVar[tuple[int, ...]] = ()
+    """Each number of a wide prediction is one of these. Where there are none, it may be any."""
 
     @property
     def prediction_shape(self) -> tuple[int, ...]:
@@ -274,6 +316,12 @@ class Target(ABC):
 
     def spelled_predictions(self, predicted: Labels) -> Labels:
         return self.spelled(predicted)
+
+    def prediction_columns(self) -> list[str]:
+        """This returns what a sheet of scores calls the numbers of one prediction."""
+        if self.prediction_shape:
+            return [f"prediction{place}" for place in range(self.prediction_shape[0])]
+        return ["class_index" if self.has_classes else "prediction"]
 
     def score_columns(self, stem: str = "score") -> list[str]:
         """This returns what a table calls the scores of one prediction."""
@@ -284,6 +332,10 @@ class Target(ABC):
         scores.
         """
         return table
+
+    def decide(self, scores: NDArray[np.float64], middle: float) -> Labels:
+        """This returns what scikit-learn would predict. A score of `middle` favours neither way."""
+        return (scores > middle).astype(np.intp)
 
     # Baselines and metrics
 
@@ -310,12 +362,6 @@ class Target(ABC):
 
     # The error review
 
-    review_sample: ClassVar[str]
-    """This says which of the errors `sample_errors` takes."""
-    truth_heading: ClassVar[str] = "Actual"
-    error_score: ClassVar[str]
-    """This heads the column of the numbers that `describe_error` gives."""
-
     def wrong(self, truth: Labels, predicted: Labels) -> NDArray[np.bool_]:
         """This marks the rows whose prediction is an error."""
         return np.asarray((truth != predicted).any(axis=tuple(range(1, truth.ndim))))
@@ -338,7 +384,7 @@ class Target(ABC):
     """These are keys of the figures in `report/figures/diagnostics.py`."""
     tables: ClassVar[tuple[str, ...]]
     """These are keys of the tables in `report/sections/data.py`."""
-    data_heading: ClassVar[str] = "Data"
+    wording: ClassVar[TargetWording] = TargetWording()
 
     @property
     def data_set_noun(self) -> str:
@@ -347,6 +393,16 @@ class Target(ABC):
     def describe_aim(self, column: str, positive: str | None) -> str:
         """This says on the plan's page what is predicted. The data may still be pending."""
         return f"{self.task.capitalize()} of {column}."
+
+    def remarks(self, keys: Mapping[str, Any], counts: Sequence[int] | None) -> list[str]:
+        """The page adds these sentences on the plan's `data`. Pending data has no `counts`."""
+        return []
+
+    def caveats(
+        self, truth: Labels, folds: Folds, models: "Sequence[tuple[str, ModelPredictions]]"
+    ) -> Iterable[str]:
+        """These stand beside the verdict. Each model's predictions come after its name."""
+        return ()
 
     @abstractmethod
     def describe_outcome(self, column: str, labels: Labels, counts: Sequence[int]) -> str:

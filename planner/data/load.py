@@ -151,7 +151,7 @@ def load_dataset(
     if any(name not in named.columns for name in roles.targets):
         # The header may be wrong, and then every column would have a fault to report.
         raise PlanError(errors)
-    if data.kind.has_tags:
+    if data.kind.takes_lists:
         named.columns[roles.target] = named.columns[roles.target].lists_as_text()
     choosing = [named.columns.get(name) for _, name in roles.choosing_rows()]
     if any(column is None or column.blanked for column in choosing):

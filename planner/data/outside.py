@@ -147,11 +147,8 @@ def encode_scores(scores: Mapping[Seed, OutsideScores], observations: Observatio
             columns = {"fold": index + 1, "inner": inner, "row": made.rows}
             if seed is not None:
                 columns["seed"] = seed
-            if observations.kind.has_tags:
-                names = observations.kind.score_columns("prediction")
-                columns |= zip(names, made.predicted.T, strict=True)
-            else:
-                columns["class_index" if observations.classes else "prediction"] = made.predicted
+            names = observations.kind.prediction_columns()
+            columns |= zip(names, made.predicted.reshape(-1, len(names)).T, strict=True)
             if made.scores is not None:
                 names = observations.kind.score_columns("score" if made.probabilistic else "margin")
                 columns |= zip(names, made.scores.reshape(len(made.rows), -1).T, strict=True)

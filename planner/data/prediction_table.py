@@ -22,9 +22,9 @@ _SHEET_ROWS = 1_048_575
 
 def answers(made: FoldPrediction, kind: Target) -> dict[str, list[Any]]:
     columns = {"prediction": kind.spelled_predictions(made.predicted).tolist()}
-    if kind.has_tags:
-        marks = zip(kind.classes, made.predicted.T, strict=True)
-        columns |= {f"prediction_{tag}": each.tolist() for tag, each in marks}
+    if kind.prediction_shape:
+        parts = zip(kind.classes or kind.label_names, made.predicted.T, strict=True)
+        columns |= {f"prediction_{name}": each.tolist() for name, each in parts}
     if (scores := made.scores) is None or not kind.classes:
         return columns
     if scores.ndim == 1 and not made.probabilistic:

@@ -106,24 +106,24 @@ class Sheet:
     def answers(self, target: Target) -> Answers:
         if not (classes := target.classes):
             return Answers(self.numbers("prediction"))
-        stated = self._tags(target) if target.has_tags else self._classes(classes)
+        stated = self._classes(classes) if target.has_classes else self._wide_predictions(target)
         for kind, middle in (("score", 0.5), ("margin", 0.0)):
             by_class = self._named_by_class(kind, target)
             names = list(by_class.values()) or target.score_columns(kind)
             if any(map(self.filled, names)):
                 table = np.column_stack([self.numbers(name) for name in names])
                 if kind == "score":
-                    self._require_probabilities(names, table, add_up=not target.has_tags)
+                    self._require_probabilities(names, table, add_up=target.has_classes)
                 scores = target.scores_from(table)
                 if list(by_class) == [classes[0]]:
                     scores = 2 * middle - scores  # They are those of the negative class.
-                # As scikit-learn's own predict: a tie goes to the first class.
-                each_alone = target.is_binary or target.has_tags
-                usual = scores > middle if each_alone else scores.argmax(axis=1)
-                predicted = usual.astype(np.intp) if stated is None else stated
+                predicted = target.decide(scores, middle) if stated is None else stated
                 return Answers(predicted, scores, kind == "score")
         if stated is None:
-            other = "0/1 columns from prediction0 on" if target.has_tags else "a column prediction"
+            other = "a column prediction"
+            if target.prediction_shape:
+                values = "/".join(map(str, target.possible_predictions))
+                other = f"{values} columns from prediction0 on"
             self._refuse(f"Fill in {', '.join(target.score_columns())}, or add {other}.")
         return Answers(stated)
 
@@ -154,13 +154,15 @@ class Sheet:
             whole = np.abs(table.sum(axis=1) - 1) <= _SUM_TOLERANCE
             self._require(names[0], whole, "the line's probabilities must add up to 1")
 
-    def _tags(self, target: Target) -> NDArray[np.intp] | None:
-        names = target.score_columns("prediction")
+    def _wide_predictions(self, target: Target) -> NDArray[Any] | None:
+        names = target.prediction_columns()
         if not any(map(self.filled, names)):
             return None
-        for name in names:
-            self._require(name, np.isin(self.numbers(name), (0, 1)), "it must be 0 or 1")
-        return np.column_stack([self.ids(name) for name in names])
+        if possible := target.possible_predictions:
+            rule = f"it must be {' or '.join(map(str, possible))}"
+            for name in names:
+                self._require(name, np.isin(self.numbers(name), possible), rule)
+        return np.column_stack([self.numbers(name) for name in names]).astype(target.dtype)
 
     def _classes(self, classes: Sequence[str]) -> NDArray[np.intp] | None:
         if self.filled("class_index"):

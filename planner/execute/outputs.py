@@ -32,8 +32,11 @@ def _wide_output(
     predicted: Any, scores: Any, probabilistic: bool, rows: int, kind: Target
 ) -> FitOutput:
     values = _shaped(predicted, "predict", (rows, *kind.prediction_shape))
-    if fault := kind.misfit(values):
-        raise UnusableModelError(fault)
+    if (possible := kind.possible_predictions) and (wrong := ~np.isin(values, possible)).any():
+        needed = " or ".join(f"a {value}" for value in possible)
+        raise UnusableModelError(
+            f"predict gave {values[wrong][0]:g}, but each {kind.wording.class_noun} needs {needed}."
+        )
     if scores is not None:
         scores = _shaped(scores, "Scoring", (rows, len(kind.score_columns())))
     return FitOutput(values.astype(kind.dtype), scores, probabilistic)

@@ -15,7 +15,6 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from planner.catalogue.recipe import CodeRecipe
 from planner.core.findings import suggest
 from planner.core.folds import Rows, Split
-from planner.core.survival import lead_over_chance
 from planner.core.target import Labels
 from planner.execute.column_selectors import as_expected
 from planner.execute.ignored_settings import refuse_ignored
@@ -27,10 +26,6 @@ from planner.execute.student_imports import StudentImports
 from planner.execute.torch_seeding import seeded_torch
 from planner.execute.typed_model import TypedModel
 from planner.execute.work import FitOutput
-
-_ROWS_FOR_DIRECTION = 2000
-_BACKWARDS = -4.0
-"""A model that only guesses falls so many standard errors below chance once in 30,000 fits."""
 
 
 class StudentModels:
@@ -51,16 +46,18 @@ class StudentModels:
             frame = data.for_student(table.frame(recipe.features, rows), self._scratch)
             return frame.iloc[:, 0].fillna("") if takes_texts(recipe, estimator) else frame
 
+        def on_training_rows(part: slice) -> Labels:
+            rows = train[part]
+            return read_output(estimator, lambda: features(rows), len(rows), problem.kind).predicted
+
         with self.built(recipe, problem.seed, kinds, as_it_is=not len(train)) as estimator:
             if data.refuses_ignored_settings:
                 refuse_ignored(estimator.estimator if recipe.types else estimator, recipe.setting)
+            trained = data.target[train]
             if len(train):
                 estimator.fit(features(train), data.y(train))
-            if problem.kind.predicts_risk and len(train):
-                tried = train[:: 1 + len(train) // _ROWS_FOR_DIRECTION]
-                risks = read_output(estimator, lambda: features(tried), len(tried), problem.kind)
-                _refuse_times(estimator, data.target[tried], risks.predicted)
-            trained = data.target[train]
+                if fault := problem.kind.fault_of_model(estimator, trained, on_training_rows):
+                    raise UnusableModelError(fault)
             return read_output(estimator, lambda: features(test), len(test), problem.kind, trained)
 
     @contextmanager
@@ -116,16 +113,6 @@ class StudentModels:
         if not callable(function):
             raise UnusableModelError(f'{path} has no function "{name}".')
         return imports, function
-
-
-def _refuse_times(estimator: Any, labels: Labels, risks: Labels) -> None:
-    """Some of scikit-survival's models say themselves that they predict a time."""
-    says_so = not getattr(estimator, "_predict_risk_score", True)
-    if says_so or lead_over_chance([(labels, risks)]) < _BACKWARDS:
-        raise UnusableModelError(
-            "predict seems to give a time, or a chance of survival: it is higher for the rows that "
-            "last longer. It must give a risk, so return the negative of what it gives now."
-        )
 
 
 def typed_estimator(

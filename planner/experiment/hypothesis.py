@@ -147,13 +147,16 @@ class Hypothesis:
         failed = {d.field for d in met_while_fitting if in_halves or d.planned != EVERY_HALF}
         return {m.key for m in self.learners if not (m.is_secondary and m.field in failed)}
 
+    def plain_measure(self, classes: Sequence[str] | None, name: str | None = None) -> Measure:
+        """Give the measure as its name defines it, whatever groups and amendments add to that."""
+        tags = self.task.kind.has_tags
+        return resolve(name or self.metric.primary, self.metric, classes, tags=tags)
+
     def measure(
         self, classes: Sequence[str] | None, name: str | None = None, groups: Codes | None = None
     ) -> Measure:
         """Give the primary measure, or the named one. To score rows, it needs their `groups`."""
-        measure = resolve(
-            name or self.metric.primary, self.metric, classes, tags=self.task.kind.has_tags
-        )
+        measure = self.plain_measure(classes, name)
         if self.ranks_within_groups:
             measure = measure.within(groups)
         is_late = f"metric.secondary.{name}" in self.post_hoc

@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import PureWindowsPath
 
-from planner.core.findings import Finding, error, suggest
+from planner.core.findings import Finding, error, missing_key, suggest
 from planner.core.words import counted
 from planner.plan.data_schema import Data, Slice
 from planner.plan.item_rules import item_findings
 from planner.plan.model_schema import Model
 from planner.plan.schema import Floor, Plan
+from planner.targets import KINDS
 
 _KINDS = ("steps", "code", "external", "column", "choose_from")
 
 _ABOUT_TARGETS = ("target", "positive", "order", "relabel")
+_TASK_BY_KEY = {key: kind.task for kind in KINDS for key in kind.own_keys}
 
 
 def findings(plan: Plan) -> list[Finding]:
@@ -47,10 +49,6 @@ def findings(plan: Plan) -> list[Finding]:
 
 def _conflict(field: str, message: str, fix: str) -> Finding:
     return error("plan.conflict", field, message, fix)
-
-
-def _needs(field: str, because: str, fix: str) -> Finding:
-    return error("plan.missing_key", field, f"{field} is missing, and {because} needs it.", fix)
 
 
 def _one_of(field: str, section: object, *keys: str) -> Iterator[Finding]:
@@ -92,7 +90,9 @@ def _data(plan: Plan) -> Iterator[Finding]:
     data = plan.data
     if data.pending and data.pending.groups:
         if not plan.splits.group:
-            yield _needs("splits.group", "data.pending.groups", "Name the column of the groups.")
+            yield missing_key(
+                "splits.group", "data.pending.groups", "Name the column of the groups."
+            )
         if data.pending.groups > data.pending.min_rows:
             message = "data.pending.groups is more than data.pending.min_rows."
             yield _conflict("data.pending.groups", message, "A group has at least one row.")
@@ -120,41 +120,27 @@ def _data(plan: Plan) -> Iterator[Finding]:
         message = f"data.target lists several columns, but the task {data.task} has one."
         fix = "Name one. For 0/1 columns that each mark a tag, set data.task: multilabel."
         yield _conflict("data.target", message, fix)
-    if data.tag_separator and not data.kind.has_tags:
-        message = f"data.tag_separator has no meaning for the task {data.task}."
-        yield _conflict("data.tag_separator", message, "Remove it, or set data.task: multilabel.")
+    for key, task in _TASK_BY_KEY.items():
+        if getattr(data, key) and key not in data.kind.own_keys:
+            message = f"data.{key} has no meaning for the task {data.task}."
+            yield _conflict(f"data.{key}", message, f"Remove it, or set data.task: {task}.")
     if data.seal and data.kind.is_wide:
         message = f"A keeper can seal classes or numbers, and not the task {data.task}."
         yield _conflict("data.seal", message, "Remove it, and use a file that has every label.")
     if data.positive is not None and data.kind.has_truth and not data.kind.takes_positive:
         message = f"{data.task.capitalize()} has no positive class."
         yield _conflict("data.positive", message, "Remove it.")
-    yield from _event(data)
+    yield from data.kind.key_findings(dict(data))
     if data.pending and (data.builtin or data.generate):
         message = "Built-in and generated data exist already, so they cannot be pending."
         yield _conflict("data.pending", message, "Remove data.pending.")
     if data.pending and (bounds := data.pending.prevalence):
         if data.positive is None:
-            yield _needs("data.positive", "an expected prevalence", "Name the positive class.")
+            yield missing_key("data.positive", "an expected prevalence", "Name the positive class.")
         if not bounds[0] <= bounds[1] <= 1:
             field = "data.pending.prevalence"
             fix = "Give the lowest and the highest share, such as [0.05, 0.2]."
             yield error("plan.invalid_value", field, f"{field} is {list(bounds)}.", fix)
-
-
-def _event(data: Data) -> Iterator[Finding]:
-    if not data.kind.takes_event:
-        if data.event:
-            message = f"data.event has no meaning for {data.task}."
-            yield _conflict("data.event", message, "Remove it, or set data.task: survival.")
-    elif not data.event:
-        yield _needs("data.event", data.task, "Name the column that says if the event was seen.")
-    elif data.event == data.target:
-        message = f'data.event and data.target both name "{data.event}".'
-        yield _conflict("data.event", message, "Name the column of times under data.target.")
-    elif data.positive is None:
-        fix = f'Give the value of "{data.event}" for the rows whose event was seen.'
-        yield _needs("data.positive", data.task, fix)
 
 
 def _splits(plan: Plan) -> Iterator[Finding]:
@@ -166,7 +152,7 @@ def _splits(plan: Plan) -> Iterator[Finding]:
     given = splits.resampling().given_parts
     if given and not (given.column or given.stated or plan.data.files):
         fix = "Name the column that says which part each row is in, or give data.files."
-        yield _needs("splits.column", "scheme given", fix)
+        yield missing_key("splits.column", "scheme given", fix)
     if given and given.column in plan.data.target_names:
         message = "splits.column is the target, so training would lack the classes that are tested."
         yield _conflict("splits.column", message, "Name the column that holds the split.")
@@ -189,18 +175,22 @@ def _model(field: str, model: Model) -> Iterator[Finding]:
     elif model.files and not (
         model.column or model.external or any(step.name == "embed" for step in model.steps or ())
     ):
-        yield _needs(f"{field}.code", f"{field}.files", "Only your own code reads files.")
+        yield missing_key(f"{field}.code", f"{field}.files", "Only your own code reads files.")
     elif model.pending:
-        yield _needs(f"{field}.code", "a pending model", "Name the file to come: models.py:build.")
+        yield missing_key(
+            f"{field}.code", "a pending model", "Name the file to come: models.py:build."
+        )
     for entry in model.files or ():
         yield from relative(f"{field}.files", entry)
     if model.external and model.tune:
         message = "A model trained elsewhere is also tuned elsewhere."
         yield _conflict(f"{field}.tune", message, f"Describe its search in {field}.description.")
     if model.search and not model.tune:
-        yield _needs(f"{field}.tune", "a random search", "List the values or ranges to draw from.")
+        yield missing_key(
+            f"{field}.tune", "a random search", "List the values or ranges to draw from."
+        )
     if not model.search and any(isinstance(values, dict) for values in model.tune.values()):
-        yield _needs(f"{field}.search", "a range in tune", "Add search: {budget: 20}.")
+        yield missing_key(f"{field}.search", "a range in tune", "Add search: {budget: 20}.")
 
 
 def _choice(field: str, model: Model) -> Iterator[Finding]:
@@ -219,13 +209,14 @@ def _choice(field: str, model: Model) -> Iterator[Finding]:
 
 def _column(field: str, model: Model, data: Data) -> Iterator[Finding]:
     if model.invalid and not model.column:
-        yield _needs(f"{field}.column", f"{field}.invalid", "Only a column has invalid answers.")
+        yield missing_key(
+            f"{field}.column", f"{field}.invalid", "Only a column has invalid answers."
+        )
     if not model.column:
         return
-    if data.kind.has_tags:
-        message = f"{field}.column holds one answer for each row, and a row has several tags."
-        fix = "Write external: true, and submit the model's score for each tag after the lock."
-        yield _conflict(f"{field}.column", message, fix)
+    if refused := data.kind.refusals.get("column"):
+        reason, fix = refused
+        yield _conflict(f"{field}.column", f"{field}.column {reason}", fix)
     for key in (key for key in ("tune", "features") if getattr(model, key)):
         message = f"A column is not fitted, so it takes no {key}."
         yield _conflict(f"{field}.{key}", message, "Remove it.")
@@ -261,7 +252,7 @@ def _slice(field: str, slicing: Slice) -> Iterator[Finding]:
     cuts = slicing.cuts or ()
     if not cuts and (slicing.length_of or slicing.labels):
         because = "length_of" if slicing.length_of else "labels"
-        yield _needs(f"{field}.cuts", because, "Give the band edges, such as cuts: [100].")
+        yield missing_key(f"{field}.cuts", because, "Give the band edges, such as cuts: [100].")
     elif any(low >= high for low, high in pairwise(cuts)):
         message = f"{field}.cuts is {list(cuts)}, which does not ascend."
         yield error("plan.invalid_value", f"{field}.cuts", message, "Sort them, each once.")
@@ -277,15 +268,15 @@ def _success(plan: Plan) -> Iterator[Finding]:
         needed, unused = unused, needed
     if getattr(success, needed) is None:
         fix = "Give it in the metric's units, such as 0.02 for two points."
-        yield _needs(f"success.{needed}", f"a claim of {success.claim}", fix)
+        yield missing_key(f"success.{needed}", f"a claim of {success.claim}", fix)
     if getattr(success, unused) is not None:
         message = f"success.{unused} has no meaning under a claim of {success.claim}."
         yield _conflict(f"success.{unused}", message, "Remove it, or change success.claim.")
     if success.max_slice_drop is not None and not plan.slices:
-        yield _needs("slices", "success.max_slice_drop", "Add a slice, or remove that clause.")
+        yield missing_key("slices", "success.max_slice_drop", "Add a slice, or remove that clause.")
     if success.max_gap and not plan.slices:
         fix = f"Add it, such as slices: {{{success.max_gap.slice}: {{column: NAME}}}}."
-        yield _needs("slices", "success.max_gap", fix)
+        yield missing_key("slices", "success.max_gap", fix)
     elif success.max_gap and (name := success.max_gap.slice) not in plan.slices:
         message = f'success.max_gap names the slice "{name}", which is not under slices.'
         yield error("name.slice", "success.max_gap.slice", message, suggest(name, plan.slices))
@@ -352,6 +343,5 @@ def _no_target(plan: Plan, trains: bool) -> Iterator[Finding]:
         yield _conflict(field, message, "Remove it.")
     for field, model in plan.stated_models().items():
         if not model.column:
-            message = f"{field}.column is missing, and the task {task} needs it."
             fix = "Name the column that holds this system's score on each item."
-            yield error("plan.missing_key", f"{field}.column", message, fix)
+            yield missing_key(f"{field}.column", f"the task {task}", fix)

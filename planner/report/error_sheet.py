@@ -65,12 +65,12 @@ def _errors_sheet(
     given: dict[str, Sequence[object]] = {
         _ROW: ids,
         "Kind": [m.kind for m in mistakes],
-        result.observations.kind.truth_heading: [m.actual for m in mistakes],
+        result.observations.kind.wording.truth_heading: [m.actual for m in mistakes],
         "Candidate": [m.candidate for m in mistakes],
         "Strong baseline": [m.baseline for m in mistakes],
     }
     if any(m.score is not None for m in mistakes):
-        given[result.observations.kind.error_score] = [m.score for m in mistakes]
+        given[result.observations.kind.wording.error_score] = [m.score for m in mistakes]
     to_fill = dict.fromkeys((_CATEGORY, _CORRECT, "Notes"), [None] * len(ids))
     if result.observations.kind.is_wide:
         # A tally stores one number for each corrected label.

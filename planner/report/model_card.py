@@ -73,15 +73,13 @@ def card_text(result: EvaluationResult, known: CardFacts) -> str:
 def _training(result: EvaluationResult, known: CardFacts) -> Section:
     hypothesis, classes, choice = result.hypothesis, result.observations.classes, known.choice
     candidate, data = hypothesis.candidate, result.locked.data
-    among = f"of {result.observations.kind.class_noun}"
+    among = f"of {result.observations.kind.wording.class_noun}"
     counts = zip(classes, known.class_counts, strict=False)
     inner = hypothesis.resampling.describe_inner(hypothesis.inner_folds)
     chosen = f"{assignments(choice.setting)}, chosen on {inner} of these rows."
-    predicts = hypothesis.task.data.target_name
-    if result.observations.kind.predicts_risk:
-        predicts = f'The risk of "{hypothesis.task.data.event}" over "{predicts}"'
+    keys = dict(hypothesis.task.data) | {"target": hypothesis.task.data.target_name}
     items = facts(
-        fact("Predicts", predicts),
+        fact("Predicts", result.observations.kind.wording.predicts.format_map(keys)),
         fact(
             "Trained on",
             f"All {counted(known.rows, 'row')} of {hypothesis.task.describe()}.",
@@ -151,11 +149,7 @@ def _loading(result: EvaluationResult, known: CardFacts) -> Section:
             " It holds the author's classes, but only planner predict also supplies files and "
             "modules that this code opens while predicting."
         )
-    answer = "the data's labels"
-    if result.observations.kind.predicts_risk:
-        answer = "a risk, which is higher where the event comes sooner and is no probability"
-    elif result.observations.kind.has_tags:
-        answer = "a 0/1 column for each tag, in the order of model.classes_"
+    answer = result.observations.kind.wording.answer
     blocks = (
         Paragraph(Mark("Loading it runs code. Load it only if you trust its maker.", "strong")),
         Commands((f"planner predict {MODEL_FILE} DATA --out predictions.csv",)),

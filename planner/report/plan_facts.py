@@ -111,11 +111,11 @@ def _data(task: Task, record: DataRecord | None) -> Fact:
     aim = task.kind.describe_aim(data.target_name, data.positive)
     lines: list[Text] = [f"{capital(task.describe())}{size}. {aim}"]
     if record and record.classes:
-        total = record.rows if task.kind.has_tags else sum(record.class_counts)
+        total = sum(record.class_counts) if task.kind.has_classes else record.rows
         classes = zip(record.classes, record.class_counts, strict=True)
         shares = (f"{name} ({count:,}; {percent(count / total)})" for name, count in classes)
         among = " of the training rows" if record.seal else ""
-        heading = "Tags" if task.kind.has_tags else "Classes"
+        heading = capital(task.kind.wording.class_plural)
         lines.append(f"{heading}{among}: {listing(shares, 30)}.")
     return fact("Data", *lines, *data_remarks(task, record))
 
@@ -123,12 +123,8 @@ def _data(task: Task, record: DataRecord | None) -> Fact:
 def data_remarks(task: Task, record: DataRecord | None) -> list[str]:
     """These sentences say what is special about the data, beyond its source and its target."""
     data = task.data
-    lines: list[str | None] = []
-    if data.event:
-        lines.append(say("page.event", column=data.event, value=data.positive))
-    if data.event and record:
-        censored, events = record.class_counts
-        lines.append(say("page.events", events=events, censored=censored))
+    counts = record.class_counts if record else None
+    lines: list[str | None] = [*task.kind.remarks(dict(data), counts)]
     if data.seal:
         held = (
             f"The labels of {counted(record.seal.test_rows, 'test row')}"
@@ -263,12 +259,12 @@ def _test(hypothesis: Hypothesis) -> Fact:
 
 
 def _slices(task: Task, folds: FoldsRecord | None) -> Fact:
-    counts = defaultdict(list)
+    counts, wording = defaultdict(list), task.kind.wording
     for part in folds.slices if folds else ():
-        positives = "" if part.positives is None else f", {part.positives:,} positive"
-        if task.data.event:
-            positives = f", {counted(part.positives or 0, 'event')}"
-        counts[part.slicing].append(f"{part.label} ({counted(part.rows, 'row')}{positives})")
+        size = counted(part.rows, "row")
+        if part.positives is not None:
+            size += f", {counted(part.positives, wording.positive_noun, wording.positive_plural)}"
+        counts[part.slicing].append(f"{part.label} ({size})")
     lines = [
         f"{name}, {plan_words.slicing(cut)}"
         + (f": {listing(counts[name], 30)}." if counts[name] else ".")

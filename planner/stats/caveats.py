@@ -7,15 +7,12 @@ import numpy as np
 
 from planner.core.message import code_of, say
 from planner.core.predictions import ModelPredictions
-from planner.core.survival import lead_over_chance
 from planner.measures.measure import Measure
 from planner.stats.comparisons import ResampleResult
 from planner.stats.methods import method_under
 from planner.stats.seeds import varying
 
 FEW_GROUPS = 20
-BACKWARDS = -3.09
-"""A model that only guesses falls so many standard errors below chance once in 1,000 studies."""
 NEAR_ZERO = 0.05
 """A target below this share of the median size is near zero for MAPE."""
 
@@ -30,11 +27,13 @@ def subject_of(caveat: str) -> Literal["test", "slices", "result"]:
 def caveats(
     resampled: ResampleResult, test: str, metrics: list[Measure], *, has_floor: bool
 ) -> tuple[str, ...]:
+    seen = resampled.observations
+    models = [(resampled.models[key].name, made) for key, made in resampled.predictions.items()]
     return (
         *_of_the_design(resampled, test),
         *_of_the_seeds(resampled),
         *_of_the_metrics(resampled, metrics),
-        *(_of_risks(resampled) if resampled.observations.kind.predicts_risk else ()),
+        *seen.kind.caveats(seen.truth, resampled.folds, models),
         *(_of_a_floor(resampled) if has_floor else ()),
     )
 
@@ -106,21 +105,6 @@ def _of_the_metrics(resampled: ResampleResult, metrics: list[Measure]) -> Iterat
     ]
     if wanted and unfit:
         yield say("caveat.no_probabilities", names=unfit, metrics=wanted)
-
-
-def _of_risks(resampled: ResampleResult) -> Iterator[str]:
-    truth, no_curves = resampled.observations.truth, []
-    for key, made in resampled.predictions.items():
-        name = resampled.models[key].name
-        # In the first repeat each row is tested once.
-        folds = zip(made.first_seed, resampled.folds.outer, strict=True)
-        first = [(truth[each.rows], each.predicted) for each, fold in folds if fold.repeat == 0]
-        if lead_over_chance(first) < BACKWARDS:
-            yield say("caveat.backwards", model=name)
-        if any(fold.scores is None for fold in made.first_seed):
-            no_curves.append(name)
-    if no_curves:
-        yield say("caveat.no_curves", names=no_curves)
 
 
 def _of_a_floor(resampled: ResampleResult) -> Iterator[str]:

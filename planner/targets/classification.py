@@ -14,7 +14,9 @@ from planner.core.target import (
     Target,
     TargetColumn,
     TrivialBaseline,
+    in_seeded_order,
 )
+from planner.core.target_wording import TargetWording
 from planner.core.words import listing, named, number
 
 EVEN = 0.8
@@ -52,6 +54,7 @@ class Classification(Target):
     task = "classification"
     estimators = "classification"
     has_classes = True
+    is_quantity = False
     takes_positive = True
     is_stratified = True
     dtype = np.intp
@@ -72,11 +75,9 @@ class Classification(Target):
         gain_hint="such as 0.02 for two points",
     )
 
-    review_sample = "a seeded sample"
-    error_score = "Score"
     figures = ("confusion", "curves", "reliability")
     tables = ("classes",)
-    data_heading = "Data and prevalence"
+    wording = TargetWording(data_heading="Data and prevalence")
 
     @classmethod
     def recognises(cls, values: NDArray[Any]) -> bool:
@@ -102,6 +103,13 @@ class Classification(Target):
     def counts(self, labels: Labels) -> tuple[int, ...]:
         return tuple(np.bincount(labels + 1, minlength=len(self.classes) + 1)[1:].tolist())
 
+    def typical(self, labels: Labels) -> Any:
+        return np.bincount(labels).argmax()
+
+    def decide(self, scores: NDArray[np.float64], middle: float) -> Labels:
+        """A tie goes to the first class. Two classes have one score between them."""
+        return super().decide(scores, middle) if scores.ndim == 1 else scores.argmax(axis=1)
+
     def evenness(self, labels: Labels) -> float:
         """This returns the smallest class's rows as a part of an even share."""
         counts = self.counts(labels)
@@ -118,11 +126,8 @@ class Classification(Target):
     def sample_errors(
         self, rows: Rows, truth: Labels, predicted: Labels, size: int, seed: int
     ) -> Rows:
-        """A row that is wrong in several repeats counts once, with its first wrong answer."""
-        _, first = np.unique(rows, return_index=True)
-        # NumPy has frozen this generator, so a sheet still matches after an upgrade.
-        shuffled = first[np.random.RandomState(seed).permutation(len(first))]
-        chosen = shuffled if len(first) <= size else self.take_errors(shuffled, truth, size)
+        shuffled = in_seeded_order(rows, seed)
+        chosen = shuffled if len(shuffled) <= size else self.take_errors(shuffled, truth, size)
         return chosen[np.lexsort((rows[chosen], predicted[chosen], truth[chosen]))]
 
     def take_errors(self, shuffled: Rows, truth: Labels, size: int) -> Rows:

@@ -6,6 +6,7 @@ Such an output is no label. A metric turns it into counts, and those are what is
 from collections.abc import Sequence
 
 from planner.core.target import Labels
+from planner.core.target_wording import TargetWording
 from planner.core.words import named
 from planner.targets.scores import ItemScores
 
@@ -19,9 +20,11 @@ class ItemOutputs(ItemScores):
     skipped_checks = ("missing_codes",)
 
     usual_metrics = "one such as exact_match, bleu, span_f1, ndcg or own"
-    review_sample = "a random sample"
-    truth_heading = "Reference"
-    error_score = "Candidate's score"
+    wording = TargetWording(
+        review_sample="a random sample",
+        truth_heading="Reference",
+        error_score="Candidate's score",
+    )
 
     def takes_metric(self, base_name: str, needs: str) -> bool:
         return needs == "output" or base_name in ("mean_score", "own")

@@ -13,7 +13,16 @@ from numpy.typing import NDArray
 from planner.core.errors import PlanError
 from planner.core.findings import error, suggest
 from planner.core.folds import Rows
-from planner.core.target import Aspect, Labels, Target, TargetColumn, TrivialBaseline
+from planner.core.target import (
+    Aspect,
+    Labels,
+    Target,
+    TargetColumn,
+    TrivialBaseline,
+    Use,
+    in_seeded_order,
+)
+from planner.core.target_wording import TargetWording
 from planner.core.words import counted, listing, named, number
 from planner.targets.classification import Classification
 from planner.targets.tag_cells import joined_tags, tags_in
@@ -26,6 +35,7 @@ _MARKS = {"0": 0, "0.0": 0, "0,0": 0, "false": 0, "no": 0, "n": 0}
 _MARKS |= {"1": 1, "1.0": 1, "1,0": 1, "true": 1, "yes": 1, "y": 1}
 _MOST_NAMED = 8
 _MOST_SEARCHED = 10
+_NEEDS_ONE = "needs one class for each row, but a row may have several tags."
 
 
 class MultiLabel(Target):
@@ -34,12 +44,29 @@ class MultiLabel(Target):
     estimators = "classification"
     is_wide = True
     has_tags = True
-    takes_several_columns = True
-    class_noun = "tag"
+    is_quantity = False
     dtype = np.intp
     unknown = -1
     wrapper = "planner.catalogue.adapters.EachTag"
-    wrapped_how = "separately for each tag"
+    possible_predictions = (0, 1)
+
+    takes_several_columns = True
+    takes_lists = True
+    own_keys = ("tag_separator",)
+    refusals: ClassVar[Mapping[Use, tuple[str, str]]] = {
+        "column": (
+            "holds one answer for each row, and a row has several tags.",
+            "Write external: true, and submit the model's score for each tag after the lock.",
+        ),
+        "supervised step": (
+            _NEEDS_ONE,
+            "Remove it. To use it for each tag, write that pipeline in your own code.",
+        ),
+        "sampler": (
+            _NEEDS_ONE,
+            "Remove it. To give rare tags more weight, set class_weight: balanced.",
+        ),
+    }
 
     trivial_baselines: ClassVar[Mapping[str, TrivialBaseline]] = Classification.trivial_baselines
     usual_trivial = "always_positive"
@@ -47,11 +74,16 @@ class MultiLabel(Target):
     # Tags are mostly rare, so most_frequent gives none and any model beats its F1 of 0.
     draft = replace(Classification.draft, trivial="always_positive")
 
-    review_sample = "a seeded sample"
-    error_score = "Wrong tags"
     figures = ("tags",)
     tables = ("tags",)
-    data_heading = "Tags and their scores"
+    wording = TargetWording(
+        class_noun="tag",
+        class_plural="tags",
+        data_heading="Tags and their scores",
+        error_score="Wrong tags",
+        wrapped_how="separately for each tag",
+        answer="a 0/1 column for each tag, in the order of model.classes_",
+    )
 
     # Reading
 
@@ -83,6 +115,9 @@ class MultiLabel(Target):
     def counts(self, labels: Labels) -> tuple[int, ...]:
         """This counts the rows that have each tag."""
         return tuple((labels == 1).sum(axis=0).tolist())
+
+    def typical(self, labels: Labels) -> Any:
+        return labels.mean(axis=0) > 0.5
 
     # Checking
 
@@ -130,10 +165,6 @@ class MultiLabel(Target):
             return predicted, estimator.decision_function(table()), False
         return predicted, None, True
 
-    def misfit(self, predicted: Labels) -> str:
-        wrong = predicted[(predicted != 0) & (predicted != 1)]
-        return f"predict gave {wrong[0]:g}, but each tag needs a 0 or a 1." if len(wrong) else ""
-
     # Metrics
 
     def takes_metric(self, base_name: str, needs: str) -> bool:
@@ -148,9 +179,7 @@ class MultiLabel(Target):
     def sample_errors(
         self, rows: Rows, truth: Labels, predicted: Labels, size: int, seed: int
     ) -> Rows:
-        """A row that is wrong in several repeats counts once, with its first wrong answer."""
-        _, first = np.unique(rows, return_index=True)
-        chosen = first[np.random.RandomState(seed).permutation(len(first))][:size]
+        chosen = in_seeded_order(rows, seed)[:size]
         missed = (truth[chosen] > predicted[chosen]).any(axis=1)
         added = (truth[chosen] < predicted[chosen]).any(axis=1)
         return chosen[np.lexsort((rows[chosen], missed, added))]

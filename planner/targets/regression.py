@@ -16,6 +16,7 @@ from planner.core.target import (
     TargetColumn,
     TrivialBaseline,
 )
+from planner.core.target_wording import TargetWording
 from planner.core.words import named
 
 
@@ -44,8 +45,7 @@ class Regression(Target):
         gain_hint="in the target's units",
     )
 
-    review_sample = "the largest"
-    error_score = "Residual"
+    wording = TargetWording(review_sample="the largest", error_score="Residual")
     figures: ClassVar[tuple[str, ...]] = ("forecasts", "residuals")
     tables: ClassVar[tuple[str, ...]] = ("target",)
 

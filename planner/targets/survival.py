@@ -3,14 +3,18 @@
 A label is the pair (event, time). A prediction is one risk, and its scores are a survival curve.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.core.folds import Codes, Rows
+from planner.core.findings import Finding, error, missing_key
+from planner.core.folds import Codes, Folds, Rows
+from planner.core.message import say
 from planner.core.numbers import percent
+from planner.core.predictions import ModelPredictions
 from planner.core.survival import (
     CURVE_POINTS,
     Floats,
@@ -18,6 +22,7 @@ from planner.core.survival import (
     Pairs,
     curve_times,
     events_and_times,
+    lead_over_chance,
     packed_curves,
     step_values,
     structured,
@@ -25,18 +30,24 @@ from planner.core.survival import (
 )
 from planner.core.target import (
     Aspect,
-    DraftDefaults,
     Labels,
     Target,
     TargetColumn,
     TrivialBaseline,
+    in_seeded_order,
 )
+from planner.core.target_wording import TargetWording
 from planner.core.words import named
 from planner.targets.regression import Regression
 from planner.targets.two_classes import TwoClasses
 
 _OUTCOMES = ("censored", "event")
 _CURVES_AT_ONCE = 500
+_ROWS_FOR_DIRECTION = 2000
+_BACKWARDS_IN_A_FIT = -4.0
+"""A model that only guesses falls so many standard errors below chance once in 30,000 fits."""
+_BACKWARDS_IN_A_STUDY = -3.09
+"""It falls so many below once in 1,000 studies."""
 
 
 class Survival(Target):
@@ -44,15 +55,13 @@ class Survival(Target):
     when_to_use = "for the time to an event"
     estimators = "survival"
     takes_positive = True
-    takes_event = True
+    own_keys = ("event",)
     is_wide = True
-    predicts_risk = True
     label_names = ("event", "time")
     is_stratified = True
     # A part may do without censored rows, and in some studies there are only a few.
     spare_strata = (0,)
-    positive_noun = "event"
-    skipped_checks = ("thin_folds",)
+    skipped_checks = ("thin_folds", "ignored_censoring")
 
     trivial_baselines: ClassVar[Mapping[str, TrivialBaseline]] = {
         "constant": TrivialBaseline(
@@ -64,24 +73,44 @@ class Survival(Target):
     usual_trivial = "constant"
     usual_metrics = "c_index, uno_c or integrated_brier"
     always_reported = ("c_index", "uno_c", "integrated_brier")
-    draft = DraftDefaults(
+    draft = replace(
+        Regression.draft,
         trivial="constant",
         linear_name="Cox regression",
         linear_step="cox",
-        linear_parameters={},
-        penalty="alpha",
-        penalties_for_text=(0.1, 1, 10),
-        penalties_for_few_rows=(0.1, 1, 10, 100, 1000),
         gain_hint="such as 0.02 for two points",
         forest_name="Random survival forest",
         forest_step="survival_forest",
+        # A leaf needs several events for its curve.
+        leaf_sizes=(5, 15, 40),
+        leaf_sizes_for_few_rows=(3, 5, 10, 20, 40),
+        # Every node would hold a whole curve, which takes gigabytes.
+        forest_for_many_rows={"low_memory": True},
     )
 
-    review_sample = "a seeded sample"
-    error_score = "Risk"
     figures = ("kaplan_meier",)
     tables = ("follow_up",)
-    data_heading = "Data and follow-up"
+    wording = TargetWording(
+        positive_noun="event",
+        positive_plural="events",
+        data_heading="Data and follow-up",
+        error_score="Risk",
+        predicts='The risk of "{event}" over "{target}"',
+        answer="a risk, which is higher where the event comes sooner and is no probability",
+        rises_with="the risk",
+    )
+
+    def key_findings(self, keys: Mapping[str, Any]) -> Iterator[Finding]:
+        if not (event := keys["event"]):
+            fix = "Name the column that says if the event was seen."
+            yield missing_key("data.event", self.task, fix)
+        elif event == keys["target"]:
+            message = f'data.event and data.target both name "{event}".'
+            fix = "Name the column of times under data.target."
+            yield error("plan.conflict", "data.event", message, fix)
+        elif keys["positive"] is None:
+            fix = f'Give the value of "{event}" for the rows whose event was seen.'
+            yield missing_key("data.positive", self.task, fix)
 
     @property
     def label_shape(self) -> tuple[int, ...]:
@@ -145,6 +174,9 @@ class Survival(Target):
     def positives(self, labels: Labels) -> int | None:
         return self.counts(labels)[1]
 
+    def telling_rows(self, labels: Labels, focus: int | None = None) -> int | None:
+        return self.positives(labels)
+
     def unscorable(self, labels: Labels) -> str:
         seen, time = events_and_times(labels)
         if not seen.any():
@@ -166,6 +198,19 @@ class Survival(Target):
         ends = window(trained)
         chances = _chances(estimator, table(), curve_times(*ends))
         return risk, None if chances is None else packed_curves(ends, chances), True
+
+    def fault_of_model(
+        self, estimator: Any, trained: Labels, predict: Callable[[slice], Labels]
+    ) -> str:
+        """Some of scikit-survival's models say themselves that they predict a time."""
+        tried = slice(None, None, 1 + len(trained) // _ROWS_FOR_DIRECTION)
+        lead = lead_over_chance([(trained[tried], predict(tried))])
+        if getattr(estimator, "_predict_risk_score", True) and lead >= _BACKWARDS_IN_A_FIT:
+            return ""
+        return (
+            "predict seems to give a time, or a chance of survival: it is higher for the rows that "
+            "last longer. It must give a risk, so return the negative of what it gives now."
+        )
 
     def score_columns(self, stem: str = "score") -> list[str]:
         return ["first_time", "last_time", *(f"survival{n}" for n in range(CURVE_POINTS))]
@@ -189,8 +234,7 @@ class Survival(Target):
         self, rows: Rows, truth: Labels, predicted: Labels, size: int, seed: int
     ) -> Rows:
         """The events come first, and each kind of error is in the order of time."""
-        _, first = np.unique(rows, return_index=True)
-        chosen = first[np.random.RandomState(seed).permutation(len(first))[:size]]
+        chosen = in_seeded_order(rows, seed)[:size]
         seen, time = events_and_times(truth[chosen])
         return chosen[np.lexsort((time, ~seen))]
 
@@ -201,6 +245,28 @@ class Survival(Target):
 
     def describe_aim(self, column: str, positive: str | None) -> str:
         return f"The time to an event, in {column}."
+
+    def remarks(self, keys: Mapping[str, Any], counts: Sequence[int] | None) -> list[str]:
+        said: list[str] = [say("page.event", column=keys["event"], value=keys["positive"])]
+        if counts:
+            censored, events = counts
+            said.append(say("page.events", events=events, censored=censored))
+        return said
+
+    def caveats(
+        self, truth: Labels, folds: Folds, models: Sequence[tuple[str, ModelPredictions]]
+    ) -> Iterator[str]:
+        no_curves = []
+        for name, made in models:
+            # In the first repeat each row is tested once.
+            parts = zip(made.first_seed, folds.outer, strict=True)
+            first = [(truth[each.rows], each.predicted) for each, fold in parts if fold.repeat == 0]
+            if lead_over_chance(first) < _BACKWARDS_IN_A_STUDY:
+                yield say("caveat.backwards", model=name)
+            if any(each.scores is None for each in made.first_seed):
+                no_curves.append(name)
+        if no_curves:
+            yield say("caveat.no_curves", names=no_curves)
 
     def describe_outcome(self, column: str, labels: Labels, counts: Sequence[int]) -> str:
         censored, events = self.counts(labels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from planner.core.findings import Finding, error
+from planner.core.findings import Finding, error, missing_key
 from planner.core.words import counted, listing
 from planner.experiment.hypothesis import Hypothesis
 from planner.learners.learner import Learner
@@ -55,5 +55,4 @@ def _no_horizon(hypothesis: Hypothesis, user: str) -> Finding:
     fix = "Say how many times ahead each row is forecast, such as 1 for the next day."
     if not hypothesis.resampling.time_column:
         fix = f"Use splits.scheme time, with order_by and horizon. {fix}"
-    message = f"splits.horizon is missing, and {user} needs it."
-    return error("plan.missing_key", "splits.horizon", message, fix)
+    return missing_key("splits.horizon", user, fix)

@@ -26,6 +26,7 @@ from planner.core.deviations import spell
 from planner.core.errors import MissingExtraError
 from planner.core.findings import Finding, error, suggest
 from planner.core.spelling import STEP_ROUTES
+from planner.core.target import Use
 from planner.learners.learner import Learner
 from planner.learners.steps import NamedEncoder, named_encoders
 from planner.plan.model_schema import Step
@@ -48,12 +49,11 @@ _DEVICE = re.compile(r"(cpu|cuda|mps|xpu)(:\d+)?")
 
 def step_findings(step: Step, field: str, problem: Problem) -> list[Finding]:
     entry = STEPS.get(step.name)
-    if entry and problem.kind.has_tags and (entry.supervised or entry.kind == "sampler"):
-        message = f'"{step.name}" needs one class for each row, but a row may have several tags.'
-        fix = "Remove it. To use it for each tag, write that pipeline in your own code."
-        if entry.kind == "sampler":
-            fix = "Remove it. To give rare tags more weight, set class_weight: balanced."
-        return [error("model.wrong_task", field, message, fix)]
+    if entry and (entry.supervised or entry.kind == "sampler"):
+        use: Use = "sampler" if entry.kind == "sampler" else "supervised step"
+        if use in problem.kind.refusals:
+            reason, fix = problem.kind.refusals[use]
+            return [error("model.wrong_task", field, f'"{step.name}" {reason}', fix)]
     return list(name_findings(step.name, field, problem)) or [
         finding
         for key, value in step.parameters.items()

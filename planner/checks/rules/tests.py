@@ -72,9 +72,7 @@ def _on_rows(
     elif method.metric and primary is not None and primary.name != method.metric:
         message = f"{name} tests {method.metric} only, but the primary metric is {primary.name}."
         yield error("test.wrong_metric", _FIELD, message, "Use bootstrap.")
-    elif method.metric == "roc_auc" and (
-        has_many_classes(classes) or hypothesis.task.kind.has_tags
-    ):
+    elif method.metric == "roc_auc" and (has_many_classes(classes) or hypothesis.task.kind.is_wide):
         message = f"{name} compares two ROC curves, so it needs two classes."
         yield error("test.wrong_metric", _FIELD, message, "Use bootstrap.")
     if method.independent and (

@@ -159,7 +159,7 @@ def merged_spellings(counts: Mapping[str, int], kept: Sequence[str] = ()) -> dic
 def advice_for_tags(classes: Sequence[str]) -> str:
     """This says how to read classes that look like combinations of tags, if they do."""
     cells = np.array(classes, dtype=object)
-    if not len(cells) or not (kind := recognised(cells)).has_tags:
+    if not len(cells) or not (kind := recognised(cells)).takes_lists:
         return ""
     keys = [f" and data.{key}: {as_yaml(value)}" for key, value in kind.drafted_keys(cells).items()]
     return f"Set data.task: {kind.task}{''.join(keys)}, with a metric such as f1_micro."

@@ -210,7 +210,7 @@ def _datasets(result: HypothesisResult) -> Table:
     if read:
         titles += number_columns("Features")
     if classes:
-        titles += number_columns("Tags" if result.hypothesis.task.kind.has_tags else "Classes")
+        titles += number_columns(result.hypothesis.task.kind.wording.class_plural.capitalize())
     if any(sources):
         titles += text_columns("Source")
     return Table(

@@ -7,7 +7,6 @@ from planner.core.message import code_of, formal
 from planner.core.numbers import level, stated
 from planner.core.survival import WINDOW
 from planner.core.words import counted, listing, named, noun_forms, number, sentences, stop
-from planner.measures.measure import resolve
 from planner.plan.schema import Floor
 from planner.report import plan_words
 from planner.report.chapter.terms import INTERVAL_TERMS, metric_term, times
@@ -190,9 +189,7 @@ def secondary_metrics(result: HypothesisResult) -> list[str]:
     planned: list[str] = []
     late: list[str] = []
     for name in hypothesis.metric.secondary:
-        term = metric_term(
-            resolve(name, hypothesis.metric, classes, tags=hypothesis.task.kind.has_tags)
-        )
+        term = metric_term(hypothesis.plain_measure(classes, name))
         (late if f"metric.secondary.{name}" in hypothesis.post_hoc else planned).append(term)
     said = []
     if planned:
@@ -242,10 +239,8 @@ def own_intervals(result: HypothesisResult) -> list[str]:
     if not (intervals := [(name, each) for (name, _), each in found.items() if each]):
         return [means]
     # A late metric has been named as post hoc already, so these labels carry no mark.
-    metric, classes = result.hypothesis.metric, result.first.observations.classes
-    tags = result.hypothesis.task.kind.has_tags
-    measures = {name: resolve(name or metric.primary, metric, classes, tags=tags) for name in names}
-    labels = {name: each.label for name, each in measures.items()}
+    classes = result.first.observations.classes
+    labels = {name: result.hypothesis.plain_measure(classes, name).label for name in names}
     bounded = dict.fromkeys(name for name, _ in intervals)
     lacking = [f"the {labels[name]}" for name in names if name not in bounded] + [
         f"{_RIVALS[key]}'s {labels[name]}"

@@ -179,7 +179,7 @@ def described(learner: Learner, subject: str, result: HypothesisResult) -> str:
 
 @described.register
 def _(learner: StepsLearner, subject: str, result: HypothesisResult) -> str:
-    how = result.hypothesis.task.kind.wrapped_how
+    how = result.hypothesis.task.kind.wording.wrapped_how
     return f"{subject} was {_step(learner, learner.steps[-1])}{how and f', fitted {how}'}."
 
 
@@ -232,7 +232,7 @@ def _(learner: OutputsLearner, subject: str, result: HypothesisResult) -> str:
 def _(learner: TrivialLearner, subject: str, result: HypothesisResult) -> str:
     rows = "the training set" if result.hypothesis.resampling.trains else "the items themselves"
     does = TRIVIAL[learner.strategy].did.format(rows=rows)
-    how = result.hypothesis.task.kind.wrapped_how
+    how = result.hypothesis.task.kind.wording.wrapped_how
     return f"{subject} ignored the features and {does}{how and f', {how}'}."
 
 

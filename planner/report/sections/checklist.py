@@ -125,7 +125,7 @@ def _sample(result: EvaluationResult) -> str:
     if record is None:
         return f"{used}."
     counts = (
-        f'{n:,} of {result.observations.kind.class_noun} "{name}"'
+        f'{n:,} of {result.observations.kind.wording.class_noun} "{name}"'
         for name, n in zip(record.classes, record.class_counts, strict=False)
     )
     classes = f" The data holds {listing(counts, 30)}." if record.classes else ""

@@ -37,7 +37,7 @@ def data_section(result: EvaluationResult) -> Section:
         blocks.append(replace(table, folded=bool(cohort) and kind.is_binary))
     if record and any(any(column.missing) for column in record.columns):
         blocks.append(_missing(record, kind.has_classes and not record.seal))
-    return Section(kind.data_heading, tuple(blocks))
+    return Section(kind.wording.data_heading, tuple(blocks))
 
 
 def _classes(result: EvaluationResult) -> Table:

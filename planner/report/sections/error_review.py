@@ -56,7 +56,7 @@ def _outstanding(result: EvaluationResult) -> Block:
 
 def _tally(result: EvaluationResult, tally: ErrorTally) -> list[Block]:
     done = sum(tally.counts.values())
-    kind = result.observations.kind.review_sample
+    kind = result.observations.kind.wording.review_sample
     unplanned = "" if result.hypothesis.error_review else " The plan named no error review."
     blocks: list[Block] = [
         Paragraph(
@@ -125,7 +125,9 @@ def _rows(result: EvaluationResult, columns: RawColumns) -> Table:
         rows.append((str(m.row), *answers, cell))
     kind = result.observations.kind
     cells = "Item" if kind.has_items else "Features"
-    titles = text_columns("Row id", kind.truth_heading, "Candidate", "Strong baseline", cells)
+    titles = text_columns(
+        "Row id", kind.wording.truth_heading, "Candidate", "Strong baseline", cells
+    )
     return Table("error-rows", "The sampled errors, with their raw rows.", titles, tuple(rows))
 
 

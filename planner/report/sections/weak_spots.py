@@ -54,7 +54,7 @@ def _label(result: EvaluationResult, part: SliceResult) -> str:
 def _slice_scores(result: EvaluationResult, key: str, name: str, parts: list[SliceResult]) -> Table:
     verdict, scale = result.verdict, result.hypothesis.scale(result.verdict)
     models = [model for model in ("trivial", "strong", "candidate") if model in parts[0].scores]
-    positives = f"{result.observations.kind.positive_noun.capitalize()}s"
+    positives = f"{result.observations.kind.wording.positive_noun.capitalize()}s"
     counts = ("Rows", positives) if parts[0].positives is not None else ("Rows",)
     rows = tuple(
         (

@@ -36,8 +36,7 @@ _PLENTY = 100
 
 _USE_DATE_PARTS = "start the steps of each model with date_parts"
 _SAMPLE_TEXTS = 500
-_MOST_ROWS_WITH_CURVES = 2000
-"""Every node of a survival forest holds a whole curve, which with more rows takes gigabytes."""
+_MANY_ROWS = 2000
 _ROWS_FOR_EACH_COLUMN = 10
 """With fewer rows than that, a linear model may need a far stronger penalty."""
 
@@ -228,20 +227,12 @@ def draft_models(dataset: Dataset, *, has_images: bool) -> DraftModels:
         penalties = dataset.kind.draft.penalties_for_text
         return DraftModels(penalties, words=_word_parameters(dataset, texts))
     width = sum(table[n].nunique() if kinds[n] == "category" else 1 for n in dataset.features)
-    if dataset.kind.takes_event:
-        return _survival_models(dataset, width)
-    if len(table) >= _ROWS_FOR_EACH_COLUMN * width:
-        return DraftModels()
-    wider = dataset.kind.draft.penalties_for_few_rows
-    return DraftModels(wider, (1, 2, 3, 5, 10), (10, 25, 50, 100, 200))
-
-
-def _survival_models(dataset: Dataset, width: int) -> DraftModels:
-    """A leaf needs several events for its curve, and it is the events that a penalty depends on."""
-    forest = {"low_memory": True} if len(dataset.target) > _MOST_ROWS_WITH_CURVES else {}
-    if (dataset.kind.positives(dataset.target) or 0) >= _ROWS_FOR_EACH_COLUMN * width:
-        return DraftModels(leaf_sizes=(5, 15, 40), forest=forest)
-    return DraftModels(dataset.kind.draft.penalties_for_few_rows, (3, 5, 10, 20, 40), forest=forest)
+    draft, telling = dataset.kind.draft, dataset.kind.telling_rows(dataset.target)
+    forest = dict(draft.forest_for_many_rows) if len(table) > _MANY_ROWS else {}
+    if (len(table) if telling is None else telling) >= _ROWS_FOR_EACH_COLUMN * width:
+        return DraftModels(leaf_sizes=draft.leaf_sizes, forest=forest)
+    rounds = (10, 25, 50, 100, 200)
+    return DraftModels(draft.penalties_for_few_rows, draft.leaf_sizes_for_few_rows, rounds, forest)
 
 
 def _word_parameters(dataset: Dataset, texts: list[str]) -> dict[str, Any]:

@@ -29,10 +29,7 @@ def try_metric(
         "stratified",
         "uniform",
     ):
-        if kind.has_tags:
-            usual = truth.mean(axis=0) > 0.5
-        else:
-            usual = np.bincount(truth).argmax() if classes else truth.mean()
+        usual = kind.typical(truth)
         trials["one answer for every row, as the trivial baseline gives"] = np.full_like(
             truth, usual
         )
@@ -57,8 +54,8 @@ def try_metric(
 
 
 def _marks(answers: NDArray[Any], kind: Target) -> NDArray[Any]:
-    """Give a 0/1 column for each class, as tags have already."""
-    return answers if kind.has_tags else np.eye(len(kind.classes))[answers]
+    """Give a 0/1 column for each class, as a wide label has already."""
+    return answers if kind.is_wide else np.eye(len(kind.classes))[answers]
 
 
 def _reads_neighbours(function: MetricFunction, truth: NDArray[Any], kind: Target) -> bool:

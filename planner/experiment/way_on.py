@@ -111,8 +111,8 @@ def _need(
         return design.detects(spread, scale * sample.units)
 
     needed = scale_needed(curve, asked)
-    # A gain that is already shown needs a narrower interval, and not merely to be detected.
-    is_shown = criterion.claim == "superiority" and low > 0
+    # The curve is for detecting a gain, or for equal models. A shown difference is past both.
+    is_shown = low > 0 or high < 0
     if needed is None or needed <= (_TO_HALVE if is_shown else 1):
         return halved
     aim = say(f"way.aim.{criterion.claim}", power=POWER, asked=stated(asked))

@@ -93,6 +93,7 @@ def test_the_result_says_what_became_of_a_search(tmp_path):
     assert result.study.check().exit_code == 0 and "notes" in result.to_dict()
 
 
+@pytest.mark.slow
 def test_the_same_cell_may_run_again_but_replaces_nothing(tmp_path):
     result = drafted(tmp_path, table(), "churn", on("age"))
     locked = result.study.lock()

@@ -111,6 +111,7 @@ def test_without_optuna_a_study_verifies_and_a_draft_says_what_to_install(
     assert "evalplan[optuna]" in missing.fix
 
 
+@pytest.mark.slow
 def test_a_setting_that_is_proposed_twice_counts_twice(tmp_path):
     tune = {"knn.n_neighbors": {"integers": [1, 2]}}
     model = {"steps": ["knn"], "tune": tune, "search": {"method": "tpe", "budget": 6}}

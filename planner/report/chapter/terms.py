@@ -155,6 +155,7 @@ WARNING_TERMS = {
     "model.outputs_out_of_step": "outputs that may belong to neighbouring items",
     "seal": "features or repeated observations that may reveal the withheld labels",
     "gap": "subgroups too small to show whether they are served alike",
+    "gap.unscorable": "a subgroup whose gap to the others cannot be estimated",
     "slices": "subgroups too small or too uniform for a reliable score",
     "slices.fails_by_luck": "a condition on subgroups that could fail by chance",
     "slices.unscorable": "a subgroup that cannot be scored",

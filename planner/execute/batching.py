@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from planner.catalogue.recipe import AnyRecipe, CodeRecipe, Recipe
 from planner.catalogue.table import STEPS
 from planner.execute.nested_cv import NestedCV
-from planner.execute.shortcuts import sizes
+from planner.execute.shortcuts import sharing
 
 _MOST_SHARED_FITS = 16
 _BATCHES_PER_WORKER = 4
@@ -31,19 +31,20 @@ class Trial:
 
 
 SharedFit = list[Trial]
-"""One fit serves these trials, since they differ at most in their number of trees."""
+"""One fit serves these trials, since they differ at most in their trees or neighbours."""
 
 
 def shared_fits(trials: Iterable[Trial], training_rows: int) -> list[SharedFit]:
     """Group the trials that one fit answers, in an order that puts equal prefixes together."""
     found: dict[str, SharedFit] = {}
     for trial in trials:
-        recipe = trial.recipe
+        recipe, shared = trial.recipe, None
         if isinstance(recipe, Recipe):
             resampled = any(STEPS[step.name].kind == "sampler" for step in recipe.joint)
-            if sizes.applies(recipe.predictor, None if resampled else training_rows):
-                recipe = replace(recipe, predictor=sizes.without_size(recipe.predictor))
-        found.setdefault(repr(recipe), []).append(trial)
+            shared = sharing.shared_part(recipe.predictor, None if resampled else training_rows)
+            if shared is not None:
+                recipe = replace(recipe, predictor=replace(recipe.predictor, parameters=shared))
+        found.setdefault(repr((recipe, shared is None)), []).append(trial)
     return [found[key] for key in sorted(found)]
 
 

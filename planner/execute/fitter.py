@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import joblib
 import numpy as np
@@ -18,7 +17,7 @@ from planner.core.target import Labels
 from planner.execute.isolation import isolated, noting_warnings, one_thread, seed_globals
 from planner.execute.job_data import FrameSource, JobData
 from planner.execute.outputs import UnusableModelError, read_output
-from planner.execute.shortcuts import sizes
+from planner.execute.shortcuts import logistic, sharing
 from planner.execute.shortcuts.prefixes import Prefixes, transformed
 from planner.execute.student_models import StudentModels
 from planner.execute.work import BatchReply, FitBatch, FitFailure, FitOutput, FitResult
@@ -124,25 +123,21 @@ class Fitter:
         *adapters, estimator = parts(predictor, problem)
         if getattr(estimator, "copy_X", None) is True:
             estimator.copy_X = False  # the table is its own already
-        wanted = []
-        if not self._kind.wrapper and sizes.applies(predictor, len(stage.target)):
-            wanted = [self._size(recipe) for recipe in shared_fit]
-            setattr(estimator, sizes.SIZE[predictor.name], max(wanted))
+        classes, is_bare = len(problem.classes), not self._kind.wrapper
         seed_globals(problem.seed)
         with one_thread(), noting_warnings(kinds):
             stage = transformed(stage, adapters)
+            if is_bare and sharing.shared_part(predictor, len(stage.target)) is not None:
+                steps = [recipe.predictor for recipe in shared_fit[1:]]
+                others = [make_estimator(step.name, step.parameters, problem) for step in steps]
+                shortcut = sharing.SHORTCUTS[predictor.name]
+                return shortcut.outputs(predictor.name, [estimator, *others], stage, classes)
+            if is_bare and logistic.applies(predictor, stage, classes):
+                return [logistic.output(estimator, stage)]
             estimator.fit(stage.train, stage.target)
-            if wanted:
-                by_size = sizes.read_sizes(estimator, stage.test, set(wanted), len(problem.classes))
-                return [by_size[size] for size in wanted]
             return [
                 read_output(estimator, lambda: stage.test, stage.test.shape[0], self._kind, trained)
             ]
-
-    def _size(self, recipe: Recipe) -> Any:
-        step = recipe.predictor
-        estimator = make_estimator(step.name, step.parameters, self._data.problem)
-        return getattr(estimator, sizes.SIZE[step.name])
 
     def _failure(self, fault: BaseException) -> FitFailure:
         students = self._students

@@ -12,7 +12,7 @@ from planner.core.folds import Split
 
 @dataclass(frozen=True, eq=False)
 class FitBatch:
-    """A batch is on one split. Recipes that share a fit differ at most in their number of trees."""
+    """A batch is on one split. The recipes of each shared fit are answered by one fit."""
 
     split: Split
     shared_fits: tuple[tuple[AnyRecipe, ...], ...]

@@ -72,7 +72,10 @@ def test_a_spying_estimator_meets_test_rows_only_after_the_last_fit(tmp_path, mo
 def test_catalogue_steps_are_fitted_on_training_parts_only(monkeypatch):
     dataset = make_dataset(features=("a",))
     dataset.table["a"] = np.arange(90.0)
-    steps = [{"standard_scaler": {"with_mean": False, "with_std": False}}, "logistic_regression"]
+    steps = [
+        {"standard_scaler": {"with_mean": False, "with_std": False}},
+        {"logistic_regression": {"solver": "liblinear"}},
+    ]
     tune = {"logistic_regression.C": [1, 2]}
     study = make_study(dataset, candidate={"steps": steps, "tune": tune})
     parts = {tuple(s.train) for fold in study.folds.outer for s in (fold.split, *fold.inner)}

@@ -216,8 +216,8 @@ def test_every_size_read_from_the_largest_equals_its_own_fit(name, parameters, c
     ],
 )
 def test_sizes_are_not_shared_where_size_feeds_back(name, parameters, rows):
-    assert sizes.applies(Operation(name, {}), 100)
-    assert not sizes.applies(Operation(name, parameters), rows)
+    assert sizes.shared_part(Operation(name, {}), 100) == {}
+    assert sizes.shared_part(Operation(name, parameters), rows) is None
 
 
 @settings(max_examples=60)

@@ -168,6 +168,7 @@ def test_a_refit_that_differs_only_within_halves_is_not_identical(finished, tmp_
         return fit(self, x, y[::-1] if len(y) < 30 else y, **options)
 
     monkeypatch.setattr(LogisticRegression, "fit", otherwise_on_few_rows)
+    monkeypatch.setattr("planner.execute.shortcuts.logistic.applies", lambda *_: False)
     result = bench.study.reproduce(jobs=1)
     assert result.outcome == "different"
     assert min(fold["fold"] for fold in result.differing_folds) == 5

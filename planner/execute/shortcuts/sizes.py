@@ -5,15 +5,17 @@ trees up in order. That ends where the size feeds back into the fit: early stopp
 scores and warm starts take the plain path.
 """
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from planner.catalogue.recipe import Operation
 from planner.execute.outputs import checked
 from planner.execute.work import FitOutput
+
+if TYPE_CHECKING:
+    from planner.execute.shortcuts.prefixes import Matrices
 
 SIZE = {
     "random_forest": "n_estimators",
@@ -24,34 +26,29 @@ SIZE = {
 _AUTOMATIC_STOPPING_ABOVE = 10_000
 
 
-def applies(predictor: Operation, training_rows: int | None) -> bool:
-    """`training_rows` is None where a sampler makes it unknown."""
-    given = predictor.parameters
-    if predictor.name not in SIZE or given.get("oob_score") or given.get("warm_start"):
-        return False
+def shared_part(predictor: Operation, training_rows: int | None) -> dict[str, Any] | None:
+    rest = {k: v for k, v in predictor.parameters.items() if k != SIZE[predictor.name]}
+    if rest.get("oob_score") or rest.get("warm_start"):
+        return None
     if predictor.name != "hist_gradient_boosting":
-        return given.get("n_iter_no_change") is None
+        return rest if rest.get("n_iter_no_change") is None else None
     small = training_rows is not None and training_rows <= _AUTOMATIC_STOPPING_ABOVE
-    stopping = given.get("early_stopping", "auto")
-    return stopping is False or (stopping == "auto" and small)
+    stopping = rest.get("early_stopping", "auto")
+    return rest if stopping is False or (stopping == "auto" and small) else None
 
 
-def without_size(predictor: Operation) -> Operation:
-    size = SIZE[predictor.name]
-    return replace(
-        predictor, parameters={k: v for k, v in predictor.parameters.items() if k != size}
-    )
-
-
-def read_sizes(
-    fitted: Any, test: Any, sizes: Collection[int], classes: int
-) -> dict[int, FitOutput]:
+def outputs(
+    name: str, estimators: Sequence[Any], stage: "Matrices", classes: int
+) -> list[FitOutput]:
+    sizes = [getattr(each, SIZE[name]) for each in estimators]
+    fitted = estimators[sizes.index(max(sizes))].fit(stage.train, stage.target)
     stages = _boosted if hasattr(fitted, "staged_predict") else _averaged
     seen = getattr(fitted, "classes_", None)
-    return {
-        size: checked(predicted, test.shape[0], classes, scores, seen)
-        for size, predicted, scores in stages(fitted, test, sizes, classes > 0)
+    by_size = {
+        size: checked(predicted, stage.test.shape[0], classes, scores, seen)
+        for size, predicted, scores in stages(fitted, stage.test, set(sizes), classes > 0)
     }
+    return [by_size[size] for size in sizes]
 
 
 def _boosted(

@@ -101,8 +101,9 @@ def around(name):
         pytest.param(name, classes, marks=[pytest.mark.slow] if entry.booster else [])
         for number, (name, entry) in enumerate(STEPS.items())
         for classes in (2 if entry.kind == "sampler" else 2 + number % 2, 0)
-        # Frozen steps take no shortcut, and have tests of their own.
+        # Frozen steps and naive forecasts take no shortcut, and have tests of their own.
         if (entry.classification if classes else entry.regression) and entry.kind not in FROZEN
+        if name not in ("last_value", "seasonal_naive")
     ],
 )
 def test_every_step_of_the_catalogue(name, classes):

@@ -26,8 +26,6 @@ _SAMPLE_TEXTS = 500
 
 def budgets(context: PlanContext) -> Iterator[Finding]:
     hypothesis = context.hypothesis
-    if hypothesis.task.kind.has_items:
-        return  # No system is tuned here.
     if not (hypothesis.candidate.learns_from_features and hypothesis.strong.learns_from_features):
         return  # It is fixed, so there is no search to match.
     if not (hypothesis.candidate.fitted_here and hypothesis.strong.fitted_here):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Labels = NDArray[Any]
 
-Use = Literal["column", "supervised step", "sampler"]
+Use = Literal["column", "supervised step", "sampler", "training", "error review"]
 """These are the things that a study may ask for, and that some kind of target cannot give."""
 
 NO_ANSWER = -1
@@ -134,7 +134,10 @@ class Target(ABC):
     has_truth: ClassVar[bool] = True
     """This is false where no column holds the right answer, so that nothing can be trained."""
     has_items: ClassVar[bool] = False
-    """This is true where a system gives an output of any kind, which a metric turns into counts."""
+    """This is true where a system gives an output of any kind, which a metric turns into counts.
+
+    Such a kind takes the path of calls, where all others take that of fits.
+    """
     has_classes: ClassVar[bool] = False
     """This is true where each row has exactly one of `classes`."""
     is_quantity: ClassVar[bool] = True
@@ -157,10 +160,7 @@ class Target(ABC):
     own_keys: ClassVar[tuple[str, ...]] = ()
     """These keys of `data` are refused in a plan of any kind that does not list them."""
     refusals: ClassVar[Mapping[Use, tuple[str, str]]] = {}
-    """Each use that has no meaning for this kind has a reason, and advice on what to do instead.
-
-    The reason follows the name of what is refused.
-    """
+    """Each use that has no meaning for this kind has a reason, and advice on what to do instead."""
 
     def key_findings(self, keys: Mapping[str, Any]) -> Iterable[Finding]:
         """This finds what the kind needs and the plan's `data` lacks."""
@@ -361,6 +361,11 @@ class Target(ABC):
         """This returns the metrics that `init` drafts, with the primary one first."""
 
     # The error review
+
+    @property
+    def takes_corrections(self) -> bool:
+        """A review may give the right label where one number can store it."""
+        return not self.is_wide
 
     def wrong(self, truth: Labels, predicted: Labels) -> NDArray[np.bool_]:
         """This marks the rows whose prediction is an error."""

@@ -19,12 +19,25 @@ class TargetWording:
     positive_plural: str = "positive"
     """This follows the number of such rows in a slice on the lock's page."""
     data_heading: str = "Data"
+    inputs_heading: str = "Features"
+
+    # Methods
+
+    aim: str = "predicting"
+    """This stands between the data and the target's name, in the paragraph on methods."""
+    measured: str = "in predicting"
+    """This stands between the metric and the target's name, in the checklist."""
+    on_leakage: str = "Would every feature be known at the moment of prediction?"
+    """The checklist leaves this question to the author."""
+    given_inputs: str = ""
+    """Where the inputs are no features, a thesis says this in place of their types and gaps."""
 
     # The error review
 
     review_sample: str = "a seeded sample"
     """This says which of the errors `sample_errors` takes."""
     truth_heading: str = "Actual"
+    cells_heading: str = "Features"
     error_score: str = "Score"
     """This heads the column of the numbers that `describe_error` gives."""
 
@@ -38,3 +51,13 @@ class TargetWording:
     """This completes "The saved model gives ..."."""
     rises_with: str = ""
     """This completes "The column must rise with ...", where a prediction only ranks the rows."""
+
+    # Submitting and reproducing
+
+    submitted: str = "scores"
+    before_submit: str = "Export the folds: {folds}\nThen import the scores"
+    rerun: str = "planner reproduce refits from the lock and compares the results.{outside}"
+    unverified: tuple[str, ...] = (
+        "that the models really give these predictions; planner reproduce refits them",
+    )
+    """`verify` lists these as what it cannot show."""

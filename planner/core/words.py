@@ -1,6 +1,7 @@
 """These helpers put lists, counts and names into a sentence."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 
@@ -70,6 +71,11 @@ def inline(text: str) -> str:
         return text
     lines = (" ".join(line.split()) for line in text.splitlines())
     return json.dumps("\n".join(lines), ensure_ascii=False)
+
+
+def plain_label(cell: str) -> str:
+    """The result leaves out letter case, letter width, spacing and a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
 
 
 def capital(text: str) -> str:

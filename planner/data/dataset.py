@@ -75,6 +75,14 @@ class Dataset:
         naive, rows = self.history.naive, self.history.rows
         return self.table.assign(**{name: values[rows] for name, values in naive.items()})
 
+    @property
+    def kinds_for_models(self) -> dict[str, ColumnKind]:
+        """These are all the columns that a model may read."""
+        kinds = {name: self.kinds[name] for name in self.features}
+        for name in self.history.naive if self.history else ():
+            kinds[name] = "number"
+        return kinds
+
     def without_lags(self) -> "Dataset":
         """The result has the file's own columns alone."""
         if self.history is None:

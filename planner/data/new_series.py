@@ -1,7 +1,9 @@
 """A file of rows to forecast, which brings the earlier rows of its series along."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from planner.core.errors import InputError
 from planner.core.folds import Rows
 from planner.core.forecast import NAIVE_COLUMNS, Forecast
 from planner.core.words import counted
+from planner.data.dataset import Dataset
 from planner.data.history import SeriesHistory
 from planner.data.new_rows import NewRows, Training, read_new_rows
 from planner.data.reading.columns import Typed
@@ -29,6 +32,19 @@ class TrainingSeries:
     time_kind: ColumnKind
     classes: tuple[str, ...] = ()
     relabel: dict[str, str] = field(default_factory=dict)
+
+
+def stored_series(
+    dataset: Dataset, relabel: dict[str, str], read: Collection[str]
+) -> dict[str, Any] | None:
+    """A model's file needs this if any column that the model reads is made from the past."""
+    history = dataset.history
+    if history is None or not any(name in read for name in history.lags | history.naive):
+        return None
+    time_kind = dataset.kinds[history.forecast.order_by]
+    return asdict(
+        TrainingSeries(history.forecast, history.calendar, time_kind, dataset.classes, relabel)
+    )
 
 
 def read_rows_to_forecast(

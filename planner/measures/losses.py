@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from planner.core.folds import Codes, Rows, Split
 from planner.core.forecast import NO_ROW, SeriesIndex
 from planner.core.predictions import FoldPrediction
-from planner.measures.tally import Floats, MeasureOptions, Tally
+from planner.measures.tally import Floats, MeasureOptions, Tally, mean_of_rows
 
 Truth = NDArray[Any]
 
@@ -18,8 +18,10 @@ def brier(truth: Truth, prediction: FoldPrediction, _: MeasureOptions) -> Tally:
     scores = prediction.scores
     assert scores is not None
     if scores.ndim == 1:
-        return _mean((scores - truth) ** 2)
-    return _mean(((scores - (truth[:, None] == np.arange(scores.shape[1]))) ** 2).sum(axis=1))
+        return mean_of_rows((scores - truth) ** 2)
+    return mean_of_rows(
+        ((scores - (truth[:, None] == np.arange(scores.shape[1]))) ** 2).sum(axis=1)
+    )
 
 
 def log_loss(truth: Truth, prediction: FoldPrediction, _: MeasureOptions) -> Tally:
@@ -30,7 +32,7 @@ def log_loss(truth: Truth, prediction: FoldPrediction, _: MeasureOptions) -> Tal
     else:
         given = scores[np.arange(len(truth)), truth.astype(np.intp)]
     smallest = np.finfo(np.float64).eps  # Where scikit-learn clips.
-    return _mean(-np.log(np.clip(given, smallest, 1 - smallest)))
+    return mean_of_rows(-np.log(np.clip(given, smallest, 1 - smallest)))
 
 
 def top_k_accuracy(truth: Truth, prediction: FoldPrediction, options: MeasureOptions) -> Tally:
@@ -38,26 +40,26 @@ def top_k_accuracy(truth: Truth, prediction: FoldPrediction, options: MeasureOpt
     scores = prediction.scores
     assert scores is not None and scores.ndim == 2
     top = np.argsort(scores, axis=1, kind="stable")[:, -options.k :]
-    return _mean((top == truth[:, None]).any(axis=1).astype(np.float64))
+    return mean_of_rows((top == truth[:, None]).any(axis=1).astype(np.float64))
 
 
 def expected_cost(truth: Truth, prediction: FoldPrediction, options: MeasureOptions) -> Tally:
     costs = np.array(options.costs, dtype=np.float64)
     # A last column for `NO_ANSWER`, which costs as much as the dearest error.
     costs = np.column_stack([costs, costs.max(axis=1)])
-    return _mean(costs[truth.astype(np.intp), prediction.predicted.astype(np.intp)])
+    return mean_of_rows(costs[truth.astype(np.intp), prediction.predicted.astype(np.intp)])
 
 
 def mean_score(truth: Truth, prediction: FoldPrediction, _: MeasureOptions) -> Tally:
-    return _mean(prediction.predicted.astype(np.float64))
+    return mean_of_rows(prediction.predicted.astype(np.float64))
 
 
 def mae(truth: Truth, prediction: FoldPrediction, _: MeasureOptions) -> Tally:
-    return _mean(np.abs(_errors(truth, prediction)))
+    return mean_of_rows(np.abs(_errors(truth, prediction)))
 
 
 def mse(truth: Truth, prediction: FoldPrediction, _: MeasureOptions) -> Tally:
-    return _mean(_errors(truth, prediction) ** 2)
+    return mean_of_rows(_errors(truth, prediction) ** 2)
 
 
 def rmse(truth: Truth, prediction: FoldPrediction, options: MeasureOptions) -> Tally:
@@ -65,12 +67,12 @@ def rmse(truth: Truth, prediction: FoldPrediction, options: MeasureOptions) -> T
 
 
 def mape(truth: Truth, prediction: FoldPrediction, _: MeasureOptions) -> Tally:
-    return _mean(np.abs(_errors(truth, prediction) / truth))
+    return mean_of_rows(np.abs(_errors(truth, prediction) / truth))
 
 
 def mase(truth: Truth, prediction: FoldPrediction, options: MeasureOptions) -> Tally:
     scales = np.nan if options.scales is None else options.scales[prediction.rows]
-    return _mean(np.abs(_errors(truth, prediction)) / scales)
+    return mean_of_rows(np.abs(_errors(truth, prediction)) / scales)
 
 
 def naive_errors(
@@ -119,11 +121,6 @@ def adjusted_r2(truth: Truth, prediction: FoldPrediction, options: MeasureOption
 def _errors(truth: Truth, prediction: FoldPrediction) -> Floats:
     errors: Floats = np.subtract(prediction.predicted, truth, dtype=np.float64)
     return errors
-
-
-def _mean(losses: Floats) -> Tally:
-    entries = np.stack([losses, np.ones(len(losses))])
-    return Tally(lambda sums: sums[..., 0] / sums[..., 1], 2, entries)
 
 
 def _then(tally: Tally, transform: Callable[[Floats], Floats]) -> Tally:

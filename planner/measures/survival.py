@@ -18,7 +18,7 @@ from planner.core.survival import (
     turns,
     window,
 )
-from planner.measures.tally import Floats, MeasureOptions, Tally
+from planner.measures.tally import Floats, MeasureOptions, Tally, mean_of_rows
 
 MOST_PAIRED_ROWS = 400
 """Up to this many rows, every pair is weighed anew in every resample."""
@@ -78,4 +78,4 @@ def integrated_brier(truth: NDArray[Any], prediction: FoldPrediction, _: Measure
     losses = np.where(had_it, chances**2 / followed(time)[:, None], 0.0)
     losses += is_free * (1 - chances) ** 2 / followed(times)
     means = np.trapezoid(losses, axis=1) / (chances.shape[1] - 1)
-    return Tally(lambda sums: sums[..., 0] / sums[..., 1], 2, np.stack([means, np.ones(len(time))]))
+    return mean_of_rows(means)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from planner.core.predictions import FoldPrediction
 from planner.measures.counting import Counts, Formula
-from planner.measures.tally import Floats, MeasureOptions, Tally, mean_over
+from planner.measures.tally import Floats, MeasureOptions, Tally, mean_of_rows, mean_over
 
 
 def over_tags(
@@ -41,22 +41,14 @@ def over_tags(
 def f1_samples(truth: NDArray[Any], prediction: FoldPrediction, _: MeasureOptions) -> Tally:
     hits = (truth * prediction.predicted).sum(axis=1)
     both = truth.sum(axis=1) + prediction.predicted.sum(axis=1)
-    return _mean_over_rows(2 * hits / np.maximum(both, 1))
+    return mean_of_rows(2 * hits / np.maximum(both, 1))
 
 
 def hamming_loss(truth: NDArray[Any], prediction: FoldPrediction, _: MeasureOptions) -> Tally:
     # Whole numbers until the one division, so that equally many errors are equal floats.
     wrong, cells = (truth != prediction.predicted).sum(axis=1), np.full(len(truth), truth.shape[1])
-    return Tally(_ratio, 2, np.array([wrong, cells], dtype=np.float64))
+    return mean_of_rows(wrong, cells)
 
 
 def subset_accuracy(truth: NDArray[Any], prediction: FoldPrediction, _: MeasureOptions) -> Tally:
-    return _mean_over_rows((truth == prediction.predicted).all(axis=1))
-
-
-def _mean_over_rows(values: NDArray[Any]) -> Tally:
-    return Tally(_ratio, 2, np.array([values, np.ones(len(values))], dtype=np.float64))
-
-
-def _ratio(sums: Floats) -> Floats:
-    return sums[..., 0] / sums[..., 1]
+    return mean_of_rows((truth == prediction.predicted).all(axis=1))

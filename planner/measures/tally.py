@@ -72,6 +72,12 @@ class Tally:
         return defined(self.evaluate(sums))
 
 
+def mean_of_rows(values: NDArray[Any], sizes: NDArray[Any] | None = None) -> Tally:
+    """This tallies the sum of the rows' values over that of their sizes, which default to 1."""
+    entries = np.array([values, np.ones(len(values)) if sizes is None else sizes], np.float64)
+    return Tally(lambda sums: sums[..., 0] / sums[..., 1], 2, entries)
+
+
 def defined(value: Any) -> float | None:
     number = float(value)
     return number + 0.0 if math.isfinite(number) else None  # Adding 0.0 turns -0.0 into 0.0.

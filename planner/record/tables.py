@@ -210,7 +210,6 @@ def decode_predictions(stored: bytes, observations: Observations) -> Predictions
     titles = stored[: stored.index(b"\n")].decode().split(",")
     seeded = titles[-1] == "seed"
     counted = [title.partition(":")[0] for title in titles if ":" in title]
-    has_counts = observations.kind.has_items
 
     def counts_in(block: NDArray[np.void]) -> dict[str, NDArray[np.float64]]:
         return {
@@ -236,7 +235,7 @@ def decode_predictions(stored: bytes, observations: Observations) -> Predictions
             block["prediction"].copy(),
             scores.copy() if scored else None,
             probabilistic=bool(block["is_probability"][0]) or not scored,
-            counts=counts_in(block) if has_counts else None,
+            counts=counts_in(block) if counted else None,
         )
 
     fields = {
@@ -246,7 +245,7 @@ def decode_predictions(stored: bytes, observations: Observations) -> Predictions
         "is_probability": np.intp,
         "scores": (np.float64, (len(observations.kind.score_columns()),)),
     } | ({"seed": np.float64} if seeded else {})
-    if has_counts:
+    if counted:
         fields["counts"] = (np.float64, (len(counted),))
     return {model: of_model(table) for model, table in _by_model(stored, observations.kind, fields)}
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from planner.plan.schema import ErrorReview
-from planner.report.item_errors import ItemColumns, erring_places
+from planner.report.item_errors import NO_ANSWER, ItemColumns, erring_places
 from planner.report.pooling import gives_labels, pooled
 from planner.trust.results import EvaluationResult
 
@@ -90,7 +90,7 @@ def error_sample(result: EvaluationResult, columns: RawColumns | None = None) ->
         said = np.array([ours.predicted[place], theirs.predicted[place]]).astype(kind.dtype)
         spelled = kind.spelled(truth[[place]]).tolist() + kind.spelled_predictions(said).tolist()
         actual, candidate, baseline = (
-            "(no answer)" if answer is None else answer for answer in spelled
+            NO_ANSWER if answer is None else answer for answer in spelled
         )
         mistakes.append(Mistake(int(ours.rows[place]), error, actual, candidate, baseline, score))
     return ErrorSample(len(np.unique(ours.rows[wrong])), tuple(mistakes))

@@ -72,12 +72,9 @@ def _errors_sheet(
     if any(m.score is not None for m in mistakes):
         given[result.observations.kind.wording.error_score] = [m.score for m in mistakes]
     to_fill = dict.fromkeys((_CATEGORY, _CORRECT, "Notes"), [None] * len(ids))
-    if result.observations.kind.is_wide:
-        # A tally stores one number for each corrected label.
+    if not result.observations.kind.takes_corrections:
         del to_fill[_CORRECT]
         classes = ()
-    if result.observations.kind.has_items:
-        del to_fill[_CORRECT]  # A reference that is corrected could not be scored again here.
     table = [*given.items(), *to_fill.items()]
     taken = {_key(title) for title, _ in table}
     for name in list(columns)[: _MOST_COLUMNS - len(table)]:
@@ -124,7 +121,7 @@ def _picture(sheet: Any, row: int, column: int, png: bytes) -> None:
 
 def _about_sheet(book: Any, result: EvaluationResult) -> None:
     correcting = "Where the data's label is wrong, give the correct one. "
-    if result.observations.kind.is_wide:
+    if not result.observations.kind.takes_corrections:
         correcting = ""
     lines = {
         "Study": result.run.study,
@@ -136,11 +133,6 @@ def _about_sheet(book: Any, result: EvaluationResult) -> None:
         "What to do": f"Give each row a category. {correcting}You may sort the rows and add "
         "columns. Keep this sheet, save the workbook, and run planner errors again.",
     }
-    if result.observations.kind.has_items:
-        lines["What to do"] = (
-            "Give each row a category. You may sort the rows and add columns. Keep this sheet, "
-            "save the workbook, and run planner errors again."
-        )
     sheet = book.add_worksheet(_ABOUT)
     sheet.set_column(0, 0, 18, book.add_format({"bold": True, "valign": "top"}))
     sheet.set_column(1, 1, 80, book.add_format({"text_wrap": True, "align": "left"}))
@@ -251,7 +243,7 @@ def _right_label(result: EvaluationResult, row: int, category: str, correct: str
         # With two classes, calling a label wrong says which is right.
         flips = result.observations.kind.is_binary and blames_the_label(category)
         return 1.0 - float(result.observations.truth[row]) if flips else None
-    if result.observations.kind.is_wide:
+    if not result.observations.kind.takes_corrections:
         raise InputError(
             f'a label of this task cannot be corrected. Move "{correct}" to the notes.'
         )

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from planner.core.deviations import assignments
 from planner.core.digests import short
-from planner.core.forecast import NAIVE_COLUMNS
 from planner.core.message import say
 from planner.core.predictions import FoldChoice
 from planner.core.words import counted, listing, stop, words
-from planner.report import plan_words
+from planner.report import forecast_words, plan_words
 from planner.report.beside_verdict import accepted_boxes
 from planner.report.document import (
     Block,
@@ -126,18 +125,8 @@ def _performance(result: EvaluationResult) -> Section:
 
 def _inputs(result: EvaluationResult, known: CardFacts) -> Section:
     table = Table("inputs", "", text_columns("Column", "Type"), tuple(known.kinds.items()))
-    forecast, record = result.hypothesis.task.roles.forecast, result.locked.data
-    past = (*forecast.lag_names, *NAIVE_COLUMNS.values()) if forecast else ()
-    if not (forecast and record and (made := [name for name in known.kinds if name in past])):
-        return Section("Inputs", (table,))
-    given = listing((forecast.order_by, *forecast.series, forecast.target))
-    how = (
-        f"The model forecasts {counted(forecast.horizon, 'step')} ahead, where one step is "
-        f"{record.time_step}. planner predict works out {listing(made)} itself. In their place, "
-        f"give it the columns {given}, with the earlier rows of each series, and leave the target "
-        "empty on the rows to forecast."
-    )
-    return Section("Inputs", (table, Paragraph(how)))
+    said = forecast_words.on_the_card(result.hypothesis.task, result.locked.data, known.kinds)
+    return Section("Inputs", (table, *map(Paragraph, said)))
 
 
 def _loading(result: EvaluationResult, known: CardFacts) -> Section:

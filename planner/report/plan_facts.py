@@ -13,7 +13,7 @@ from planner.learners.learner import Learner
 from planner.plan.data_schema import Pending
 from planner.plan.schema import ErrorReview
 from planner.record.lock import FoldsRecord, Lock, LockedEvaluation, ResolvedPlan
-from planner.report import plan_words
+from planner.report import forecast_words, plan_words
 from planner.report.document import Block, Bullets, Fact, Facts, Mark, Paragraph, Text, fact, facts
 from planner.report.plan_words import metric_name, planned_test
 
@@ -137,23 +137,13 @@ def data_remarks(task: Task, record: DataRecord | None) -> list[str]:
         pairs = (f"{old} as {new}" for old, new in data.relabel.items())
         lines.append(say("page.relabel", pairs=listing(pairs)))
     lines += [
-        *_of_a_forecast(task, record),
+        *forecast_words.on_the_page(task, record),
         say("page.no_target") if data.missing_target == "drop" else None,
         _expectations(data.pending),
         data.source and stop(f"Source: {data.source}"),
         data.prior_exposure and stop(f"Declared earlier exposure: {data.prior_exposure}"),
     ]
     return [line for line in lines if line]
-
-
-def _of_a_forecast(task: Task, record: DataRecord | None) -> list[str]:
-    forecast, lines = task.roles.forecast, list[str]()
-    if forecast and record and record.time_step:
-        lines.append(say("page.time_step", column=forecast.order_by, step=record.time_step))
-    if forecast and forecast.lags:
-        count = f" ({record.left_out.get('no_lag', 0):,})" if record else ""
-        lines.append(say("page.lags", lags=listing(map(str, forecast.lags)), count=count))
-    return lines
 
 
 def _expectations(pending: Pending | None) -> str | None:
@@ -175,16 +165,12 @@ def _features(task: Task, record: DataRecord | None) -> Fact:
     used = record.features if record else task.roles.features
     unused = record.unused if record else task.roles.exclude
     return fact(
-        _label_of_features(task),
+        task.kind.wording.inputs_heading,
         f"Used ({len(used):,}): {listing(used)}."
         if used
         else f"Used: {'none' if record else 'every other column'}.",
         f"Excluded ({len(unused):,}): {listing(unused)}." if unused else "Excluded: none.",
     )
-
-
-def _label_of_features(task: Task) -> str:
-    return "Inputs" if task.kind.has_items else "Features"
 
 
 def _brief_features(task: Task, record: DataRecord | None) -> Fact:
@@ -194,7 +180,7 @@ def _brief_features(task: Task, record: DataRecord | None) -> Fact:
     if used:
         said = f"{counted(len(used), 'column')}: {listing(used, MOST_NAMED)}."
     return fact(
-        _label_of_features(task),
+        task.kind.wording.inputs_heading,
         said,
         f"Left out: {listing(unused, MOST_NAMED)}." if unused else "",
     )

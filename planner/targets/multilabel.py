@@ -1,7 +1,6 @@
 """Several tags for each row. A label has a 0 or a 1 for each tag, and `classes` names the tags."""
 
 import json
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -23,7 +22,7 @@ from planner.core.target import (
     in_seeded_order,
 )
 from planner.core.target_wording import TargetWording
-from planner.core.words import counted, listing, named, number
+from planner.core.words import counted, listing, named, number, plain_label
 from planner.targets.classification import Classification
 from planner.targets.tag_cells import joined_tags, tags_in
 from planner.targets.two_classes import TwoClasses
@@ -324,8 +323,7 @@ def _refuse_lookalikes(column: TargetColumn, uses: Counter[str]) -> None:
     commonest: dict[str, str] = {}
     merged = {}
     for tag in sorted(uses, key=lambda tag: (-uses[tag], tag)):
-        plain = " ".join(unicodedata.normalize("NFKC", tag).casefold().split()).rstrip(".")
-        usual = commonest.setdefault(plain, tag)
+        usual = commonest.setdefault(plain_label(tag), tag)
         if usual != tag and relabel.get(tag) != tag:
             merged[tag] = usual
     if merged:

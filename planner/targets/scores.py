@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
-from planner.core.target import Labels, TrivialBaseline
+from planner.core.target import Labels, TrivialBaseline, Use
 from planner.targets.regression import Regression
 
 
@@ -13,6 +13,9 @@ class ItemScores(Regression):
     task = "scores"
     when_to_use = "where each row holds a score for each system"
     has_truth = False
+    refusals: ClassVar[Mapping[Use, tuple[str, str]]] = {
+        "error review": ("The task scores has no target", "")
+    }
 
     trivial_baselines: ClassVar[Mapping[str, TrivialBaseline]] = {}
     usual_metrics = "mean_score"

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from planner.core.descriptions import ColumnKind
 from planner.core.findings import Finding, error, note, setting, warning
+from planner.core.words import plain_label
 from planner.data.reading import dates, numbers
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.grid import Places, RawColumn, as_yaml, quoted
-from planner.data.reading.spellings import plain_label
 
 SPREADSHEET_ERROR = re.compile(
     r"#[A-Z][A-Z/0_]*[!?]|#[A-Z]/[A-Z]|#(?:N[ADV]|DIV/0|BRAK|YOK|ERROR|GETTING_DATA)|Err:\d+"

@@ -23,7 +23,7 @@ def read_events(cells: Sequence[str | None], data: Data, places: Places) -> NDAr
     spelled, sizes = dict[str, str](), Counter[str]()
     for cell, count in counts.most_common():
         sizes[spelled.setdefault(meanings[cell], cell)] += count
-    holds = f'The event column "{data.event}" holds {_tally(sizes)}'
+    holds = f'The event column "{data.event}" holds {rows_by_value(sizes)}'
     seen = _meaning(data.positive or "")
     if sizes and seen not in spelled:
         lack = f"is no {quoted(data.positive)}" if data.positive else "is no data.positive"
@@ -54,6 +54,6 @@ def _meaning(cell: str) -> str:
     return fold(cell) if number is None else repr(number + 0.0)
 
 
-def _tally(sizes: Mapping[str, int]) -> str:
+def rows_by_value(sizes: Mapping[str, int]) -> str:
     shown = [f"{quoted(cell)} ({counted(count, 'row')})" for cell, count in sizes.items()]
     return ", ".join(shown[:_MOST_SHOWN]) + (", ..." if len(shown) > _MOST_SHOWN else "")

@@ -1,13 +1,13 @@
 """One code that is spelt in two ways, as when one file has the ward `01` and another has `1`."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from planner.core.folds import Codes
+from planner.core.words import plain_label
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.grid import RawColumn, pack
 
@@ -21,11 +21,6 @@ _WHOLE_WITH_FRACTION = re.compile(r"^(-?\d+)\.0$")
 def without_zeros(cell: str) -> str:
     """The result is equal for `01`, `1` and `1.0`, and for `W01` and `W1`."""
     return _WHOLE_WITH_FRACTION.sub(r"\1", _LEADING_ZEROS.sub("", cell))
-
-
-def plain_label(cell: str) -> str:
-    """The result leaves out letter case, letter width, spacing and a final full stop."""
-    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
 
 
 def plain_code(cell: str) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, error, suggest, warning
 from planner.core.target import Labels, Target
-from planner.core.words import counted
+from planner.core.words import plain_label
 from planner.data.reading import numbers
 from planner.data.reading.cell_faults import (
     SPREADSHEET_ERROR,
@@ -21,14 +21,12 @@ from planner.data.reading.cell_faults import (
 )
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
-from planner.data.reading.events import read_events
+from planner.data.reading.events import read_events, rows_by_value
 from planner.data.reading.grid import Places, RawColumn, as_yaml, quoted, refusal
 from planner.data.reading.header import fold
-from planner.data.reading.spellings import alike, plain_label
+from planner.data.reading.spellings import alike
 from planner.plan.data_schema import Data, markers_of
 from planner.targets import recognised, target_of
-
-_MOST_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -295,8 +293,7 @@ def _as_ordered(data: Data, order: Sequence[str], classes: Sequence[str]) -> lis
 
 def _tally(labels: Distinct, classes: Sequence[str]) -> str:
     counts = dict(zip(labels.cells, labels.counts().tolist(), strict=True))
-    shown = [f"{quoted(name)} ({counted(counts[name], 'row')})" for name in classes[:_MOST_SHOWN]]
-    return ", ".join(shown) + (", ..." if len(classes) > _MOST_SHOWN else "")
+    return rows_by_value({name: counts[name] for name in classes})
 
 
 def _unknown_label(field: str, label: str, data: Data, known: Sequence[str]) -> Finding:

@@ -13,7 +13,7 @@ import numpy as np
 
 from planner.core.errors import MissingExtraError
 from planner.core.predictions import FoldPrediction
-from planner.measures.tally import Floats, MeasureOptions, Tally
+from planner.measures.tally import Floats, MeasureOptions, Tally, mean_of_rows
 from planner.plan.schema import Metric
 
 _ENTRY = r"""'[^'\\]*'|"[^"\\]*"|-?[0-9]+"""
@@ -59,8 +59,7 @@ def tally(
     if options.has_total:
         return _by_own_total(counts, options)
     if formula is None:
-        entries = np.vstack([counts[:, 0], np.ones(len(counts))])
-        return Tally(lambda sums: sums[..., 0] / sums[..., 1], 2, entries)
+        return mean_of_rows(counts[:, 0])
     return Tally(formula, counts.shape[1], counts.T)
 
 

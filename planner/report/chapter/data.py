@@ -114,9 +114,8 @@ def _inputs(result: Result) -> list[ColumnRecord]:
 
 def features(result: HypothesisResult) -> str:
     columns = _inputs(result)
-    if result.hypothesis.task.kind.has_items:
-        given = listing(named(column.name) for column in columns)
-        return f"A system was given each item's {given}." if columns else ""
+    if given := result.hypothesis.task.kind.wording.given_inputs:
+        return given.format(inputs=listing(named(c.name) for c in columns)) if columns else ""
     by_kind: dict[str, list[str]] = {}
     for column in columns:
         by_kind.setdefault(KIND_TERMS[column.kind], []).append(named(column.name))
@@ -138,7 +137,7 @@ def features(result: HypothesisResult) -> str:
 
 
 def missing(result: HypothesisResult) -> str:
-    if result.hypothesis.task.kind.has_items:
+    if result.hypothesis.task.kind.wording.given_inputs:
         return ""
     if result.datasets:
         inputs = [_inputs(part) for part in result.datasets.values()]

@@ -8,7 +8,7 @@ from planner.core.numbers import level, stated
 from planner.core.survival import WINDOW
 from planner.core.words import counted, listing, named, noun_forms, number, sentences, stop
 from planner.plan.schema import Floor
-from planner.report import plan_words
+from planner.report import forecast_words, plan_words
 from planner.report.chapter.terms import INTERVAL_TERMS, metric_term, times
 from planner.report.chapter.writer import Writer, own_words
 from planner.report.links import cite
@@ -57,25 +57,10 @@ def time_points(result: Result, count: int) -> str:
 
 
 def series(result: HypothesisResult) -> list[str]:
-    """These statements say what the series of a forecast were, and what was known of their past."""
-    forecast, record = result.hypothesis.task.roles.forecast, result.locked.data
-    if forecast is None:
-        return []
-    said = []
-    if record and not result.datasets:
-        which = "one series"
-        if forecast.series:
-            which = f"a series for each {listing(map(named, forecast.series))}"
-        said.append(f"The data formed {which}, in steps of {record.time_step}.")
-    if forecast.lags:
-        unit = noun_forms(own_words(result).time_noun or "time point")[forecast.lags != (1,)]
-        lacking = record.left_out.get("no_lag") if record and not result.datasets else None
-        said.append(
-            f"The lagged features held the outcome of {listing(map(str, forecast.lags))} {unit} "
-            "earlier, and observations that lacked any of these were excluded"
-            + (f" ({lacking:,} in all)." if lacking else ".")
-        )
-    return said
+    record = None if result.datasets else result.locked.data
+    return forecast_words.in_the_chapter(
+        result.hypothesis.task, record, own_words(result).time_noun
+    )
 
 
 def _groups(result: HypothesisResult) -> str:

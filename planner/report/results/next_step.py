@@ -22,13 +22,11 @@ def next_step(state: StudyState) -> str:
         return f"Once you have the {waiting}: {layout.command('bind')}"
     if stage == "awaiting_scores":
         evaluation, model = state.unscored[0]
-        if state.lock.experiment.evaluations[evaluation].task.kind.has_items:
-            submit = layout.command("submit", submit_options(evaluation, model))
-            return f"Run the system on the items, then import its outputs: {submit}"
-        return (
-            f"Export the folds: {layout.command('folds', options_for(evaluation))}\n"
-            f"Then import the scores: {layout.command('submit', submit_options(evaluation, model))}"
+        wording = state.lock.experiment.evaluations[evaluation].task.kind.wording
+        before = wording.before_submit.format(
+            folds=layout.command("folds", options_for(evaluation))
         )
+        return f"{before}: {layout.command('submit', submit_options(evaluation, model))}"
     if stage == "awaiting_labels":
         return (
             f"Ask the keeper for the labels, with the file from: {layout.command('packet')}\n"

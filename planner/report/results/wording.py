@@ -138,8 +138,8 @@ def folds(result: ExportResult) -> FileResult:
 
 
 def submit(result: StatusResult) -> StatusResult:
-    of_items = result._state and result._state.lock.experiment.main.task.kind.has_items
-    what = "outputs" if of_items else "scores"
+    assert result._state
+    what = result._state.lock.experiment.main.task.kind.wording.submitted
     return _standing(result, f"Imported the {what} of {result._submitted}. Results now exist.")
 
 

@@ -13,7 +13,6 @@ from planner.trust.results import EvaluationResult
 _LEFT_OPEN = (
     "Which population should the result hold for, and do these rows represent it?",
     "How were the rows collected and labelled, and may they be shared?",
-    "Would every feature be known at the moment of prediction?",
     "Is the strong baseline the best that a practitioner would use?",
     "Did anything outside this record, such as a private trial, shape the plan?",
 )
@@ -22,8 +21,7 @@ _LEFT_OPEN = (
 def checklist_section(result: EvaluationResult) -> Section:
     rows: list[tuple[Text, ...]] = [*_design(result), *_evidence(result)]
     left_open = list(_LEFT_OPEN)
-    if result.hypothesis.task.kind.has_items:
-        left_open[2] = "Could a system have met these items, or their references, before?"
+    left_open.insert(2, result.hypothesis.task.kind.wording.on_leakage)
     rows += [(question, Mark("For the author to answer.", "muted"), "") for question in left_open]
     table = Table(
         "checklist",
@@ -58,8 +56,7 @@ def _design(result: EvaluationResult) -> list[tuple[str, str, str]]:
         models += " For the author: describe what the record cannot see."
     measured = capital(verdict.metric_label)
     if hypothesis.task.data.target_name:
-        how = "against" if hypothesis.task.kind.has_items else "in predicting"
-        measured += f" {how} {hypothesis.task.data.target_name}"
+        measured += f" {hypothesis.task.kind.wording.measured} {hypothesis.task.data.target_name}"
     rows = [
         ("What was measured, and on what?", f"{measured}, on {hypothesis.task.describe()}.", ""),
         ("How many rows, and of which classes?", _sample(result), "3e"),
@@ -90,9 +87,7 @@ def _evidence(result: EvaluationResult) -> list[tuple[str, str, str]]:
     flagged = [f.code for f in result.lock.content.warnings if f.field.startswith("metric")]
     doubt = f" The plan check raised {listing(flagged)}; see Warnings." if flagged else ""
     outside = " Models trained elsewhere are not refitted." if _outside(result) else ""
-    rerun = f"planner reproduce refits from the lock and compares the results.{outside}"
-    if hypothesis.task.kind.has_items:
-        rerun = "planner reproduce scores the stored outputs again, and compares the results."
+    rerun = hypothesis.task.kind.wording.rerun.format(outside=outside)
     return [
         (
             "How uncertain is the result?",

@@ -36,8 +36,7 @@ def error_review_section(result: EvaluationResult, columns: RawColumns | None) -
         blocks += _tally(result, tally)
     elif planned and not result.run.is_exploration:
         blocks.append(_outstanding(result))
-    kind = result.hypothesis.task.kind
-    if columns is not None and (kind.has_truth or kind.has_items):
+    if columns is not None and "error review" not in result.hypothesis.task.kind.refusals:
         blocks.append(_rows(result, columns))
     return Section("Error review", tuple(blocks), "exploratory") if blocks else None
 
@@ -75,8 +74,7 @@ def _tally(result: EvaluationResult, tally: ErrorTally) -> list[Block]:
     if tally.wrong_labels:
         blocks.append(_relabelled(result, tally))
     blamed = sum(count for name, count in tally.counts.items() if blames_the_label(name))
-    takes_corrections = not (result.observations.kind.has_items or result.observations.kind.is_wide)
-    if blamed > len(tally.wrong_labels) and takes_corrections:
+    if blamed > len(tally.wrong_labels) and result.observations.kind.takes_corrections:
         blocks.append(aside("A wrong label is corrected only where the sheet gives the right one."))
     return blocks
 
@@ -123,11 +121,9 @@ def _rows(result: EvaluationResult, columns: RawColumns) -> Table:
         if png := next(filter(None, (file.thumbnail() for file in files)), None):
             cell = Thumbnail(str(cell), "muted", png)
         rows.append((str(m.row), *answers, cell))
-    kind = result.observations.kind
-    cells = "Item" if kind.has_items else "Features"
-    titles = text_columns(
-        "Row id", kind.wording.truth_heading, "Candidate", "Strong baseline", cells
-    )
+    wording = result.observations.kind.wording
+    headings = wording.truth_heading, "Candidate", "Strong baseline"
+    titles = text_columns("Row id", *headings, wording.cells_heading)
     return Table("error-rows", "The sampled errors, with their raw rows.", titles, tuple(rows))
 
 

@@ -17,7 +17,6 @@ def methods_paragraph(result: HypothesisResult) -> str:
     others = [learner for learner in hypothesis.learners if learner.is_secondary]
     trains, target = hypothesis.resampling.trains, hypothesis.task.data.target_name
     unit, trivial = "row" if trains else "item", words(hypothesis.trivial_strategy)
-    aim = "scored against" if hypothesis.task.kind.has_items else "predicting"
     libraries = result.run.environment.versions
     tools = [f"{n} {libraries[n]}" for n in ("evalplan", "scikit-learn") if n in libraries]
     rivals = mention(strong.name)
@@ -26,7 +25,7 @@ def methods_paragraph(result: HypothesisResult) -> str:
     sentences = [
         f"We compare {mention(candidate.name)} with {rivals}"
         + f" on {counted(verdict.rows, unit)} of {hypothesis.task.describe()}"
-        + (f", {aim} {target}." if target else "."),
+        + (f", {hypothesis.task.kind.wording.aim} {target}." if target else "."),
         stop(f"The candidate is: {candidate.describe()}"),
         stop(f"The strong baseline is: {strong.describe()}"),
         f"We use {plan_words.design(hypothesis)} (seed {hypothesis.seed}), with the same test "

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from planner.core.findings import Finding, error
+from planner.core.findings import Finding, error, missing_key
 from planner.core.folds import Codes, Split
 from planner.core.message import say
 from planner.core.values import LabelSet, PlanText
@@ -42,9 +42,8 @@ class Given(OneTestPart):
     def key_findings(self) -> Iterator[Finding]:
         stated = self.given_parts.stated
         if stated and not self.column:
-            message = f"splits.column is missing, and splits.{next(iter(stated))} needs it."
             fix = "Name the column that holds these values."
-            yield error("plan.missing_key", "splits.column", message, fix)
+            yield missing_key("splits.column", f"splits.{next(iter(stated))}", fix)
         for part, values in stated.items():
             if values:
                 continue

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from planner.core.findings import Finding, error
+from planner.core.findings import Finding, missing_key
 from planner.core.folds import Split
 from planner.core.message import say
 from planner.resampling.faults import UnworkableError
@@ -19,9 +19,8 @@ class LeaveOneGroupOut(Resampling):
 
     def key_findings(self) -> Iterator[Finding]:
         if self.group is None:
-            message = "splits.group is missing, and scheme leave_one_group_out needs it."
             fix = "Name the column that holds each row's site or person."
-            yield error("plan.missing_key", "splits.group", message, fix)
+            yield missing_key("splits.group", "scheme leave_one_group_out", fix)
 
     def prefers_halves(self, *, independent_rows: bool) -> bool:
         return True

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from planner.core.findings import Finding, error, note
+from planner.core.findings import Finding, missing_key, note
 from planner.core.folds import TEST, TRAIN, UNUSED, Split
 from planner.core.message import say
 from planner.core.values import Count, LabelSet, PlanText, Whole
@@ -46,9 +46,8 @@ class TimeSplits(Resampling):
 
     def key_findings(self) -> Iterator[Finding]:
         if not self.order_by:
-            message = "splits.order_by is missing, and scheme time needs it."
             fix = "Name the column that orders the rows."
-            yield error("plan.missing_key", "splits.order_by", message, fix)
+            yield missing_key("splits.order_by", "scheme time", fix)
 
     def test_findings(self, test: str) -> Iterator[Finding]:
         message = (

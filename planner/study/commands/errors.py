@@ -21,11 +21,8 @@ def errors(space: Workspace, file: Path | None, chosen: Chosen) -> ReviewResult:
         key = chosen.key_in(run.lock.experiment)
         stored = gather(record, run.number).evaluations[key]
         name = contents.for_evaluation("errors", key)
-        kind = stored.hypothesis.task.kind
-        if not (kind.has_truth or kind.has_items):
-            raise InputError(
-                f"The task {kind.task} has no target, so there are no errors to review."
-            )
+        if refused := stored.hypothesis.task.kind.refusals.get("error review"):
+            raise InputError(f"{refused[0]}, so there are no errors to review.")
         path = file or space.layout.path(contents.run_file(run.number, f"{name}.xlsx"))
         named, report = file is not None, None
         if not path.exists():

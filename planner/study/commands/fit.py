@@ -1,20 +1,17 @@
 """`fit` selects the candidate's settings, fits it on all rows, and writes its model card."""
 
 import base64
-from collections.abc import Collection
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from planner.catalogue.recipe import AnyRecipe, CodeRecipe, frozen_steps
-from planner.core.descriptions import ColumnKind
 from planner.core.digests import digest
 from planner.core.environment import library_versions
 from planner.core.errors import InputError
 from planner.core.files import on_disk
-from planner.data.dataset import Dataset
-from planner.data.new_series import TrainingSeries
+from planner.data.new_series import stored_series
 from planner.execute.model_file import ModelFacts, PackedModel, pack, with_facts
 from planner.execute.whole_fits import carry_out
 from planner.record import contents
@@ -49,9 +46,9 @@ def fit(
         keep_out_of_git(model_path)  # some models, such as nearest neighbours, hold their rows
         selected = select(evaluation, settings, settings.cache_in(record.layout))
         choice, data, recipe = selected.choice, selected.data, selected.recipe
-        pinned = _pinned(evaluation)
+        pinned, offered = _pinned(evaluation), dataset.kinds_for_models
         (packed,) = carry_out(
-            [partial(pack, data, recipe, rows, _kinds(dataset), selected.threshold, pinned)],
+            [partial(pack, data, recipe, rows, offered, selected.threshold, pinned)],
             f"Fitting {evaluation.hypothesis.candidate.name} on all rows",
             runs_code=data.runs_code,
         )
@@ -108,7 +105,7 @@ def _exports(record: Record, key: str, folder: Path, *, overwrite: bool) -> Expo
 
 def _facts(evaluation: Evaluation, recipe: AnyRecipe, packed: PackedModel) -> ModelFacts:
     hypothesis, dataset = evaluation.hypothesis, evaluation.dataset
-    kinds = {name: kind for name, kind in _kinds(dataset).items() if name in packed.columns}
+    kinds = {n: kind for n, kind in dataset.kinds_for_models.items() if n in packed.columns}
     levels = {n: dataset.table[n].dropna().unique() for n in kinds if kinds[n] == "category"}
     versions = library_versions(packed.modules - {"planner"})
     if "planner" not in packed.modules:
@@ -128,26 +125,5 @@ def _facts(evaluation: Evaluation, recipe: AnyRecipe, packed: PackedModel) -> Mo
         entry=entry,
         encodes=any(step.name == "embed" for step, _ in frozen_steps(recipe)),
         code={path: base64.b64encode(content).decode() for path, content in code.items()},
-        series=_series(evaluation, kinds),
-    )
-
-
-def _kinds(dataset: Dataset) -> dict[str, ColumnKind]:
-    """These are all the columns that a model may read."""
-    kinds = {name: dataset.kinds[name] for name in dataset.features}
-    for name in dataset.history.naive if dataset.history else ():
-        kinds[name] = "number"
-    return kinds
-
-
-def _series(evaluation: Evaluation, read: Collection[str]) -> dict[str, Any] | None:
-    dataset, history = evaluation.dataset, evaluation.dataset.history
-    if history is None or not any(name in read for name in history.lags | history.naive):
-        return None
-    time_kind, relabel = (
-        dataset.kinds[history.forecast.order_by],
-        evaluation.hypothesis.task.data.relabel,
-    )
-    return asdict(
-        TrainingSeries(history.forecast, history.calendar, time_kind, dataset.classes, relabel)
+        series=stored_series(evaluation.dataset, evaluation.hypothesis.task.data.relabel, kinds),
     )

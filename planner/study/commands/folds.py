@@ -19,9 +19,9 @@ from planner.trust.submissions import submissions_for
 def folds(space: Workspace, out: Path | None, chosen: Chosen, *, overwrite: bool) -> ExportResult:
     record = space.record()
     lock, evaluation = record.lock, chosen.key_in(record.lock.experiment)
-    if lock.experiment.evaluations[evaluation].task.kind.has_items:
+    if refused := lock.experiment.evaluations[evaluation].task.kind.refusals.get("training"):
         step = next_step(state_of(record))
-        raise InputError(f"Nothing is trained on items, so there are no folds to export.\n{step}")
+        raise InputError(f"{refused[0]}, so there are no folds to export.\n{step}")
     if lock.evaluations[evaluation].folds is None:
         step = next_step(state_of(record))
         raise InputError(f"The data is pending, so there are no folds yet.\n{step}")

@@ -132,13 +132,8 @@ def verify(
 
 
 def _left_to_reproduce(record: Record, lock: Lock) -> list[str]:
-    of_items = [each.task.kind.has_items for each in lock.experiment.evaluations.values()]
-    lines = []
-    if not all(of_items):
-        lines.append("that the models really give these predictions; planner reproduce refits them")
-    if any(of_items):
-        lines.append("that the systems really give these outputs")
-        lines.append("that the outputs give the stored counts; planner reproduce scores them again")
+    kinds = (each.task.kind for each in lock.experiment.evaluations.values())
+    lines = list(dict.fromkeys(line for kind in kinds for line in kind.wording.unverified))
     absent = (name for name in record.files if name.endswith(OUTPUTS) and not record.holds(name))
     return lines + [f"{name}, which was left out because it may quote the data" for name in absent]
 

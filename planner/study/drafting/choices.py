@@ -28,7 +28,6 @@ from planner.data.reading.target import TargetValues, read_target
 from planner.data.twins import exact_repeats, twins
 from planner.plan.data_schema import Data
 from planner.study.drafting.splitting import FOLDS_TO_TRY, SplitChoices, choose_splits
-from planner.study.drafting.survival import provisional_labels, stated_positive
 from planner.study.drafting.table import Opened
 from planner.targets import of_several_columns, recognised, target_of
 
@@ -134,17 +133,12 @@ def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]
 
 
 def _target(opened: Opened) -> tuple[Data, TargetValues]:
-    if not opened.event:
-        data = _target_settings(opened)
-        typed = {name: _typed(opened, name) for name in data.target_names}
-        return data, read_target(data, typed, opened.table.places)
-    labels, settings = provisional_labels(opened), {"target": opened.target, "event": opened.event}
-    if positive := stated_positive(opened):
-        settings["positive"] = positive
-    if np.isnan(labels).any():
-        settings["missing_target"] = "drop"
-    data = Data.model_validate({"task": "survival", **settings})
-    return data, TargetValues(data.kind, _typed(opened, opened.target), labels)
+    if found := opened.found:
+        column = _typed(opened, opened.target)
+        return found.data, TargetValues(found.data.kind, column, found.labels)
+    data = _target_settings(opened)
+    typed = {name: _typed(opened, name) for name in data.target_names}
+    return data, read_target(data, typed, opened.table.places)
 
 
 def _typed(opened: Opened, name: str) -> Typed:

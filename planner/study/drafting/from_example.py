@@ -245,9 +245,9 @@ def _group(text: str) -> str:
 
 def _holds(draft: FirstDraft, need: Need) -> bool:
     return {
-        "classes": draft.classes > 0 and not draft.has_tags,
-        "two classes": draft.classes == 2 and not draft.has_tags,
-        "tags": draft.has_tags,
+        "classes": draft.task == "classification",
+        "two classes": draft.task == "classification" and draft.classes == 2,
+        "tags": draft.task == "multilabel",
         "numbers": draft.classes == 0,
         "text": draft.has_text,
         "images": draft.has_images,

@@ -95,7 +95,7 @@ class FoundSeries:
 def find_series(choices: DraftChoices) -> FoundSeries | None:
     """A series has a quantity at many regular times, of which none repeats."""
     dataset, target = choices.dataset, choices.data.target_name
-    if dataset.kind.is_wide or "last_value" not in dataset.kind.trivial_baselines:
+    if "last_value" not in dataset.kind.trivial_baselines:
         return None
     columns = {str(name): cells.to_numpy() for name, cells in dataset.table.items()}
     typed = {name: Typed(dataset.kinds[name], cells) for name, cells in columns.items()}

@@ -1,19 +1,21 @@
 """This module decides whether a table is drafted as a time to an event, and what to ask of it."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from planner.checks.censoring import FollowUp, follow_ups, outcomes, seen_value
 from planner.core.errors import InputError, PlanError
-from planner.core.findings import Finding, note
-from planner.core.target import Labels
+from planner.core.findings import note
 from planner.core.words import listing
 from planner.data.reading.distinct import Distinct
 from planner.data.reading.header import fold
 from planner.data.reading.naming import unknown_column
+from planner.plan.data_schema import Data
 from planner.study.drafting.examples import NO_EVENT
-from planner.study.drafting.table import Opened
+from planner.study.drafting.table import FoundTarget, Opened
 
 _MOST_OUTCOMES = 8
 
@@ -52,36 +54,30 @@ def with_event(opened: Opened, event: str | None, *, required: bool = False) -> 
             f'"{pair.event}" does not hold one value for an event and one for a censored row.\n'
             "Name another column with --event."
         )
-    return replace(opened, target=pair.time, event=pair.event)
+    found = _found(pair, columns[pair.time], columns[pair.event])
+    return replace(opened, target=pair.time, found=found)
 
 
-def event_counts(opened: Opened) -> dict[str, int]:
-    return outcomes(opened.table.frame[opened.event].to_numpy())
-
-
-def stated_positive(opened: Opened) -> str | None:
-    """There is none where only the student knows which value means the event."""
-    return seen_value(opened.event, opened.table.frame[opened.event].to_numpy())
-
-
-def provisional_labels(opened: Opened) -> Labels:
-    """These only shape the draft. Where the event's value is open, the rarer one stands in."""
-    counts, frame = event_counts(opened), opened.table.frame
-    seen = stated_positive(opened) or min(counts, key=counts.__getitem__)
-    cells = Distinct.of_values(frame[opened.event].to_numpy()).stripped()
+def _found(pair: FollowUp, times: NDArray[Any], events: NDArray[Any]) -> FoundTarget:
+    """Where only the student knows which value means the event, the rarer one stands in."""
+    counts, positive = outcomes(events), seen_value(pair.event, events)
+    seen = positive or min(counts, key=counts.__getitem__)
+    cells = Distinct.of_values(events).stripped()
     flags = [fold(cell) == fold(seen) if cell else np.nan for cell in cells.cells]
-    return np.column_stack([cells.by_row(flags, np.float64), frame[opened.target]])
-
-
-def what_was_found(opened: Opened) -> Finding:
+    labels = np.column_stack([cells.by_row(flags, np.float64), times])
+    keys = {"task": "survival", "target": pair.time, "event": pair.event}
+    if np.isnan(labels).any():
+        keys["missing_target"] = "drop"
     message = (
-        f'It takes "{opened.target}" for the time to an event, and "{opened.event}" for whether '
-        "that was seen."
+        f'It takes "{pair.time}" for the time to an event, and "{pair.event}" for whether that '
+        "was seen."
     )
-    if seen := stated_positive(opened):
+    if positive:
+        keys["positive"] = positive
         fix = f'It takes "{seen}" to mean that it was. If not, change data.positive.'
     else:
-        values = listing(f'"{value}"' for value in event_counts(opened))
+        values = listing(f'"{value}"' for value in counts)
         fix = f"Which of {values} means that it was? Say so under data.positive."
     fix += f"\nIf this is no study of survival, run init again with --event {NO_EVENT} --overwrite."
-    return note("data.events", "data.event", message, fix)
+    question = note("data.events", "data.event", message, fix)
+    return FoundTarget(Data.model_validate(keys), labels, counts, question)

@@ -16,6 +16,7 @@ from planner.core.errors import InputError, PlanError
 from planner.core.files import on_disk
 from planner.core.findings import Finding, error
 from planner.core.patterns import expand
+from planner.core.target import Labels
 from planner.data.load import TypedTable, read_table
 from planner.data.reading.cell_faults import looks_missing
 from planner.data.reading.files import read_grid
@@ -25,9 +26,21 @@ from planner.data.reading.header import fold
 from planner.data.reading.naming import name_columns, unknown_column
 from planner.data.reading.numbers import looks_numeric
 from planner.data.reading.presence import check_file
-from planner.plan.data_schema import Markers, Read
+from planner.plan.data_schema import Data, Markers, Read
 
 MOST_CLASSES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class FoundTarget:
+    """A drafter has put this target together from several columns."""
+
+    data: Data
+    labels: Labels
+    """These only shape the draft, so they may rest on a guess that the student has to settle."""
+    counts: dict[str, int]
+    """The draft shows these rows of each value."""
+    question: Finding
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +53,7 @@ class Opened:
     missing: Markers = ()
     task: str | None = None
     """Where it is known, the target's values do not decide it."""
-    event: str = ""
-    """Where the target is a time, this column says whether its event was seen."""
+    found: FoundTarget | None = None
     further: tuple[str, ...] = ()
     """These are the other columns of a target that has a 0/1 column for each tag."""
 

@@ -31,7 +31,7 @@ class FirstDraft:
     has_text: bool = False
     has_images: bool = False
     positive: str | None = None
-    has_tags: bool = False
+    task: str = ""
 
 
 def first_draft(
@@ -71,9 +71,8 @@ def first_draft(
         return FirstDraft(text)
     from planner.checks.missing_codes import coded_values
     from planner.study.drafting.series import as_forecast
-    from planner.study.drafting.survival import what_was_found
 
-    asked = [what_was_found(values["opened"])] if choices.data.event else []
+    asked = [found.question] if (found := values["opened"].found) else []
     if series := values["series"]:
         asked.append(series.question(is_drafted=series.is_forecast))
         text = as_forecast(text, series, flow) if series.is_forecast else text
@@ -90,8 +89,8 @@ def first_draft(
         len(choices.class_counts),
         bool(choices.features_of("text")),
         bool(values["images"]),
-        None if choices.data.event else choices.data.positive,
-        has_tags=choices.dataset.kind.has_tags,
+        choices.data.positive if choices.dataset.kind.has_classes else None,
+        choices.data.task,
     )
 
 
@@ -125,7 +124,7 @@ def _fitted(
     from planner.study.drafting.parts import by_part, read_parts
     from planner.study.drafting.series import find_series
     from planner.study.drafting.splitting import REPEATS, SEED
-    from planner.study.drafting.survival import event_counts, with_event
+    from planner.study.drafting.survival import with_event
     from planner.study.drafting.table import (
         has_identical_files,
         image_columns,
@@ -174,7 +173,6 @@ def _fitted(
     return {
         "choices": choices,
         "series": series,
-        "outcomes": event_counts(opened) if opened.event else {},
         "kind": choices.dataset.kind,
         "models": draft_models(choices.dataset, has_images=bool(images)),
         "seeds": SEEDS,

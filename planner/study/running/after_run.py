@@ -21,10 +21,10 @@ def after_run(
     lock, layout = record.lock, record.layout
     key = chosen.key_in(lock.experiment)
     hypothesis = lock.experiment.evaluations[key]
-    if hypothesis.task.kind.has_items:
+    if refused := hypothesis.task.kind.refusals.get("training"):
+        reason, fix = refused
         raise InputError(
-            f"Nothing is trained on items, so there is no model to {verb}.\n"
-            f"To read the outputs side by side: {layout.command('errors')}"
+            f"{reason}, so there is no model to {verb}.\n{fix}: {layout.command('errors')}"
         )
     if not hypothesis.candidate.fitted_here:
         raise InputError(

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -119,9 +119,16 @@ class Workspace:
             actual = " ".join(finding.message for finding in problem.findings)
             broken = [Deviation("plan", "a valid draft", actual, "major")]
         drafted = compile_plan(draft) if draft else None
-        folder, data = self.layout.folder, {}
-        for key in lock.evaluations:
-            if with_rows or self.is_bundle or not is_untouched(lock, key, drafted, folder):
+        folder, asked = self.layout.folder, {}
+        data: dict[str, PresentData] = {}
+        for key, locked in lock.evaluations.items():
+            now = drafted.evaluations.get(key) if drafted else None
+            asked[key] = lock.experiment.evaluations[key].task, locked.data, now and now.task
+            same = next((data[other] for other in data if asked[other] == asked[key]), None)
+            # Hypotheses with the same task share one table. A bundle holds files for each.
+            if same and not self.is_bundle and _all_exist(asked[key][0].data.paths, folder):
+                data[key] = same
+            elif with_rows or self.is_bundle or not is_untouched(lock, key, drafted, folder):
                 data[key] = self._data(lock, key, drafted)
             else:
                 data[key] = PresentData()
@@ -162,8 +169,7 @@ class Workspace:
 
         task, locked = lock.experiment.evaluations[key].task, lock.evaluations[key].data
         paths, bundled = task.data.paths, self._bundled.get(lock.version, {})
-        named = (on_disk(self.layout.folder, path) for path in paths.values())
-        if not self.is_bundle and not all(path.exists() for path in named):
+        if not self.is_bundle and not _all_exist(paths, self.layout.folder):
             bundled = unzipped_data(self.layout).get(lock.version, {})
         files = {part: bundled[name] for part in paths if (name := data_key(key, part)) in bundled}
         found = {part: _inside(file, path) for part, path in paths.items()} if file else {}
@@ -197,6 +203,10 @@ class Workspace:
         if not os.access(self.given.parent, os.W_OK):
             return Path(tempfile.mkdtemp(prefix=f"{self.given.stem}-files-"))
         return self.given.with_name(f"{self.given.stem}-files")
+
+
+def _all_exist(paths: Mapping[str, str], folder: Path) -> bool:
+    return all(on_disk(folder, path).exists() for path in paths.values())
 
 
 def _paths_of(lock: Lock) -> list[str]:

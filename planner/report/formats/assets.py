@@ -7,6 +7,7 @@ from pathlib import Path
 from planner.core.digests import digest
 from planner.record.exports import Exports
 from planner.report.document import Document, Panel
+from planner.report.figures.side_by_side import draw_all
 
 
 @dataclass
@@ -28,10 +29,10 @@ class Assets:
         return f"{self.folder}/figure-{panel.key}.{kind}"
 
     def draw(self, document: Document, kind: str) -> None:
-        for panel in document.panels():
-            from planner.report.figures.canvas import printable
-
-            self.files[self.figure(panel, kind)] = printable(panel, kind)
+        panels = document.panels()
+        images = draw_all(panels, kind)
+        for panel in panels:
+            self.files[self.figure(panel, kind)] = images[panel]
 
     def write(self, out: Path, document: bytes, exports: Exports) -> list[Path]:
         """This writes the document and its files, and returns their paths, the document's first."""

@@ -10,7 +10,8 @@ from markupsafe import Markup, escape
 
 from planner.core.digests import digest, with_lf
 from planner.core.files import bundled
-from planner.report.document import Document, Mark, Panel, Text, Thumbnail
+from planner.report.document import Document, Mark, Text, Thumbnail
+from planner.report.figures.side_by_side import draw_all
 from planner.report.text import by_direction, clean, verbatim
 
 _CHECKSUM = re.compile(rb"(?P<page>.*)<!-- (?P<digest>sha256:[0-9a-f]{64}) -->\n", re.DOTALL)
@@ -34,7 +35,8 @@ def load_renderer() -> None:
 
 def _render(template: str, document: Document) -> str:
     page = _environment().get_template(template)
-    return page.render(document=document, captions=document.captions())
+    images = draw_all(document.panels(), "svg")
+    return page.render(document=document, captions=document.captions(), images=images)
 
 
 @cache
@@ -72,10 +74,8 @@ def _text(text: Text) -> Markup:
     return Markup('<span class="{}">{}</span>').format(classes, inner)
 
 
-def _source(panel: Panel) -> str:
-    from planner.report.figures.canvas import svg
-
-    return "data:image/svg+xml;base64," + base64.b64encode(svg(panel).encode()).decode()
+def _source(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
 def with_checksum(page: bytes) -> bytes:

@@ -156,13 +156,17 @@ def prepare(
     readable = not (lacks_target or any(map(_touches_data, faults)))
     own: list[tuple[str, Iterable[Finding]]] = []
     experiment = compile_plan(plan, family).under(rules)
-    evaluations, datasets, rows = experiment.evaluations, {}, {}
+    evaluations, rows, asked = experiment.evaluations, {}, {}
+    datasets: dict[str, Dataset] = {}
     models: dict[str, dict[str, ModelRecord]] = {}
     for key, each in evaluations.items() if readable and "data" not in pending else ():
         listed = each.task.roles.features and "*" not in "".join(each.task.roles.features)
         known = earlier.get(key) if earlier and not listed else None
+        # Hypotheses with the same task share one table.
+        asked[key] = each.task, known
+        same = next((datasets[other] for other in datasets if asked[other] == asked[key]), None)
         try:
-            datasets[key] = each.task.read(folder, known)
+            datasets[key] = same or each.task.read(folder, known)
             own.append((key, datasets[key].findings))
         except PlanError as problem:
             own.append((key, problem.findings))

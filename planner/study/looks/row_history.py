@@ -45,7 +45,7 @@ class RowHistory:
     def __init__(self, record: Record, journal: Journal | None, evaluated: TestedRows) -> None:
         self._record, self._evaluated = record, evaluated
         self._origin = next((locked.lock for locked in record.all(Locked)), None)
-        self._latest: dict[str, RowMatcher] = {}
+        self._latest: dict[Dataset | None, RowMatcher] = {}
         events = {event.hash for event in record.events}
         journal = journal if journal and journal.knows_more_than(events) else None
         neighbours = list(_neighbours(record.layout))
@@ -54,14 +54,17 @@ class RowHistory:
 
     def _matcher(self, key: str) -> RowMatcher | None:
         """Only one matcher is kept, since each holds several times the size of a small table."""
-        if key not in self._latest and (dataset := self._evaluated[key][0]):
-            self._latest = {key: RowMatcher(dataset)}
-        return self._latest.get(key)
+        dataset = self._evaluated[key][0]
+        if dataset and dataset not in self._latest:
+            self._latest = {dataset: RowMatcher(dataset)}
+        return self._latest.get(dataset)
 
     def described(self, key: str) -> SeenRows:
         """Describes the rows that the evaluation is judged on, as the record stores them."""
-        matcher, self._latest = self._matcher(key), {}
+        matcher = self._matcher(key)
         assert matcher
+        if key == list(self._evaluated)[-1]:
+            self._latest = {}  # Until then, the next hypothesis may be on the same data.
         return matcher.describe(self._evaluated[key][1])
 
     def _find(self, key: str, neighbours: list[Ledger], journal: Journal | None) -> list[_Match]:

@@ -154,3 +154,19 @@ def test_a_failed_gap_says_by_how_much():
     (missed,) = shortfalls(compiled(make_plan(success=success())), verdict)
     least = verdict.gap.interval[0] - 0.1
     assert f"recall by band exceeds 0.1 by 0.100, and by {least:.3f} even" in missed
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("groups", [None, BANDS, np.arange(300) // 5])
+def test_a_model_that_flags_nothing_or_never_errs_leaves_the_clause_open(groups):
+    silent = judged(TRUTH, 0 * TRUTH, BANDS, success("precision"), groups=groups)
+    assert (silent.gap.difference, clause(silent, "gap").outcome) == (None, "unresolved")
+    plan = {"classes": (), "metric": primary("mae"), "groups": groups}
+    exact = judged(VALUES, VALUES, BANDS, success("mae"), **plan)
+    assert (exact.gap.difference, exact.gap.interval) == (0, None)
+    assert clause(exact, "gap").outcome == "unresolved"
+
+
+def test_a_level_that_is_one_group_has_no_interval():
+    verdict = judged(TRUTH, ANSWERS, BANDS, groups=BANDS)
+    assert verdict.gap.interval is None and "too few rows, groups" in clause(verdict, "gap").detail

@@ -124,4 +124,5 @@ class Task:
 
 def _cells(dataset: "Dataset", column: str) -> NDArray[Any]:
     """In the table, a column of files holds digests and not the paths that a pattern is for."""
-    return dataset.paths.get(column, dataset.table[column].to_numpy())
+    cells: NDArray[Any] = dataset.table[column].to_numpy()
+    return dataset.paths.get(column, cells)

@@ -83,8 +83,7 @@ class Experiment:
     def reproduces_by_code(self) -> bool:
         """Stored outputs, and a judge's stored answers, are scored again without their code."""
         for each in self.evaluations.values():
-            has_entries = any(any(learner.entries()) for learner in each.stated)
-            if has_entries and not each.task.kind.has_items:
+            if any(learner.fitted_here and any(learner.entries()) for learner in each.stated):
                 return True
             if each.metric.total or (each.metric.code and not each.metric.judge):
                 return True

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from planner.core.words import counted
 from planner.plan.schema import ErrorReview
-from planner.report.item_errors import NO_ANSWER, ItemColumns, erring_places
-from planner.report.pooling import gives_labels, pooled
+from planner.report.item_errors import NO_ANSWER, ItemColumns, erring_places, goes_by_the_baseline
+from planner.report.pooling import gives_labels, pooled, tested_rows
 from planner.trust.results import EvaluationResult
 
 RawColumns = Mapping[str, Sequence[object]]
@@ -94,6 +95,16 @@ def error_sample(result: EvaluationResult, columns: RawColumns | None = None) ->
         )
         mistakes.append(Mistake(int(ours.rows[place]), error, actual, candidate, baseline, score))
     return ErrorSample(len(np.unique(ours.rows[wrong])), tuple(mistakes))
+
+
+def erred_on(result: EvaluationResult, count: int, unit: str) -> str:
+    """Over repeats, far more rows are wrong at some time than in any one of them."""
+    if result.observations.kind.has_items:
+        how = "scored below the strong baseline" if goes_by_the_baseline(result) else "erred"
+        return f"The candidate {how} on {counted(count, 'item')}"
+    repeated = len(pooled(result, "candidate").rows) > len(tested_rows(result))
+    said = f"The candidate erred on {counted(count, unit)}"
+    return f"{said} in at least one repeat" if repeated else said
 
 
 def raw_values(column: Sequence[object], rows: Sequence[int]) -> list[object]:

@@ -6,8 +6,6 @@ from planner.core.folds import Rows
 from planner.core.message import say
 from planner.core.predictions import FoldPrediction, concatenate
 from planner.core.target import NO_ANSWER
-from planner.core.words import counted
-from planner.report.item_errors import goes_by_the_baseline
 from planner.trust.results import EvaluationResult, Result
 
 
@@ -44,16 +42,6 @@ def tested_rows(result: EvaluationResult) -> Rows:
     for fold in result.predictions["candidate"].first_seed:
         tested[fold.rows] = True
     return np.flatnonzero(tested)
-
-
-def erred_on(result: EvaluationResult, count: int, unit: str) -> str:
-    """Over repeats, far more rows are wrong at some time than in any one of them."""
-    if result.observations.kind.has_items:
-        how = "scored below the strong baseline" if goes_by_the_baseline(result) else "erred"
-        return f"The candidate {how} on {counted(count, 'item')}"
-    repeated = len(pooled(result, "candidate").rows) > len(tested_rows(result))
-    said = f"The candidate erred on {counted(count, unit)}"
-    return f"{said} in at least one repeat" if repeated else said
 
 
 def gives_labels(model: FoldPrediction) -> bool:

@@ -253,6 +253,16 @@ def test_a_rare_tag_is_named_and_stops_a_metric_that_it_leaves_undefined(tmp_pat
     assert [finding.code for finding in faults(bench)] == ["metric.undefined_for_tag"]
 
 
+def test_a_slice_counts_the_rows_of_the_tag_that_the_metric_is_for(tmp_path):
+    frame, marks = songs(300)
+    marks[frame.site == "north", 2] = np.arange((frame.site == "north").sum()) < 3
+    metric = {"primary": "f1:jazz", "why": "Only jazz matters."}
+    slices = {"site": {"column": "site"}}
+    bench = bench_of(tmp_path, joined(frame, marks), metric=metric, slices=slices)
+    message = found(bench)["slices.small"].message
+    assert '"north" (3 positives)' in message and "south" not in message
+
+
 def leak_in_a_feature(frame, marks):
     return joined(frame.assign(c=marks[:, 2] + frame.c / 100), marks)
 

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from planner.catalogue.steps import Problem, make_trivial
 from planner.catalogue.table import STEPS
+from planner.checks.run import CHECKS
 from planner.measures.measure import parse
 from planner.measures.table import METRICS
+from planner.plan.data_schema import Data
 from planner.targets import KINDS, TASKS, TRIVIAL, recognised, target_of
 from tests.support import kind_with
 
@@ -22,6 +24,13 @@ def labels_of(kind, random, rows):
 def test_a_name_means_one_trivial_baseline():
     for kind in KINDS:
         assert all(TRIVIAL[name] == own for name, own in kind.trivial_baselines.items())
+
+
+def test_kinds_and_checks_name_only_what_exists():
+    assert {check.task for check in CHECKS} <= {None, *TASKS}
+    for kind in KINDS:
+        assert set(kind.skipped_checks) <= {check.find.__name__ for check in CHECKS}
+        assert set(kind.own_keys) <= set(Data.model_fields)
 
 
 def test_the_classes_settle_the_kind():

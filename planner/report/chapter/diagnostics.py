@@ -15,10 +15,11 @@ from planner.core.words import counted, listing, named, number, sentences
 from planner.report.chapter.terms import out_of
 from planner.report.chapter.writer import Writer, own_words
 from planner.report.document import Block, Figure, Paragraph, Table, titled
+from planner.report.error_sample import erred_on
 from planner.report.figures.diagnostics import diagnostic_figures, operating_point, reliability
 from planner.report.figures.ranks import rank_figure
 from planner.report.figures.survival import risk_groups
-from planner.report.pooling import erred_on, gives_labels, pooled, pooled_name
+from planner.report.pooling import gives_labels, pooled, pooled_name
 from planner.report.sections import insights, risk
 from planner.report.tag_scores import tag_scores, tag_table
 from planner.stats.risk import Calibration

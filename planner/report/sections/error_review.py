@@ -19,11 +19,11 @@ from planner.report.error_sample import (
     RawColumns,
     RawFile,
     blames_the_label,
+    erred_on,
     error_sample,
     raw_values,
     review_plan,
 )
-from planner.report.pooling import erred_on
 from planner.report.text import shorten
 from planner.stats.scoring import score_folds
 from planner.trust.results import EvaluationResult

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Labels = NDArray[Any]
 
-Use = Literal["column", "supervised step", "sampler", "training", "error review"]
+Use = Literal["column", "supervised_step", "sampler", "training", "error_review"]
 """These are the things that a study may ask for, and that some kind of target cannot give."""
 
 NO_ANSWER = -1

@@ -57,7 +57,7 @@ class MultiLabel(Target):
             "holds one answer for each row, and a row has several tags.",
             "Write external: true, and submit the model's score for each tag after the lock.",
         ),
-        "supervised step": (
+        "supervised_step": (
             _NEEDS_ONE,
             "Remove it. To use it for each tag, write that pipeline in your own code.",
         ),

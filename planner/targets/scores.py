@@ -14,7 +14,7 @@ class ItemScores(Regression):
     when_to_use = "where each row holds a score for each system"
     has_truth = False
     refusals: ClassVar[Mapping[Use, tuple[str, str]]] = {
-        "error review": ("The task scores has no target", "")
+        "error_review": ("The task scores has no target", "")
     }
 
     trivial_baselines: ClassVar[Mapping[str, TrivialBaseline]] = {}

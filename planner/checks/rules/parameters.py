@@ -50,7 +50,7 @@ _DEVICE = re.compile(r"(cpu|cuda|mps|xpu)(:\d+)?")
 def step_findings(step: Step, field: str, problem: Problem) -> list[Finding]:
     entry = STEPS.get(step.name)
     if entry and (entry.supervised or entry.kind == "sampler"):
-        use: Use = "sampler" if entry.kind == "sampler" else "supervised step"
+        use: Use = "sampler" if entry.kind == "sampler" else "supervised_step"
         if use in problem.kind.refusals:
             reason, fix = problem.kind.refusals[use]
             return [error("model.wrong_task", field, f'"{step.name}" {reason}', fix)]

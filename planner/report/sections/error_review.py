@@ -36,7 +36,7 @@ def error_review_section(result: EvaluationResult, columns: RawColumns | None) -
         blocks += _tally(result, tally)
     elif planned and not result.run.is_exploration:
         blocks.append(_outstanding(result))
-    if columns is not None and "error review" not in result.hypothesis.task.kind.refusals:
+    if columns is not None and "error_review" not in result.hypothesis.task.kind.refusals:
         blocks.append(_rows(result, columns))
     return Section("Error review", tuple(blocks), "exploratory") if blocks else None
 

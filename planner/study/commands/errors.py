@@ -21,7 +21,7 @@ def errors(space: Workspace, file: Path | None, chosen: Chosen) -> ReviewResult:
         key = chosen.key_in(run.lock.experiment)
         stored = gather(record, run.number).evaluations[key]
         name = contents.for_evaluation("errors", key)
-        if refused := stored.hypothesis.task.kind.refusals.get("error review"):
+        if refused := stored.hypothesis.task.kind.refusals.get("error_review"):
             raise InputError(f"{refused[0]}, so there are no errors to review.")
         path = file or space.layout.path(contents.run_file(run.number, f"{name}.xlsx"))
         named, report = file is not None, None

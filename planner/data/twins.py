@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from planner.core.folds import Codes
 from planner.data.dataset import Dataset
@@ -83,6 +81,9 @@ def joined(groups: Codes | None, first_twin: Codes) -> Codes:
     """This merges groups that share a twin. Codes keep the order of the groups, or of the rows."""
     if groups is None:
         return np.unique(first_twin, return_inverse=True)[1]
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     count = int(groups.max()) + 1
     links = coo_array((np.ones(len(groups), bool), (groups, groups[first_twin])), (count, count))
     merged: Codes = connected_components(links, directed=False)[1].astype(np.intp)

@@ -11,10 +11,6 @@ from planner.catalogue.recipe import CodeRecipe
 from planner.core.folds import Rows
 from planner.core.predictions import FoldPrediction
 from planner.core.target import Target
-from planner.execute.isolation import one_thread, seed_globals
-from planner.execute.outputs import read_output
-from planner.execute.student_models import takes_texts, typed_estimator
-from planner.execute.torch_seeding import seeded_torch
 
 _PIECES = 100
 """A stop then costs at most a hundredth of the rows, and a quick model is still quick."""
@@ -33,6 +29,12 @@ def predictor(
     build: Callable[..., Any],
 ) -> Callable[[pd.DataFrame], Any]:
     """This runs in the worker, and builds the estimator once for all pieces."""
+    # These load scikit-learn, which would cost the main process of every run a second.
+    from planner.execute.isolation import one_thread, seed_globals
+    from planner.execute.outputs import read_output
+    from planner.execute.student_models import takes_texts, typed_estimator
+    from planner.execute.torch_seeding import seeded_torch
+
     seed_globals(seed)
     with one_thread(), seeded_torch(seed):
         estimator = typed_estimator(build, recipe, seed, files, as_it_is=True)

@@ -160,9 +160,17 @@ def test_undefined_is_none(name, truth, prediction, classes):
 
 # The others need more than two classes or a plan, and are tested with those.
 ELSEWHERE = {"top_k_accuracy", "mase", "mean_score", "own", "c_index", "uno_c", "integrated_brier"}
+# These score tags or outputs, whose values are held against the field's libraries with their kinds.
+RISING = {"f1_samples", "subset_accuracy", "exact_match", "bleu", "chrf", "rouge_l", "span_f1"}
+RISING |= {"ndcg", "mrr"}
+FALLING = {"hamming_loss", "wer"}
 
 
-@pytest.mark.parametrize("name", sorted({*NAMES} - ELSEWHERE))
+def test_the_metrics_of_tags_and_outputs_have_their_directions():
+    assert {name for name in RISING | FALLING if METRICS[name].higher_is_better} == RISING
+
+
+@pytest.mark.parametrize("name", sorted({*NAMES} - ELSEWHERE - RISING - FALLING))
 def test_each_metric_keeps_its_declared_direction_and_range(name):
     random = np.random.default_rng(0)
     regression = name in METRICS and METRICS[name].needs == "value"

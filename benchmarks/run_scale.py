@@ -31,10 +31,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--set-rows", type=int, default=2_000, help="of each of many data sets")
+    parser.add_argument("--most-pairs", type=int, default=100, help="against 10 pairs of halves")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--plan", type=Path, action="append", default=[])
     options = parser.parse_args()
-    rows, jobs = options.rows, options.jobs
+    rows, jobs, pairs = options.rows, options.jobs, options.most_pairs
     print("| Study | Seconds | Peak GB |\n|---|---|---|")
     small, large = generated(rows // 10, 3, jobs), generated(rows, 3, jobs)
     wide = generated(rows // 10, 30, jobs)
@@ -42,6 +43,10 @@ def main():
     repeated = generated(rows // 100, 3, jobs, splits={"folds": 5, "repeats": 10})
     further = {f"h{n}": {"question": "And so?", "seed": n} for n in range(2, 11)}
     asked = generated(rows // 100, 3, jobs, hypotheses=further)
+    halved, more_halved = (
+        generated(rows // 100, 3, jobs, test={"method": "half_samples", "pairs": count})
+        for count in (10, pairs)
+    )
     few, many = (generated(options.set_rows, 3, jobs, sets=count) for count in (3, 30))
     checks = [
         ("Time for ten times the rows", large[0] / small[0], 12, "x"),
@@ -53,6 +58,8 @@ def main():
         ("Memory for ten times the repeats", repeated[1] / one[1], 10, "x"),
         ("Time for ten times the hypotheses", asked[0] / one[0], 10, "x"),
         ("Memory for ten times the hypotheses", asked[1] / one[1], 10, "x"),
+        (f"Time for {pairs} pairs against 10", more_halved[0] / halved[0], pairs / 10, "x"),
+        (f"Memory for {pairs} pairs against 10", more_halved[1] / halved[1], pairs / 10, "x"),
         ("Time for 30 data sets against 3", many[0] / few[0], 11, "x"),
         ("Memory for 30 data sets against 3", many[1] / few[1], 1.1, "x"),
         (f"Memory for {rows:,} rows", large[1], 2.6, " GB"),
@@ -96,17 +103,20 @@ def generated(rows, settings, jobs, sets=0, **sections):
         values["datasets"] = {f"set {n}": {"file": f"{n}.csv"} for n in range(sets)}
         values["test"] = {"method": "paired_t"}
     name = ", ".join([f"{rows:,} rows", f"{settings} settings", *[f"{sets} sets"] * bool(sets)])
+    more = "".join(f", more {key}" for key in sections)
+    if "test" in sections:
+        more = f", {sections['test']['pairs']} pairs"
     with tempfile.TemporaryDirectory() as folder, scratch_journal():
         for seed in range(sets or 1):
             sample(rows, seed).to_csv(Path(folder) / f"{seed if sets else 'data'}.csv", index=False)
         plan = Path(folder) / "scale.yaml"
         plan.write_text(yaml_text.dump(values), encoding="utf-8")
         output_of([*PLANNER, "lock", plan, "--json"])
-        return measure(plan, name + "".join(f", more {key}" for key in sections), jobs)
+        return measure(plan, name + more, jobs)
 
 
 def own(source, jobs):
-    with fresh(source, None) as plan:
+    with fresh(source) as plan:
         return measure(plan, source.stem, jobs)
 
 

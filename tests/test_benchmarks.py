@@ -32,8 +32,8 @@ FURTHER = {
     "lock_scale.py": ["--rows", 3_000],
     "power_simulation.py": ["--only", "sources", "--metrics", "mae"],
     "report_size.py": [PLAN, "--hypotheses", 2],
-    "run_scale.py": ["--rows", 10_000],
-    "speed.py": [PLAN],
+    "run_scale.py": ["--rows", 10_000, "--most-pairs", 11],
+    "speed.py": [PLAN, "--shares"],
 }
 """These arguments come last, so they can overrule the others."""
 RUN_BY_ANOTHER = {"peers.py"}

@@ -6,27 +6,28 @@ subtrees:
       - file: how-to/install
       - file: tutorial
       - file: glossary
-  - caption: Design a study
+  - caption: Kinds of data
     entries:
       - file: how-to/groups-and-time
+      - file: how-to/forecast
       - file: how-to/multi-label
       - file: how-to/survival
-      - file: how-to/forecast
-      - file: how-to/several-questions
-      - file: how-to/external-cohort
-      - file: how-to/official-split
-      - file: how-to/many-datasets
-      - file: how-to/register-first
-      - file: how-to/sealed-labels
+      - file: how-to/images
+      - file: how-to/prompts
   - caption: Bring a model
     entries:
       - file: how-to/notebook
       - file: how-to/own-code
       - file: how-to/pretrained-encoder
-      - file: how-to/images
-      - file: how-to/prompts
       - file: how-to/language-model
       - file: how-to/train-elsewhere
+  - caption: Design a study
+    entries:
+      - file: how-to/several-questions
+      - file: how-to/official-split
+      - file: how-to/many-datasets
+      - file: how-to/register-first
+      - file: how-to/sealed-labels
   - caption: After the lock
     entries:
       - file: how-to/change-the-plan
@@ -34,7 +35,6 @@ subtrees:
       - file: how-to/without-support
       - file: how-to/final-model
       - file: how-to/hand-in
-      - file: how-to/upgrade
   - caption: Supervisors and examiners
     entries:
       - file: how-to/supervise

@@ -28,12 +28,11 @@ STATUS = re.compile(r"Status +(?:all )?(confirmatory|unverified|deviated|explora
 NOT_RUN = ("pip ", "ssh-keygen ", "python -m venv ", "source ")
 # The status of each run on a page, where that is not one confirmatory run.
 STATUSES = {
-    "tutorial": ["confirmatory", "deviated"],
     "change-the-plan": ["confirmatory", "confirmatory", "deviated"],
     "groups-and-time": ["confirmatory", "confirmatory"],
     "recover": ["confirmatory", "confirmatory"],
-    "upgrade": [],
-    "prompts": ["unverified"],
+    "official-split": ["confirmatory", "confirmatory"],
+    "prompts": ["unverified", "unverified"],
     "train-elsewhere": ["unverified"],
     "examine": [],
     "install": [],
@@ -134,6 +133,4 @@ def test_a_how_to(page, follow, request):
         head = a_students_files()
     if page.stem == "examine":
         shutil.copy("student/supervisor.pub", ".")
-    if page.stem == "upgrade":
-        shutil.copytree(ROOT / "tests" / "fixtures" / "format-1", ".", dirs_exist_ok=True)
     follow(page, head)

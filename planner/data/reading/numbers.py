@@ -86,9 +86,8 @@ def parse_plain(packed: str, mark: DecimalMark, blanks: set[str]) -> NDArray[np.
 
 def _parse_as_json(packed: str, blanks: set[str]) -> NDArray[np.float64] | None:
     """Most numbers are valid JSON, whose parser gives what `float` does in a third of the time."""
-    # To JSON, -0 is the integer 0. Its word for a blank must not stand in the file itself.
-    if "null" in packed or "-0\r" in packed:
-        return None
+    if "u" in packed:
+        return None  # The word for a blank, null, must not stand in the file itself.
     text = END + packed
     for blank in blanks:
         # Neighbours share the mark between them, so one pass replaces every second one.
@@ -101,6 +100,8 @@ def _parse_as_json(packed: str, blanks: set[str]) -> NDArray[np.float64] | None:
         values = np.fromiter(from_json(b"[%s]" % written.replace(b"\r", b",")), np.float64)
     except (ValueError, OverflowError):
         return None
+    if not values.all() and "-0\r" in packed:
+        return None  # To JSON that is the integer 0, which has no sign.
     return values if len(values) == packed.count(END) and not np.isinf(values).any() else None
 
 

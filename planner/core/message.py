@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from planner.core.wording import WORDING, page
 from planner.core.wording.forms import REPORT_TERMS, THESIS_TERMS, Form, Forms
-from planner.core.words import listed, sentences
+from planner.core.words import listed, sentences, with_article
 
 _edition: ContextVar[int | None] = ContextVar("edition", default=None)
 
@@ -99,6 +99,8 @@ class _Filler(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec == "plural":
             return "" if value == 1 else "s"
+        if format_spec == "the":
+            return with_article(value)
         if format_spec == "sentences":
             return sentences(*(self.format_field(each, "") for each in value))
         if format_spec == "series":

@@ -1,6 +1,7 @@
 """These helpers put lists, counts and names into a sentence."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -80,6 +81,18 @@ def plain_label(cell: str) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def capital_name(name: str) -> str:
+    """A name with a spelling of its own, such as chrF or x0, keeps it at the start of a line."""
+    first = name.partition(" ")[0]
+    is_symbol = first != first.lower() or re.match(r"[a-z]+\d", first)
+    return name if is_symbol else capital(name)
+
+
+def with_article(name: str) -> str:
+    """A name that opens with a possessive, such as Cohen's kappa, takes no article."""
+    return name if name.partition(" ")[0].endswith("'s") else f"the {name}"
 
 
 def stop(text: str) -> str:

@@ -17,7 +17,7 @@ def on_the_page(task: Task, record: DataRecord | None) -> list[str]:
     if forecast and record and record.time_step:
         lines.append(say("page.time_step", column=forecast.order_by, step=record.time_step))
     if forecast and forecast.lags:
-        count = f" ({record.left_out.get('no_lag', 0):,})" if record else ""
+        count = f" ({record.left_out.get('no_lag', 0):,} further rows)" if record else ""
         lines.append(say("page.lags", lags=listing(map(str, forecast.lags)), count=count))
     return lines
 

@@ -7,7 +7,7 @@ from typing import Any
 from planner.core.deviations import spell
 from planner.core.message import say
 from planner.core.wording import WORDING
-from planner.core.words import listing, words
+from planner.core.words import listing, noun_forms, words
 from planner.plan.column_types import type_in_words
 from planner.plan.schema import Plan
 from planner.plan.variants import Scope
@@ -64,6 +64,8 @@ def _sentence(field: str, value: Any) -> str:
         shown = "higher" if value else "lower"
     if field == "metric.judge":
         shown = "calls" if value else "does not call"
+    if field in ("data.row_noun", "data.group_noun", "data.time_noun"):
+        shown = noun_forms(value)[0]
     section, _, name = field.rpartition(".")
     codes = [f"page.key.{field}", f"page.key.{section}.*"]
     if section == "data.read":

@@ -3,7 +3,7 @@
 A template is a format string. Besides the message's arguments, it may name the terms in `forms`,
 such as `{rows}`, for which a thesis has other words. A list becomes "a, b and c". Beyond Python's
 own specifications, `:quoted` adds quotation marks, `:plural` gives the "s" that a count needs,
-`:series` joins clauses, and `:sentences` joins sentences.
+`:the` gives a metric its article, `:series` joins clauses, and `:sentences` joins sentences.
 
 A run stores the codes and arguments of its notes, so neither may be renamed once it is released.
 """

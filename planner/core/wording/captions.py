@@ -21,7 +21,7 @@ WORDING: Wording = {
     ),
     "caption.markers": Forms(
         "Markers show the operating points of the decisions really made{off_curve}.",
-        thesis="Markers show the operating points of the models' actual decisions{off_curve}.",
+        thesis="Markers show the operating points of the actual decisions{off_curve}.",
     ),
     "caption.mixed_scales": "The scores of {names:quoted} are probabilities in some folds and "
     "margins in others, so pooling them understates how well they rank.",

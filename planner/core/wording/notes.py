@@ -57,8 +57,12 @@ _OF_TESTS: Wording = {
     "fitted models as fixed, so it can be narrower than the interval over folds.",
     "caveat.by_the_interval": "The p-value tests for no difference at all. This claim rests on the "
     "interval alone.",
-    "caveat.over_datasets": "Each data set counts once, whatever its size. The claim reaches other "
-    "data only as far as these sets stand for it.",
+    "caveat.over_datasets": Forms(
+        "Each data set counts once, whatever its size. The claim reaches other data only as far "
+        "as these sets stand for it.",
+        thesis="A small data set weighed as much as a large one. The result extends to other "
+        "problems only as far as these data sets are representative of them.",
+    ),
     "caveat.on_every_dataset": "On every data set, {caveat}",
     "caveat.on_datasets": "On {names:quoted}, {caveat}",
     "caveat.on_dataset": "On {name:quoted}: {caveat}",

@@ -70,7 +70,7 @@ _AFTER: Wording = {
     "way.ruled_out.either": Forms(
         "The {coverage} interval rules out that the candidate is more than {high} better, or more "
         "than {low} worse, in {metric}. Anything between remains possible.",
-        thesis="At {coverage} confidence, the data rule out that the {metric} of {ours} is more "
+        thesis="At {coverage} confidence, the data rule out that {metric:the} of {ours} is more "
         "than {high} better, or more than {low} worse, than that of {theirs}.",
     ),
     "way.ruled_out.better": Forms(

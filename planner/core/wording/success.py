@@ -86,8 +86,8 @@ _RULE: Wording = {
     ),
     "success.if_scoped": Forms(
         "The claim is about the period that is tested, and is supported if {needs}.",
-        thesis="The hypothesis concerned {scope}, and no later one. The hypothesis counted as "
-        "supported if {needs}.",
+        thesis="The hypothesis concerned {scope}, and no later one. It counted as supported "
+        "if {needs}.",
     ),
     "success.otherwise": "A hypothesis counted as not supported if the data ruled its condition "
     "out, and the result as inconclusive otherwise.",
@@ -145,35 +145,35 @@ _FINDINGS: Wording = {
     "finding.minimum": Forms(" by the required {least}", thesis=" by at least {least}"),
     "finding.superiority.met": Forms(
         "{ours} did better than {theirs}",
-        thesis="the {metric} of {ours} was significantly {better} than that of {theirs}",
+        thesis="{metric:the} of {ours} was significantly {better} than that of {theirs}",
     ),
     "finding.superiority.reached": Forms(
         "{ours} did better than {theirs}",
-        thesis="the {metric} of {ours} was significantly {better} than that of {theirs}, and "
+        thesis="{metric:the} of {ours} was significantly {better} than that of {theirs}, and "
         "the gain reached the required minimum of {least}",
     ),
     "finding.superiority.worse": Forms(
         "{ours} did worse than {theirs}",
-        thesis="the {metric} of {ours} was significantly {worse} than that of {theirs}",
+        thesis="{metric:the} of {ours} was significantly {worse} than that of {theirs}",
     ),
     "finding.superiority.too_small": Forms(
         "{ours} did better than {theirs}, but not{minimum}",
-        thesis="the {metric} of {ours} was significantly {better} than that of {theirs}, but "
+        thesis="{metric:the} of {ours} was significantly {better} than that of {theirs}, but "
         "by less than the required minimum of {least}",
     ),
     "finding.superiority.short": Forms(
         "{ours} did better than {theirs}, but was not shown to do so{minimum}",
-        thesis="the {metric} of {ours} was significantly {better} than that of {theirs}, but "
+        thesis="{metric:the} of {ours} was significantly {better} than that of {theirs}, but "
         "the gain was not shown to reach the required minimum of {least}",
     ),
     "finding.superiority.failed": Forms(
         "{ours} did not beat {theirs}{minimum}",
-        thesis="the data rule out that the {metric} of {ours} is {better} than that of "
+        thesis="the data rule out that {metric:the} of {ours} is {better} than that of "
         "{theirs}{minimum}",
     ),
     "finding.superiority.unresolved": Forms(
         "the data do not settle whether {ours} beats {theirs}{minimum}",
-        thesis="the data neither show nor rule out that the {metric} of {ours} is {better} than "
+        thesis="the data neither show nor rule out that {metric:the} of {ours} is {better} than "
         "that of {theirs}{minimum}",
     ),
     "finding.non_inferiority.met": Forms(
@@ -183,13 +183,13 @@ _FINDINGS: Wording = {
     ),
     "finding.non_inferiority.failed": Forms(
         "{ours} did worse than {theirs} by more than the margin of {margin}",
-        thesis="the {metric} of {ours} was {worse} than that of {theirs} by more than the margin "
+        thesis="{metric:the} of {ours} was {worse} than that of {theirs} by more than the margin "
         "of {margin}",
     ),
     "finding.non_inferiority.unresolved": Forms(
         "the data do not settle whether {ours} is non-inferior to {theirs} within the margin of "
         "{margin}",
-        thesis="the data neither show nor rule out that the {metric} of {ours} is {worse} than "
+        thesis="the data neither show nor rule out that {metric:the} of {ours} is {worse} than "
         "that of {theirs} by more than the margin of {margin}",
     ),
     "finding.equivalence.met": Forms(
@@ -199,7 +199,7 @@ _FINDINGS: Wording = {
     ),
     "finding.equivalence.failed": Forms(
         "{ours} did {direction} than {theirs} by more than {margin}",
-        thesis="the {metric} of {ours} was {direction} than that of {theirs} by more than the "
+        thesis="{metric:the} of {ours} was {direction} than that of {theirs} by more than the "
         "margin of {margin}",
     ),
     "finding.equivalence.unresolved": Forms(

@@ -75,8 +75,8 @@ def _small_samples(result: HypothesisResult) -> str:
     if not (hypothesis.rules.guards_small_samples and on_rows and is_widened):
         return ""
     return (
-        "Where few observations or few disagreements decided the gain, the interval was widened "
-        f"to a jackknife interval or a score interval{cite('tango1998')}."
+        "If few observations or few disagreements decided the gain, the interval was to be "
+        f"widened to a jackknife interval or, for a proportion, a score interval{cite('tango1998')}."
     )
 
 
@@ -100,10 +100,12 @@ def significance(result: HypothesisResult) -> list[str]:
         for key in ("candidate", "strong")
     )
     alpha, coverage = result.hypothesis.test.alpha, result.verdict.comparison.level
+    is_equivalence = result.hypothesis.criterion.claim == "equivalence"
+    why = f", since equivalence rests on two one-sided tests at {stated(alpha)} each"
     return [
         f"Tests were two-sided at a significance level of {stated(alpha)}.",
         f"The main gain is reported with its {level(coverage)} "
-        f"{'CI' if spelled_out else 'confidence interval (CI)'}.",
+        f"{'CI' if spelled_out else 'confidence interval (CI)'}{why if is_equivalence else ''}.",
     ]
 
 
@@ -179,10 +181,11 @@ def subgroups(result: HypothesisResult) -> list[str]:
         slicings.append(_slicing(cut) + POST_HOC if late else _slicing(cut))
     defined = listing(slicings)
     scored = "scored on the test predictions of all folds together, and " if folded else ""
+    whole = " that kept related observations together" if result.hypothesis.resampling.group else ""
     return [
         f"Subgroups were defined by {defined}.",
         f"Within each subgroup, the models were {scored}compared by a paired "
-        f"bootstrap{cite('efron1979')}.",
+        f"bootstrap{cite('efron1979')}{whole}.",
         gap_method(result),
     ]
 

@@ -99,7 +99,11 @@ def outcome(result: HypothesisResult) -> str:
         result.hypothesis.task.data.target_name,
         observations.truth[result.first.folds.used_rows],
     )
-    return observations.kind.describe_outcome(column, labels, folds.class_counts)
+    unit = own_words(result).unit
+    return sentences(
+        observations.kind.describe_outcome(column, labels, folds.class_counts),
+        f"Values of the outcome are in {unit}." if unit else "",
+    )
 
 
 def _inputs(result: Result) -> list[ColumnRecord]:

@@ -73,7 +73,7 @@ class Diagnostics(Writer):
         closer = float((errors[0] < errors[1]).mean())
         text = (
             f"The forecast of {self.ours} lay closer to the actual value than that of "
-            f"{self.theirs} for {percent(closer)} of the observations"
+            f"{self.theirs} for {percent(closer)} of the test observations"
         )
         if self.once(text):
             yield f"{text} ({self.see(figure)}).", [figure]
@@ -273,7 +273,7 @@ class Diagnostics(Writer):
         importance = insights.importance_figure(evaluation, found)
         top = [each for each in found.importances if each.mean > 0][:3]
         costs = listing(f"{named(each.column)} (by {self.scale.score(each.mean)})" for each in top)
-        said = f"Permuting a feature worsened the {self.verdict.metric_label} most for {costs}"
+        said = f"Permuting a feature worsened {self.the_metric} most for {costs}"
         said = said if top else "No feature worsened the score when it was permuted"
         curve = insights.curve_figure(evaluation, found)
         ours = [point for point in found.learning_curve if point.model == "candidate"]

@@ -6,10 +6,19 @@ from typing import Any
 from planner.core.message import code_of, formal
 from planner.core.numbers import level, stated
 from planner.core.survival import WINDOW
-from planner.core.words import counted, listing, named, noun_forms, number, sentences, stop
+from planner.core.words import (
+    counted,
+    listing,
+    named,
+    noun_forms,
+    number,
+    sentences,
+    stop,
+    with_article,
+)
 from planner.plan.schema import Floor
 from planner.report import forecast_words, plan_words
-from planner.report.chapter.terms import INTERVAL_TERMS, metric_term, times
+from planner.report.chapter.terms import INTERVAL_TERMS, clauses, metric_term, times
 from planner.report.chapter.writer import Writer, own_words
 from planner.report.links import cite
 from planner.report.own_intervals import own_interval
@@ -36,7 +45,13 @@ def design(result: HypothesisResult) -> list[str]:
             f"Beforehand, {'some observations' if result.datasets else count} had been set aside "
             "for exploratory work, and took no part in this evaluation."
         )
-    scored = "All models were scored on the same test observations"
+    parts = {
+        each.first.locked.folds.digest
+        for each in result.run.hypotheses.values()
+        if each.first.locked.folds
+    }
+    models = "Within a question, all models" if len(parts) > 1 else "All models"
+    scored = f"{models} were scored on the same test observations"
     if _trains(first) and all(learner.fitted_here for learner in first.hypothesis.stated):
         scored += ", and all preprocessing was fitted on their training data alone"
     return [
@@ -179,11 +194,11 @@ def secondary_metrics(result: HypothesisResult) -> list[str]:
     said = []
     if planned:
         said.append(
-            f"The secondary metric{'s were' if len(planned) > 1 else ' was'} {listing(planned)}."
+            f"The secondary metric{'s were' if len(planned) > 1 else ' was'} {clauses(planned)}."
         )
     if late:
         verb = "were" if len(late) > 1 else "was"
-        said.append(f"After results existed, {listing(late)} {verb} added as a post hoc analysis.")
+        said.append(f"After results existed, {clauses(late)} {verb} added as a post hoc analysis.")
     return said
 
 
@@ -227,7 +242,7 @@ def own_intervals(result: HypothesisResult) -> list[str]:
     classes = result.first.observations.classes
     labels = {name: result.hypothesis.plain_measure(classes, name).label for name in names}
     bounded = dict.fromkeys(name for name, _ in intervals)
-    lacking = [f"the {labels[name]}" for name in names if name not in bounded] + [
+    lacking = [with_article(labels[name]) for name in names if name not in bounded] + [
         f"{_RIVALS[key]}'s {labels[name]}"
         for (name, key), each in found.items()
         if name in bounded and not each

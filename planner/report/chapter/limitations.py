@@ -1,6 +1,7 @@
 """This module words what the data, the design and the result of a study leave open."""
 
 from planner.core.message import code_of, formal
+from planner.core.words import named, sentences, stop
 from planner.report.beside_verdict import input_notes
 from planner.report.chapter.standing import warning_term
 from planner.report.chapter.way_on import after_inconclusive
@@ -74,7 +75,13 @@ def low_power(result: HypothesisResult) -> str:
 
 
 def warnings(run: RunResult) -> str:
-    advice = (f for f in run.lock.content.warnings if f.severity == "warning" and not f.blocks)
+    advice = [f for f in run.lock.content.warnings if f.severity == "warning" and not f.blocks]
     each = list(dict.fromkeys(warning_term(finding.code) for finding in advice))
     said = f"{'; '.join(each[:-1])}; and {each[-1]}" if len(each) > 2 else " and of ".join(each)
-    return f"An automatic check of the plan warned of {said}." if each else ""
+    reasons = {warning_term(finding.code): finding.reason for finding in advice if finding.reason}
+    answers = (
+        f"The author answered{f' the warning of {term}' if len(each) > 1 else ''}: "
+        f"{named(stop(reason))}"
+        for term, reason in reasons.items()
+    )
+    return sentences(f"An automatic check of the plan warned of {said}.", *answers) if each else ""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from planner.core.message import code_of, formal, say, together
 from planner.core.numbers import level, p_statement, p_value
-from planner.core.words import capital, in_words, listing, number, sentences, words
+from planner.core.words import capital, capital_name, in_words, listing, number, sentences, words
 from planner.report.chapter.evaluation import group_nouns
 from planner.report.chapter.terms import out_of, questions
 from planner.report.chapter.way_on import failures, gap_result
@@ -63,13 +63,15 @@ class Results(Writer):
         tables = peers[0].score_tables()
         if self.shown_before(*(self.verdict.models[key] for key in ("candidate", "strong"))):
             figures, sites = (), []
-        opening = f"Averaged over the {result.unit}s, the" if self.parts > 1 else "The"
+        opening = capital(self.the_metric)
+        if self.parts > 1:
+            opening = f"Averaged over the {result.unit}s, {self.the_metric}"
         ours, theirs = (
             f"{score}{self.unit} (95% CI {bounds})" if bounds else score + self.unit
             for score, bounds in map(self.own, ("candidate", "strong"))
         )
         scores = (
-            f"{opening} {self.verdict.metric_label} was {ours} for {self.ours} and {theirs} for "
+            f"{opening} was {ours} for {self.ours} and {theirs} for "
             f"{self.theirs} ({listing(map(peers[0].see, tables))})."
         )
         said = [self.or_as_before(scores, "The scores were")]
@@ -117,8 +119,9 @@ class Results(Writer):
         wins, ties, losses = wins_ties_losses(self.verdict, "strong")
         where = "on" if self.result.datasets else "in"
         tied = f", and tied {where} {in_words(ties)}" if ties else ""
-        share = out_of(wins, wins + ties + losses, self.result.unit)
-        return f"Of the two, {self.ours} scored better {where} {share}{tied}"
+        winner, won = (self.theirs, losses) if losses and not wins else (self.ours, wins)
+        share = out_of(won, wins + ties + losses, self.result.unit)
+        return f"Of the two, {winner} scored better {where} {share}{tied}"
 
     def seeds(self) -> Iterator[str]:
         for key in () if self.result.datasets else ("candidate", "strong"):
@@ -161,7 +164,11 @@ class Results(Writer):
 
     def scores_table(self) -> Table:
         """The table has one row for each model of this question and its peers."""
-        metric, folded, peers = capital(self.verdict.metric_label), self.parts > 1, self.peers()
+        metric, folded, peers = (
+            capital_name(self.verdict.metric_label),
+            self.parts > 1,
+            self.peers(),
+        )
         found: dict[tuple[str, ...], list[str]] = {}
         for peer in peers:
             for key in in_order(peer.verdict):
@@ -219,9 +226,9 @@ def _overview_table(writers: Sequence[Results]) -> Table:
     """What all questions have in common stands in the caption, and not in a column."""
     first, verdicts = writers[0], [each.verdict for each in writers]
     cells = {Column("Question"): [str(each.place) for each in writers]}
-    caption = "The gain"
+    caption, metrics = "The gain", [capital_name(each.metric_label) for each in verdicts]
     for title, common, values in (
-        ("Metric", f"in {first.verdict.metric_label}", [capital(v.metric_label) for v in verdicts]),
+        ("Metric", f"in {first.verdict.metric_label}", metrics),
         ("Candidate", f"of {first.ours}", [v.models["candidate"].name for v in verdicts]),
         ("Baseline", f"over {first.theirs}", [v.models["strong"].name for v in verdicts]),
     ):

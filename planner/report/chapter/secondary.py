@@ -6,11 +6,21 @@ from collections.abc import Iterator
 from planner.core.message import code_of, formal, parts_of, together
 from planner.core.numbers import decimals_for, fixed, level, p_value
 from planner.core.verdict import SliceResult
-from planner.core.words import capital, inflected, listing, named, sentences, words
+from planner.core.words import (
+    capital,
+    capital_name,
+    inflected,
+    listing,
+    named,
+    number,
+    sentences,
+    with_article,
+    words,
+)
 from planner.learners.learner import Learner
 from planner.report.chapter.models import setting_term
 from planner.report.chapter.step_terms import value_term
-from planner.report.chapter.terms import out_of
+from planner.report.chapter.terms import clauses, out_of
 from planner.report.chapter.writer import Writer, unsigned
 from planner.report.document import Block, Paragraph, Table, number_columns, text_columns, titled
 from planner.report.plan_words import metric_name
@@ -19,6 +29,8 @@ from planner.report.sections.weak_spots import slice_metric_tables
 
 _ON_RANKS = ("note.gain_on_ranks", "note.pooling")
 """These remarks matter only where ranks change a subgroup's outcome, which has its own note."""
+_UNTESTED = "A dash marks a gain that could not be tested, as when it is the same in every fold."
+_MOST_VALUES = 3
 _RIVALS = ("strong", "candidate")
 
 
@@ -34,8 +46,9 @@ class Secondary(Writer):
         (label, (theirs, ours)), *rest = cells.items()
         if not rest:
             ours_in, theirs_in = (f"{s} (95% CI {ci})" if ci else s for s, ci in (ours, theirs))
-            said = f"The {label} was {ours_in} for {self.ours} and {theirs_in} for {self.theirs}."
-            yield Paragraph(self.or_as_before(said, f"The {label} was"))
+            subject = f"{capital(with_article(label))} was"
+            said = f"{subject} {ours_in} for {self.ours} and {theirs_in} for {self.theirs}."
+            yield Paragraph(self.or_as_before(said, subject))
             return
         bounded = any(ci for pair in cells.values() for _, ci in pair)
         names = (self.verdict.models[key].name for key in _RIVALS)
@@ -49,7 +62,7 @@ class Secondary(Writer):
             titled(caption),
             text_columns("Metric") + number_columns(*names),
             tuple(
-                (capital(label), *(f"{score} ({ci})" if ci else score for score, ci in pair))
+                (capital_name(label), *(f"{score} ({ci})" if ci else score for score, ci in pair))
                 for label, pair in cells.items()
             ),
         )
@@ -58,9 +71,9 @@ class Secondary(Writer):
             return
         second, (b, a) = rest[0]
         yield Paragraph(
-            f"Among the secondary metrics ({self.see(table)}), the {label} was {ours[0]} for "
-            f"{self.ours} against {theirs[0]} for {self.theirs}, and the {second} was {a[0]} "
-            f"against {b[0]}."
+            f"Among the secondary metrics ({self.see(table)}), {with_article(label)} was {ours[0]} "
+            f"for {self.ours} against {theirs[0]} for {self.theirs}, and {with_article(second)} "
+            f"was {a[0]} against {b[0]}."
         )
         yield from self.shown(table)
 
@@ -88,7 +101,10 @@ class Secondary(Writer):
                 )
                 for other in others
             ),
-            "The intervals are not adjusted." if len(others) > 1 else "",
+            together(
+                "The intervals are not adjusted." if len(others) > 1 else "",
+                "" if all(other.comparison.interval for other in others) else _UNTESTED,
+            ),
         )
         if earlier := self.shown_before(table):
             yield Paragraph(f"The further comparisons were as for question {earlier}.")
@@ -128,7 +144,7 @@ class Secondary(Writer):
             span = f"The gain was {gains[0]} in {out_of(len(gains), len(parts), 'subgroup')}."
         short = [_subgroup(part) for part in parts if part.outcome in ("failed", "unresolved")]
         others = inflected(len(self.verdict.secondary_metrics), "secondary metric")
-        opening = f"{self.see(table)} gives the {self.verdict.metric_label} by subgroup"
+        opening = f"{self.see(table)} gives {self.the_metric} by subgroup"
         if more:
             opening += f", and {listing(map(self.see, more))} the {others}"
         said = [f"{opening}.", span and self.or_as_before(span, "The gains were")]
@@ -148,7 +164,7 @@ class Secondary(Writer):
             if differs := part.metric != verdict.metric:
                 other.add(metric_name(self.result.hypothesis, part.metric))
             scores = (scale.score(part.scores.get(key)) for key in _RIVALS)
-            name = capital(_subgroup(part))
+            name = capital_name(_subgroup(part))
             if differs:
                 name += "*"
             rows.append(
@@ -166,13 +182,18 @@ class Secondary(Writer):
                 "They take the fitted models as fixed, so they can be narrower than that of the "
                 "main comparison."
             )
-        notes += (f"{capital(listing(parts, 10))}: {note}" for note, parts in noted.items())
+        if (
+            self.result.hypothesis.task.roles.order_by
+            and not self.result.hypothesis.resampling.group
+        ):
+            notes.append("They treat successive observations as independent.")
+        notes += (f"{capital_name(listing(parts, 10))}: {note}" for note, parts in noted.items())
         if other:
             scored_by = listing(sorted(other))
             notes.append(f"* Holds one class only, and is scored by {scored_by}.")
         return Table(
             "subgroups",
-            titled(f"{capital(verdict.metric_label)} by subgroup, and the candidate's gain"),
+            titled(f"{capital_name(verdict.metric_label)} by subgroup, and the candidate's gain"),
             text_columns("Subgroup")
             + number_columns("n", *names, "Gain", f"{level(1 - scale.alpha)} CI"),
             tuple(rows),
@@ -205,10 +226,8 @@ class Secondary(Writer):
             said = []
             for key in choices[0].setting:
                 values = Counter(value_term(choice.setting[key]) for choice in choices)
-                ((value, count),) = values.most_common(1)
-                often = _in_folds(count, len(choices))
-                said.append(f"{setting_term(learner, key)} to {value}{often}")
-            yield f"For {who}, the search set {listing(said)}."
+                said.append(f"{setting_term(learner, key)} {_settings(values)}")
+            yield f"For {who}, the search set {clauses(said)}."
         cuts = sorted(choice.threshold for choice in choices if choice.threshold is not None)
         if (
             cuts
@@ -222,6 +241,17 @@ class Secondary(Writer):
 
 def _subgroup(part: SliceResult) -> str:
     return f"{words(part.slicing)}: {part.label}"
+
+
+def _settings(values: Counter[str]) -> str:
+    """Values that were chosen equally often are all named, or none of them is."""
+    folds, most = values.total(), max(values.values())
+    commonest = [value for value, count in values.items() if count == most]
+    if len(commonest) == 1:
+        return f"to {commonest[0]}{_in_folds(most, folds)}"
+    if len(commonest) > _MOST_VALUES:
+        return f"to {number(len(values), 'different value')} over the {number(folds, 'fold')}"
+    return f"to {listing(commonest)}, each{_in_folds(most, folds)}"
 
 
 def _in_folds(count: int, folds: int) -> str:

@@ -196,6 +196,13 @@ def metric_term(metric: Measure) -> str:
     return term
 
 
+def clauses(items: Sequence[str]) -> str:
+    """Semicolons part the items of a list where one before the last has a comma of its own."""
+    if any(", " in item for item in items[:-1]):
+        return f"{'; '.join(items[:-1])}; and {items[-1]}"
+    return listing(items)
+
+
 def times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count) or number(count, "time")
 

@@ -1,12 +1,14 @@
 """This module words the gap clause, and what follows from a claim that is not supported."""
 
-from planner.core.message import Message, code_of, formal, parts_of, say
+from planner.core.message import Message, argument, code_of, formal, parts_of, say, together
 from planner.experiment.way_on import shortfalls
 from planner.report.chapter.writer import Writer
 from planner.report.sections.way_on import way_on
 from planner.stats.gap_clause import ruling
 from planner.stats.gap_metrics import GAP_METRICS, split_name
 from planner.trust.results import HypothesisResult
+
+_AMOUNTS = ("low", "high", "asked", "limit", "by", "least")
 
 
 def gap_method(result: HypothesisResult) -> str:
@@ -28,14 +30,33 @@ def gap_result(result: HypothesisResult) -> list[str]:
 def failures(result: HypothesisResult) -> list[str]:
     if result.verdict.verdict != "not_supported":
         return []
-    return [formal(said) for said in shortfalls(result.hypothesis, result.verdict)]
+    writer, missed = Writer(result), []
+    for said in shortfalls(result.hypothesis, result.verdict):
+        # A gap has a metric of its own.
+        is_gap = code_of(argument(said, "what") or "") == "way.what.gap"
+        missed.append(formal(said if is_gap else _in_units(said, writer)))
+    return missed
 
 
 def after_inconclusive(result: HypothesisResult) -> list[str]:
     way, writer = way_on(result), Writer(result)
     ruled_out = way.ruled_out
     if isinstance(ruled_out, Message):
-        ends = {end: ruled_out.args[end] + writer.unit for end in ("low", "high")}
         names = {"ours": writer.ours, "theirs": writer.theirs}
-        ruled_out = say(ruled_out.code, **{**ruled_out.args, **ends, **names})
-    return [formal(ruled_out), formal(way.new_study)]
+        ruled_out = say(ruled_out.code, **{**ruled_out.args, **names})
+    return [formal(_in_units(said, writer)) for said in (ruled_out, way.new_study)]
+
+
+def _in_units(said: str, writer: Writer) -> str:
+    """Give a message's amounts of the primary metric in the units of the chapter's answer."""
+    if not isinstance(said, Message) or said.code == "way.aim.gap":
+        return said
+    if said.code == "together":
+        return together(*(_in_units(part, writer) for part in parts_of(said)))
+    args = dict(said.args)
+    for name, value in said.args.items():
+        if name in _AMOUNTS:
+            args[name] = writer.in_units(value)
+        elif isinstance(value, Message):
+            args[name] = _in_units(value, writer)
+    return say(said.code, **args)

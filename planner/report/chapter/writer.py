@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 from planner.core.deviations import major
 from planner.core.message import Message, argument, formal, parts_of, say
 from planner.core.numbers import Scale, decimals_for, fixed, level, p_statement, stated
 from planner.core.verdict import Comparison, Interval
-from planner.core.words import capital, named, sentences
+from planner.core.words import capital, named, sentences, with_article
 from planner.plan.data_schema import Data
 from planner.report.chapter.terms import IN_TARGET_UNITS, PROPORTIONS, questions
 from planner.report.document import Block, Figure, Table, rekeyed, title_of, titled
@@ -91,6 +92,17 @@ class Writer:
         """Word an amount of the primary metric that the plan states, such as a margin."""
         return _points(stated(100 * value)) if self.is_proportion else stated(value) + self.unit
 
+    def in_units(self, printed: str) -> str:
+        """Word a printed amount of the primary metric, and keep its precision."""
+        if not self.is_proportion:
+            return printed + self.unit
+        points = Decimal(printed.replace("−", "-").replace(",", "")).scaleb(2)
+        return _points(f"{points:f}".replace("-", "−"))
+
+    @property
+    def the_metric(self) -> str:
+        return with_article(self.verdict.metric_label)
+
     @property
     def is_proportion(self) -> bool:
         return self._metric in PROPORTIONS
@@ -170,7 +182,7 @@ class Writer:
 
 
 def _points(amount: str) -> str:
-    return f"{amount} percentage {'point' if amount == '1' else 'points'}"
+    return f"{amount} percentage {'point' if amount in ('1', '−1') else 'points'}"
 
 
 def unsigned(scale: Scale, gain: float | None, interval: Interval | None) -> tuple[str, str]:

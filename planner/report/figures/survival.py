@@ -46,9 +46,9 @@ def kaplan_meier_figure(result: EvaluationResult) -> Figure:
         size = (SQUARE[0], SQUARE[1] + 0.9)
         panels.append(Panel(f"kaplan-meier-{key}", f"Kaplan–Meier curves of {name}", size, draw))
     caption = titled(
-        "Kaplan–Meier curves of the test rows, in thirds by predicted risk",
-        "The further apart the curves lie, the better the model ranks. The numbers below count the "
-        "rows still at risk, and a curve is uncertain where these are few.",
+        "Kaplan–Meier curves of the test observations, in thirds by predicted risk",
+        "The further apart the curves lie, the better the model ranks. The numbers below count "
+        "those still at risk, and a curve is uncertain where these are few.",
     )
     return Figure("kaplan-meier", caption, tuple(panels))
 

@@ -8,7 +8,7 @@ import numpy as np
 from planner.core.message import say
 from planner.core.numbers import decimals_for, fixed, level, p_value
 from planner.core.verdict import SliceResult
-from planner.core.words import capital, listing, stop
+from planner.core.words import capital, capital_name, listing, stop
 from planner.report.document import (
     Block,
     Section,
@@ -158,19 +158,20 @@ def slice_metric_tables(result: EvaluationResult, noun: str = "Slice") -> list[T
         places = {m.metric: decimals_for(each[m.metric] for each in found.values()) for m in across}
         rows = tuple(
             (
-                f"{capital(slicing)}: {label}" if model == _MODELS[0] else "",
+                f"{capital_name(slicing)}: {label}" if model == _MODELS[0] else "",
                 result.verdict.models[model].name,
                 *(fixed(scores[name], decimals) for name, decimals in places.items()),
             )
             for (slicing, label, model), scores in found.items()
         )
-        subject = capital(across[0].label) if len(across) == 1 else "Secondary metrics"
+        subject = capital_name(across[0].label) if len(across) == 1 else "Secondary metrics"
         title = say("caption.slice_metrics", metrics=subject, noun=noun.lower(), predictions=pooled)
         tables.append(
             Table(
                 f"slice-metrics-{len(tables) + 1}",
                 titled(title),
-                text_columns(noun, "Model") + number_columns(*(capital(m.label) for m in across)),
+                text_columns(noun, "Model")
+                + number_columns(*(capital_name(m.label) for m in across)),
                 rows,
             )
         )

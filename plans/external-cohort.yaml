@@ -6,6 +6,8 @@ data:
   task: classification
   target: transferred
   positive: yes
+  description: A script generated the patients, so they are synthetic.   # rewrite for your data
+  row_noun: patient
 seed: 22
 splits:
   scheme: given

@@ -5,7 +5,12 @@
 #   planner submit plans/external.yaml export/scores.csv --model candidate
 #   planner run plans/external.yaml
 question: Does a small neural network rank failing machines better than logistic regression?
-data: {file: data/sensors.csv, task: classification, target: failed, positive: yes}
+data:
+  file: data/sensors.csv
+  task: classification
+  target: failed
+  positive: yes
+  description: A script generated the readings, so they are synthetic.   # rewrite for your data
 seed: 10
 splits: {scheme: holdout, test_size: 0.3}
 metric:

@@ -6,6 +6,9 @@ data:
   target: sales
   exclude: [temperature]         # it is not known a week before
   lags: [7, 14, 21]              # adds sales_lag7 and so on; none may be shorter than the horizon
+  description: A script generated the sales, so they are synthetic.   # rewrite for your data
+  unit: items
+  time_noun: day
 seed: 13
 splits:
   scheme: time

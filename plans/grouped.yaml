@@ -6,6 +6,9 @@ data:
   target: flare
   positive: yes
   missing: [NA]
+  description: A script generated the visits, so they are synthetic.   # rewrite for your data
+  row_noun: visit
+  group_noun: patient
 seed: 12
 splits:
   scheme: kfold

@@ -5,6 +5,7 @@ data:
   folder: data/shapes            # it gives the columns `file` and `label`
   task: classification
   target: label
+  description: A script generated the images, so they are synthetic.   # rewrite for your data
 seed: 26
 splits:
   scheme: kfold

@@ -7,6 +7,9 @@ data:
   task: items
   id: id
   target: reference              # no system is given this column
+  description: A script generated the texts, so they are synthetic.   # rewrite for your data
+  row_noun: sentence
+  group_noun: document
 seed: 28
 splits: {group: document}        # the sentences of one document are resampled together
 metric:

@@ -1,4 +1,4 @@
-# Several topics for each article, or none. This writes the synthetic data:
+# Several topics for each article, or none, on the synthetic data/articles.csv.
 #   python plans/data/generate.py articles
 question: Does weighting the rare topics help to tag articles?
 data:
@@ -6,6 +6,8 @@ data:
   task: multilabel
   target: topics                 # or 0/1 columns, as in [sport, health, money]
   tag_separator: "|"             # lists such as ["sport", "health"] need none
+  description: A script generated the articles, so they are synthetic.   # rewrite for your data
+  row_noun: article
 seed: 21
 splits: {scheme: kfold, folds: 5}
 metric:

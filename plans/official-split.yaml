@@ -8,6 +8,7 @@ data:
     test: data/benchmark/test.csv
   task: classification
   target: label
+  description: A script generated the data, so they are synthetic.   # rewrite for your data
 seed: 23
 splits:                          # if one file holds all the parts, name their `column` here
   scheme: given                  # `planner explore` tries ideas without the test part

@@ -13,6 +13,8 @@ data:
   task: classification
   target: left
   positive: yes
+  description: A script generated the answers, so they are synthetic.   # rewrite for your data
+  row_noun: student
 seed: 11
 splits: {scheme: kfold, folds: 5, repeats: 5}
 metric:

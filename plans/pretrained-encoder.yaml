@@ -6,6 +6,8 @@ data:
   task: classification
   target: complaint
   positive: yes
+  description: A script generated the reviews, so they are synthetic.   # rewrite for your data
+  row_noun: review
 seed: 25
 splits: {scheme: kfold, folds: 5, repeats: 2}
 metric:

@@ -6,6 +6,7 @@ data:
   task: classification
   target: sentiment              # the right answer
   exclude: [item]
+  description: A script generated the items and the answers, so they are synthetic.   # rewrite for your data
 seed: 27
 splits: {scheme: all_test}       # every row is a test item
 metric:

@@ -14,6 +14,8 @@ data:
   task: classification
   target: left
   positive: yes
+  description: A script generated the members, so they are synthetic.   # rewrite for your data
+  row_noun: member
 seed: 28
 splits: {scheme: given, column: split}   # as it was sealed
 metric:

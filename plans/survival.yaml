@@ -1,5 +1,5 @@
 # A time to an event, with censored rows, on the synthetic data/follow_up.csv.
-# It needs the extra `survival`. First write the data:
+# It needs the extra `survival`.
 #   python plans/data/generate.py follow_up
 question: Do tumour findings improve the ranking of relapse over age and therapy alone?
 data:
@@ -8,6 +8,9 @@ data:
   target: months        # until the relapse, or until the patient was last seen
   event: relapsed
   positive: yes         # the value for a relapse that was seen; all other rows are censored
+  description: A script generated the patients, so they are synthetic.   # rewrite for your data
+  row_noun: patient
+  unit: months
 seed: 4
 splits: {scheme: kfold, folds: 5}
 metric:

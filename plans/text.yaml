@@ -6,6 +6,8 @@ data:
   target: urgent
   positive: yes
   duplicates: same_fold          # a repeated ticket never lies on both sides of a split
+  description: A script generated the tickets, so they are synthetic.   # rewrite for your data
+  row_noun: ticket
 seed: 14
 splits: {scheme: kfold, folds: 5, repeats: 2}
 metric:

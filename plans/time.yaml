@@ -4,6 +4,9 @@ data:
   file: data/sales.csv
   task: regression
   target: sales
+  description: A script generated the sales, so they are synthetic.   # rewrite for your data
+  unit: items
+  time_noun: day
 seed: 13
 splits:
   scheme: time

@@ -99,9 +99,15 @@ def _plan(lock: Lock) -> list[Block]:
 
 
 def _facts(lock: Lock, name: str) -> list[Fact]:
-    """What is not planned goes without saying."""
+    """What is not planned goes without saying. A status that is known already does not."""
     stated = plan_facts(lock, name, brief=True).items
-    return [item for item in stated if item.lines != (NONE_PLANNED,)]
+    planned = [item for item in stated if item.lines != (NONE_PLANNED,)]
+    hypothesis = lock.experiment[name]
+    rivals = {"candidate": hypothesis.candidate, "strong baseline": hypothesis.strong}
+    for role, learner in rivals.items():
+        if learner.unseen:
+            return [*planned, fact("Status", say("page.unverified", role=role, how=learner.unseen))]
+    return planned
 
 
 def _check(lock: Lock) -> Box:

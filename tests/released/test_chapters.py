@@ -16,11 +16,7 @@ from tests.support import ROOT
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("released_versions", "in_empty_folder")]
 
 QUICK = {"test.method": "corrected_t"}
-VISITS = {
-    "data.description": "A script generated the visits, so they are synthetic.",
-    "data.row_noun": "visit",
-    "data.group_noun": "patient",
-}
+UNDESCRIBED = {f"data.{key}": None for key in ("description", "row_noun", "group_noun")}
 OTHER_DESIGN = {
     "question": "Does the kernel also rank the classes better on a single held-out part?",
     "splits": {"scheme": "holdout", "test_size": 0.4},
@@ -33,7 +29,7 @@ OTHER_CLAIM = {
 BANDS = {"x0": {"column": "x0", "cuts": [0]}}
 RANKED = {"metric.primary": "roc_auc", "metric.why": "Cases are ranked."}
 
-GENERATED = {"items": "translations", "multi-label": "articles"}
+GENERATED = {"items": "translations", "multi-label": "articles", "survival": "follow_up"}
 
 # Each kind has an example plan, the keys that are set in it, and any that change after a first run.
 KINDS = {
@@ -51,12 +47,17 @@ KINDS = {
     ),
     "many-classes": ("many-classes", {"metric.secondary": ["roc_auc"], **QUICK}, {}),
     "many-datasets": ("many-datasets", {"splits.folds": 3}, {}),
-    "grouped": ("grouped", {"splits.repeats": 1, "splits.folds": 3, **VISITS}, {}),
-    "time": ("time", {"data.unit": "items", "data.time_noun": "day"}, {}),
-    "forecast": ("forecast", {"data.unit": "items", "data.time_noun": "day"}, {}),
+    "grouped": ("grouped", {"splits.repeats": 1, "splits.folds": 3}, {}),
+    "time": ("time", {}, {}),
+    "forecast": ("forecast", {}, {}),
     "multi-label": ("multi-label", {"splits.folds": 3}, {}),
+    "survival": ("survival", {"splits.folds": 3}, {}),
     "items": ("items", {}, {}),
-    "deviated": ("grouped", {"splits.repeats": 1, **QUICK}, {"metric.primary": "accuracy"}),
+    "deviated": (
+        "grouped",
+        {"splits.repeats": 1, **QUICK, **UNDESCRIBED},
+        {"metric.primary": "accuracy"},
+    ),
 }
 
 
@@ -104,6 +105,8 @@ def test_a_repeated_sentence_is_found():
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_chapter_is_as_it_was_and_repeats_itself_nowhere(kind):
     example, keys, later = KINDS[kind]
+    if kind == "survival":
+        pytest.importorskip("sksurv")
     study, plan = finished(example, keys)
     if later:
         change(plan, later)

@@ -11,7 +11,7 @@ _PREPARING = {
     "date_parts": "splitting dates into year, month, day, weekday and hour",
     "embed": "turning each text or image into numbers with a fixed encoder",
     "pixels": "turning each image into its pixel values",
-    "tfidf": "weighing the terms of each text by TF-IDF",
+    "tfidf": "weighting the terms of each text by TF-IDF",
     "counts": "counting the terms of each text",
     "hashing": "counting the terms of each text in hashed buckets",
     "one_hot": "giving each category a 0/1 column",

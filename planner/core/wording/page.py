@@ -43,6 +43,8 @@ WORDING: Wording = {
     "page.pending.data": "The data does not exist yet. The student adds it later, and your "
     "approval then still holds.",
     "page.pending.code": "The code is not written yet. Adding it later needs a fresh approval.",
+    "page.unverified": "The result can be unverified at best, and not confirmatory, since the "
+    "{role} {how}.",
     "page.rows_seen": "These rows have been seen before",
     "page.pending": "Still to be filled in",
     "page.check": "Plan check",

@@ -76,7 +76,7 @@ def _small_samples(result: HypothesisResult) -> str:
         return ""
     return (
         "If few observations or few disagreements decided the gain, the interval was to be "
-        f"widened to a jackknife interval or, for a proportion, a score interval{cite('tango1998')}."
+        f"widened to a jackknife interval or a score interval{cite('tango1998')}."
     )
 
 

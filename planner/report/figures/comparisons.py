@@ -10,7 +10,7 @@ import numpy as np
 from planner.core.message import say
 from planner.core.numbers import level, stated
 from planner.core.verdict import Interval, Verdict
-from planner.core.words import capital, listing, words
+from planner.core.words import capital, capital_name, listing, words
 from planner.report.document import Figure, Panel, titled
 from planner.report.figures.style import (
     BLUE,
@@ -163,7 +163,7 @@ def paired_figure(result: Result) -> tuple[Figure, ...]:
     if not 1 < len(folds) <= _MOST_FOLDS or all(score is None for score in folds):
         return ()
     caption = titled(
-        f"{capital(verdict.metric_label)} on each fold",
+        f"{capital_name(verdict.metric_label)} on each fold",
         say("caption.paired", direction="higher" if verdict.higher_is_better else "lower"),
     )
     draw = partial(_pairs, verdict=verdict)
@@ -181,7 +181,7 @@ def _pairs(axes: "Axes", verdict: Verdict) -> None:
     for key, size in sizes.items():
         marks += axes.plot(folds, scores[key], **LOOKS[key], ms=size)
         marks[-1].set_linestyle("")
-    axes.set(xlabel="Fold", ylabel=capital(shorten(verdict.metric_label, NAME_LENGTH)))
+    axes.set(xlabel="Fold", ylabel=capital_name(shorten(verdict.metric_label, NAME_LENGTH)))
     axes.set_xticks(folds if len(folds) <= 15 else folds[4 :: 5 * (1 + len(folds) // 60)])
     axes.set_xlim(0.5, len(folds) + 0.5)
     axes.locator_params(axis="y", nbins=5)

@@ -1,7 +1,7 @@
 """The checklist answers a reviewer's questions from the record, where the record knows."""
 
 from planner.core.numbers import level
-from planner.core.words import capital, counted, listing, stop
+from planner.core.words import capital, capital_name, counted, listing, stop
 from planner.report import plan_words
 from planner.report.document import Mark, Section, Table, Text, text_columns
 from planner.report.plan_facts import versions
@@ -54,7 +54,7 @@ def _design(result: EvaluationResult) -> list[tuple[str, str, str]]:
     readable = all(learner.transparent for learner in hypothesis.learners)
     if not readable:
         models += " For the author: describe what the record cannot see."
-    measured = capital(verdict.metric_label)
+    measured = capital_name(verdict.metric_label)
     if hypothesis.task.data.target_name:
         measured += f" {hypothesis.task.kind.wording.measured} {hypothesis.task.data.target_name}"
     rows = [

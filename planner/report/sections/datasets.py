@@ -3,7 +3,7 @@
 import numpy as np
 
 from planner.core.message import say
-from planner.core.words import capital, counted
+from planner.core.words import capital_name, counted
 from planner.report.document import (
     Block,
     Mark,
@@ -56,7 +56,7 @@ def means_table(result: HypothesisResult, keys: list[str], suffix: str = "") -> 
     direction = "higher" if verdict.higher_is_better else "lower"
     return Table(
         f"datasets{suffix}",
-        titled(f"{capital(verdict.metric_label)} on each data set; {direction} is better"),
+        titled(f"{capital_name(verdict.metric_label)} on each data set; {direction} is better"),
         text_columns("Data set")
         + number_columns(say("column.rows"), *(verdict.models[k].name for k in keys)),
         tuple(rows),

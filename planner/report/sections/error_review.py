@@ -1,7 +1,7 @@
 """This section gives the tally of a filled error sheet, or says that it is still to do."""
 
 from planner.core.numbers import percent
-from planner.core.words import capital, counted
+from planner.core.words import capital_name, counted
 from planner.record.runs import ErrorTally
 from planner.report.document import (
     Block,
@@ -96,7 +96,7 @@ def _relabelled(result: EvaluationResult, tally: ErrorTally) -> Table:
         rows.append((model.name, scale.score(model.mean), scale.score(mean)))
     return Table(
         "relabelled",
-        f"Exploratory: {capital(verdict.metric_label)} with "
+        f"Exploratory: {capital_name(verdict.metric_label)} with "
         f"{counted(len(tally.wrong_labels), 'wrong label')} corrected.",
         text_columns("Model") + number_columns("As labelled", "Corrected"),
         tuple(rows),

@@ -8,7 +8,7 @@ import numpy as np
 from planner.core.insights import Insights
 from planner.core.message import say
 from planner.core.numbers import fixed
-from planner.core.words import capital
+from planner.core.words import capital, capital_name
 from planner.report.document import (
     Figure,
     Panel,
@@ -139,7 +139,8 @@ def _lines(axes: "Axes", result: EvaluationResult, found: Insights) -> None:
             marks += axes.plot(rows, means, **look, linewidth=1.4, markersize=4)
             names.append(shorten(result.verdict.models[key].name, NAME_LENGTH))
     axes.set(
-        xlabel="Training rows", ylabel=capital(shorten(result.verdict.metric_label, NAME_LENGTH))
+        xlabel="Training rows",
+        ylabel=capital_name(shorten(result.verdict.metric_label, NAME_LENGTH)),
     )
     axes.locator_params(nbins=5)
     legend_above(axes, marks, names, ncols=2)

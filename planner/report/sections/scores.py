@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from planner.core.message import say
 from planner.core.numbers import decimals_for, fixed, level, percent
 from planner.core.verdict import Comparison, Scores, SecondaryMetric, Verdict
-from planner.core.words import capital, counted, listing, sentences
+from planner.core.words import capital, capital_name, counted, listing, sentences
 from planner.report.document import (
     Block,
     Facts,
@@ -87,7 +87,7 @@ def scores_table(result: Result, *, brief: bool = False) -> Table:
     note = sentences(*notes)
     return Table(
         "scores",
-        f"{capital(verdict.metric_label)} {where}; {direction} is better.",
+        f"{capital_name(verdict.metric_label)} {where}; {direction} is better.",
         text_columns("Model", "Role") + number_columns(*titles),
         tuple(rows),
         note,
@@ -119,7 +119,7 @@ def fold_tables(result: Result) -> list[Table]:
         tables.append(
             Table(
                 "folds" if number == 1 else f"folds-{number}",
-                titled(f"{capital(verdict.metric_label)} on each {unit}"),
+                titled(f"{capital_name(verdict.metric_label)} on each {unit}"),
                 heads + number_columns(*(model.name for model in models)),
                 rows,
                 f"The first {len(rows)} of {folds:,} folds." if len(rows) < folds else "",
@@ -231,7 +231,7 @@ def _secondary_tables(
     tables = []
     for number, start in enumerate(range(0, len(metrics), 3), 1):
         across = metrics[start : start + 3]
-        titles = (capital(m.label) + ("" if m.higher_is_better else " (loss)") for m in across)
+        titles = (capital_name(m.label) + ("" if m.higher_is_better else " (loss)") for m in across)
         rows = tuple(
             (verdict.models[model].name, *(_spread(m, m.models.get(model)) for m in across))
             for model in in_order(verdict)
@@ -265,7 +265,7 @@ def seed_tables(result: EvaluationResult) -> list[Table]:
     return [
         Table(
             "seeds",
-            f"{capital(result.verdict.metric_label)} under each training seed.",
+            f"{capital_name(result.verdict.metric_label)} under each training seed.",
             text_columns("Model", "Each seed") + number_columns("Mean", "SD"),
             tuple(rows),
             "Scores are means over the seeds, and every interval includes the spread between "

@@ -28,6 +28,9 @@ class Anything:
     def __iter__(self):
         return iter([self])
 
+    def get_xticks(self):
+        return []
+
     def legend(self, handles, *arguments, **options):
         legend = Anything()
         legend.get_texts = lambda: [self] * len(handles)

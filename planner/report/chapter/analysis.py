@@ -181,7 +181,8 @@ def subgroups(result: HypothesisResult) -> list[str]:
         slicings.append(_slicing(cut) + POST_HOC if late else _slicing(cut))
     defined = listing(slicings)
     scored = "scored on the test predictions of all folds together, and " if folded else ""
-    whole = " that kept related observations together" if result.hypothesis.resampling.group else ""
+    grouped = result.first.observations.groups is not None
+    whole = " that kept related observations together" if grouped else ""
     return [
         f"Subgroups were defined by {defined}.",
         f"Within each subgroup, the models were {scored}compared by a paired "

@@ -182,10 +182,8 @@ class Secondary(Writer):
                 "They take the fitted models as fixed, so they can be narrower than that of the "
                 "main comparison."
             )
-        if (
-            self.result.hypothesis.task.roles.order_by
-            and not self.result.hypothesis.resampling.group
-        ):
+        in_order = self.result.hypothesis.task.roles.order_by
+        if in_order and self.result.first.observations.groups is None:
             notes.append("They treat successive observations as independent.")
         notes += (f"{capital_name(listing(parts, 10))}: {note}" for note, parts in noted.items())
         if other:
@@ -251,7 +249,7 @@ def _settings(values: Counter[str]) -> str:
         return f"to {commonest[0]}{_in_folds(most, folds)}"
     if len(commonest) > _MOST_VALUES:
         return f"to {number(len(values), 'different value')} over the {number(folds, 'fold')}"
-    return f"to {listing(commonest)}, each{_in_folds(most, folds)}"
+    return f"to each of {listing(commonest)}{_in_folds(most, folds)}"
 
 
 def _in_folds(count: int, folds: int) -> str:

@@ -66,7 +66,8 @@ def _slice_scores(result: EvaluationResult, key: str, name: str, parts: list[Sli
     )
     return Table(
         key,
-        f"{capital_name(verdict.metric_label)} by {name}, from {pooled_name(result, all_seeds=True)}.",
+        f"{capital_name(verdict.metric_label)} by {name}, "
+        f"from {pooled_name(result, all_seeds=True)}.",
         text_columns("Slice") + number_columns(*counts, *(verdict.models[m].name for m in models)),
         rows,
     )

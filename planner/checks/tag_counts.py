@@ -85,9 +85,11 @@ def untagged_rows(context: DataContext) -> Iterator[Finding]:
     if "f1_samples" in (metric.primary, *metric.secondary):
         message += " Its f1_samples is 0 even for the right answer, as in scikit-learn."
     if data.tag_separator is None:
-        grade = warning if metric.primary == "f1_samples" else note
-        fix = "Use f1_micro, which suits such rows." if metric.primary == "f1_samples" else ""
-        yield grade("target.untagged_rows", "data.target", message, fix)
+        if metric.primary == "f1_samples":
+            fix = "Use f1_micro, which suits such rows."
+            yield warning("target.untagged_rows", "data.target", message, fix)
+        else:
+            yield note("target.untagged_rows", "data.target", message, "")
         return
     fix = (
         "If an empty cell means that nobody has tagged the row, set data.missing: "
@@ -125,12 +127,17 @@ def rare_tags(context: DataContext) -> Iterator[Finding]:
         lack = f"Some test part has no row with {quoted_list(names)}"
         fix = f"Use f1_micro, or {fewer}."
         if ranks:
-            grade = error if is_primary else warning
             message = f"{lack}, so its {measure.label} is undefined."
-            yield grade("metric.undefined_for_tag", field, message, fix)
+            if is_primary:
+                yield error("metric.undefined_for_tag", field, message, fix)
+            else:
+                yield warning("metric.undefined_for_tag", field, message, fix)
         else:
             message = f"{lack}. Such a tag counts as 0 in that part's {measure.label}."
-            yield (warning if is_primary else note)("metric.absent_tags", field, message, fix)
+            if is_primary:
+                yield warning("metric.absent_tags", field, message, fix)
+            else:
+                yield note("metric.absent_tags", field, message, fix)
 
 
 def _lacking(context: DataContext, parts: list[Rows]) -> NDArray[np.bool_]:

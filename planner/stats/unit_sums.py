@@ -15,7 +15,11 @@ from planner.measures.tally import Floats, Tally
 from planner.stats.inference import PairedRows
 
 MOST_UNITS = 10_000
-"""Past this many distinct units, the bootstrap deals them at random into this many bundles."""
+"""Past this many distinct units, the bootstrap deals them at random into this many bundles.
+
+Random bundles are independent, so resampling them gives the same variance. A thousand of them, as
+in a slice, leave an interval's width uncertain by about 2%.
+"""
 CHUNK = 500_000
 """The arrays of one batch may hold at most this many numbers."""
 

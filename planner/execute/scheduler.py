@@ -187,7 +187,9 @@ class Scheduler:
             of_fold = _Place(job, number, 0).shared_fits(job.searched)
             for block in batcher.blocks(of_fold, len(fold.inner)) if pools else [of_fold]:
                 for inner in range(len(fold.inner)):
-                    for batch in batcher.batches(block, job.inner_splits):
+                    # Small batches at the end let the workers finish together.
+                    is_last = fold is job.folds[-1] and inner == len(fold.inner) - 1
+                    for batch in batcher.batches(block, 1 if is_last else job.inner_splits):
                         yield _Place(job, number, inner), batch
 
     def _proposed(self, job: _PreparedJob, fold: int) -> list[tuple[_Place, list[SharedFit]]]:
@@ -210,7 +212,8 @@ class Scheduler:
         winners = [job.trial(model, fold, model.choose(fold)) for model in due]
         if job.search_only:
             return []
-        batches = job.batcher(self._workers).batches(place.shared_fits(winners), len(job.folds))
+        splits = 1 if fold == len(job.folds) - 1 else len(job.folds)
+        batches = job.batcher(self._workers).batches(place.shared_fits(winners), splits)
         return [(place, batch) for batch in batches]
 
     def _next(self) -> tuple[_Place, list[SharedFit]] | None:

@@ -248,6 +248,40 @@ def test_a_cluster_takes_several_jobs(dask):
         assert_identical(outcome, each.run())
 
 
+def test_a_cluster_runs_hypotheses_under_half_samples_with_the_same_bits(dask, tmp_path):
+    neighbours = {"steps": ["tabular", "knn"], "tune": {"knn.n_neighbors": [1, 4]}}
+    sections = {
+        "splits": {"folds": 2, "repeats": 2},
+        "selection": {"inner_folds": 2},
+        "test": {"method": "half_samples"},
+        "candidate": {
+            "steps": ["tabular", "logistic_regression"],
+            "tune": {"logistic_regression.C": [0.1, 10]},
+        },
+        "hypotheses": {
+            "near": {"question": "And neighbours?", "candidate": neighbours},
+            "ranks": {"question": "And ranks?", "metric": {"primary": "roc_auc", "why": "Ranks."}},
+        },
+    }
+    here, there = (Bench.create(tmp_path / name, **sections) for name in ("here", "there"))
+    here.study.lock()
+    here.study.run(jobs=1)
+    there.study.lock()
+    done = subprocess.run(
+        [sys.executable, "-m", "planner", "run", there.plan, "--cluster", dask[0], "--json"],
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr
+    ours, theirs = (
+        {path.relative_to(bench.record): path.read_bytes() for path in bench.record.rglob("*.csv")}
+        for bench in (here, there)
+    )
+    assert sum(path.name == "halves.csv" for path in ours) == 3
+    assert ours == theirs
+    assert there.study.reproduce(jobs=1).outcome == "identical"
+
+
 def test_waiting_for_a_cluster_does_not_spin(dask):
     slow = source(f"import time\ntime.sleep(4)\n{OWN}")
     study = make_study(candidate={"features": NUMBERS, "code": "models.py:build"}).first_fold()

@@ -25,6 +25,7 @@ _METRICS = ("minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "che
 _SPARE_NEIGHBOURS = 5
 # A tree's bounds are rounded, so distances count as tied within this share of the largest.
 _TIED_WITHIN = 1e-10
+_EVEN_WITHIN = 1e-6
 
 
 def shared_part(predictor: Operation, training_rows: int | None) -> dict[str, Any] | None:
@@ -59,7 +60,8 @@ class _Search:
         count = max(k, min(k + _SPARE_NEIGHBOURS, len(stage.target)))
         self._distances, self._nearest = largest.kneighbors(stage.test, count)
         self._targets = stage.target[self._nearest]
-        self._tolerance = _TIED_WITHIN * self._distances.max()
+        self._has_tree = largest._fit_method != "brute"
+        self._tolerance = _TIED_WITHIN * self._distances.max() if self._has_tree else 0.0
 
     def output(self, k: int, weights: str, classes: int) -> FitOutput:
         model = copy.copy(self._fitted)
@@ -68,20 +70,27 @@ class _Search:
         if classes and weights == "uniform":
             scores = self._shares_of_votes(model)
             return checked(model.classes_[scores.argmax(1)], rows, classes, scores, model.classes_)
+        unsure = self._tied_at_the_end(k)
+        if classes:
+            # The order of equal weights changes no probability, but it can tip an even vote.
+            unsure |= self._tied_within(k) & self._has_even_vote(model)
+        else:
+            unsure |= self._tied_within(k)
         distances, nearest = self._distances[:, :k].copy(), self._nearest[:, :k].copy()
-        again, table = self._to_ask_again(self._tied_at_the_end(k) | self._tied_within(k))
+        again, table = self._to_ask_again(unsure)
         if again.any():
             distances[again], nearest[again] = model.kneighbors(table)
-
-        def kneighbors(_: Any, return_distance: bool = True) -> Any:
-            return (distances.copy(), nearest) if return_distance else nearest
-
-        # The library weighs and adds up the neighbours itself, so the sums round alike.
-        model.kneighbors = kneighbors
+        model = _with_neighbours(model, distances, nearest)
         if not classes:
             return checked(model.predict(self._test), rows, classes)
         scores = model.predict_proba(self._test)
         return checked(model.predict(self._test), rows, classes, scores, model.classes_)
+
+    def _has_even_vote(self, model: Any) -> NDArray[np.bool_]:
+        k = model.n_neighbors
+        voter = _with_neighbours(model, self._distances[:, :k], self._nearest[:, :k])
+        shares = voter.predict_proba(self._test)
+        return np.asarray((shares > shares.max(axis=1, keepdims=True) - _EVEN_WITHIN).sum(1) > 1)
 
     def _shares_of_votes(self, model: Any) -> NDArray[np.float64]:
         k = model.n_neighbors
@@ -108,6 +117,17 @@ class _Search:
 
     def _to_ask_again(self, unsure: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], Any]:
         """A tree answers row by row. Matrix products round by a row's place, so all are asked."""
-        if self._fitted._fit_method == "brute":
+        if not self._has_tree:
             return np.full(len(unsure), unsure.any()), self._test
         return unsure, self._test[unsure]
+
+
+def _with_neighbours(model: Any, distances: NDArray[Any], nearest: NDArray[Any]) -> Any:
+    """The library then weighs and adds up these neighbours itself, so the sums round alike."""
+
+    def kneighbors(_: Any, return_distance: bool = True) -> Any:
+        return (distances.copy(), nearest) if return_distance else nearest
+
+    model = copy.copy(model)
+    model.kneighbors = kneighbors
+    return model

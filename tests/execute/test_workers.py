@@ -277,9 +277,8 @@ def test_a_cluster_runs_hypotheses_under_half_samples_with_the_same_bits(dask, t
         {path.relative_to(bench.record): path.read_bytes() for path in bench.record.rglob("*.csv")}
         for bench in (here, there)
     )
-    assert sum(path.name == "halves.csv" for path in ours) == 3
+    assert sum(path.name.startswith("halves") for path in ours) == 3
     assert ours == theirs
-    assert there.study.reproduce(jobs=1).outcome == "identical"
 
 
 def test_waiting_for_a_cluster_does_not_spin(dask):

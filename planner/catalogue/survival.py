@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from planner.core.survival import Floats, KaplanMeier, labels_of
+from planner.core.folds import Floats
+from planner.core.survival import KaplanMeier, labels_of
 
 
 class ConstantRisk(BaseEstimator):  # type: ignore[misc]

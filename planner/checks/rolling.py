@@ -14,9 +14,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from planner.checks.context import DataContext
 from planner.checks.target_leakage import standardised
 from planner.core.findings import Finding, blocking
-from planner.core.folds import Rows
+from planner.core.folds import Floats, Rows
 from planner.core.words import listed
-from planner.measures.tally import Floats
 
 WIDEST = 370
 MISFIT = 0.15

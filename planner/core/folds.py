@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Codes = NDArray[np.intp]
 """Each row has the number of its class, group or time, counted from 0."""

@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from planner.core.folds import Floats
 
 TIED = 1e-8
 """Two risks that are this close count as equal, as they do for scikit-survival."""

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.forecast import NO_ROW
 from planner.data.history import SeriesHistory
 from planner.data.observations import slice_label
-from planner.measures.tally import Floats
 
 _FEWEST_ROWS, _MOST_ROWS = 20, 2_000
 _FURTHEST_BACK, _FURTHEST_AHEAD = 400, 15

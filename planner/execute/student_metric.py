@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.errors import FitError
+from planner.core.folds import Floats
 from planner.execute import pool_worker
 from planner.execute.backends import ProcessPool, WorkerDiedError, reply_of
 from planner.execute.outputs import UnusableModelError
 from planner.measures.own import Columns
-from planner.measures.tally import Floats
 
 if TYPE_CHECKING:
     from planner.execute.student_models import StudentModels

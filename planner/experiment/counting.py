@@ -7,11 +7,11 @@ import numpy as np
 
 from planner.core.errors import PlanError
 from planner.core.findings import Finding, error
+from planner.core.folds import Floats
 from planner.core.items import Items, Outputs
 from planner.experiment.hypothesis import Hypothesis
 from planner.measures.items.counts import Counter, Counting, UnfitError, unpacked
 from planner.measures.table import METRICS
-from planner.measures.tally import Floats
 
 
 class ItemScorer:

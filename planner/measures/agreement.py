@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
 from planner.core.target import NO_ANSWER
-from planner.measures.tally import Floats, MeasureOptions, Tally
+from planner.measures.tally import MeasureOptions, Tally
 
 _CONSTANT = 1e-10
 """Variation below this share of the sum of squares comes from rounding."""

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
 from planner.core.target import NO_ANSWER
-from planner.measures.tally import Floats, MeasureOptions, Tally, mean_over
+from planner.measures.tally import MeasureOptions, Tally, mean_over
 
 
 class Counts(NamedTuple):

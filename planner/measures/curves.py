@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
-from planner.measures.tally import Floats, MeasureOptions, Tally, mean_over
+from planner.measures.tally import MeasureOptions, Tally, mean_over
 
 CurveFormula = Callable[[Floats, Floats, MeasureOptions], Floats]
 """This takes the positives and the negatives at each level, highest score first."""

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.core.folds import Codes, Rows, Split
+from planner.core.folds import Codes, Floats, Rows, Split
 from planner.core.forecast import NO_ROW, SeriesIndex
 from planner.core.predictions import FoldPrediction
-from planner.measures.tally import Floats, MeasureOptions, Tally, mean_of_rows
+from planner.measures.tally import MeasureOptions, Tally, mean_of_rows
 
 Truth = NDArray[Any]
 

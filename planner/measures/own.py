@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.errors import FitError
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
-from planner.measures.tally import Floats, MeasureOptions, Tally, defined
+from planner.measures.tally import MeasureOptions, Tally, defined
 
 Columns = tuple[NDArray[Any], NDArray[Any], Floats | None]
 """These are the truth, the prediction and the score."""

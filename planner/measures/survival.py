@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
 from planner.core.survival import (
     TIED,
@@ -18,7 +19,7 @@ from planner.core.survival import (
     turns,
     window,
 )
-from planner.measures.tally import Floats, MeasureOptions, Tally, mean_of_rows
+from planner.measures.tally import MeasureOptions, Tally, mean_of_rows
 
 MOST_PAIRED_ROWS = 400
 """Up to this many rows, every pair is weighed anew in every resample."""

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
 from planner.measures.counting import Counts, Formula
-from planner.measures.tally import Floats, MeasureOptions, Tally, mean_of_rows, mean_over
+from planner.measures.tally import MeasureOptions, Tally, mean_of_rows, mean_over
 
 
 def over_tags(

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
 from planner.measures.curves import levels
 from planner.measures.measure import Measure, resolve
-from planner.measures.tally import Floats
 from planner.plan.schema import Floor, Metric, Selection
 
 # The four cells of a confusion table, as rows: tn, fp, fn, tp.

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
-from planner.measures.tally import Floats, MeasureOptions, Tally
+from planner.measures.tally import MeasureOptions, Tally
 
 
 def share_in_top(scores: Floats, queries: NDArray[np.intp], k: int) -> Floats:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from planner.core.folds import Floats
 from planner.core.numbers import fixed
 from planner.core.predictions import FoldPrediction, concatenate
 from planner.core.words import quoted_list, sentences
-from planner.measures.tally import Floats
 from planner.report.document import Figure, Panel, Table, number_columns, text_columns, titled
 from planner.report.figures.style import LOOKS, NAME_LENGTH, RULE, WIDE, legend_above
 from planner.report.pooling import pooled_name, tested_rows

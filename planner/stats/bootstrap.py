@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.message import say
 from planner.core.verdict import Interval
-from planner.measures.tally import Floats
 from planner.stats.inference import NO_VARIANCE, Inference, PairedRows
 from planner.stats.scoring import predict_alike
 from planner.stats.seeds import resampled_shifts, varying

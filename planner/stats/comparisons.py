@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.core.folds import TEST, TRAIN, Folds
+from planner.core.folds import TEST, TRAIN, Floats, Folds
 from planner.core.message import say, together
 from planner.core.predictions import EachSeed, Observations, Predictions
 from planner.core.rules import TODAY, Rules
 from planner.core.verdict import Comparison, ModelScores
 from planner.measures.measure import Measure
-from planner.measures.tally import Floats, defined
+from planner.measures.tally import defined
 from planner.plan.schema import Metric, Success, Test
 from planner.resampling.scheme import Resampling
 from planner.stats.half_samples import effective_units, means_by_half

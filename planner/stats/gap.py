@@ -14,9 +14,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from planner.core.folds import Codes
+from planner.core.folds import Codes, Floats
 from planner.core.verdict import Interval
-from planner.measures.tally import Floats
 from planner.stats.gap_metrics import GapMetric
 
 FEWEST_ERRORS = 5

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from planner.core.folds import Codes
+from planner.core.folds import Codes, Floats
 from planner.core.message import say, together
 from planner.core.numbers import Scale, decimals_for, level, stated
 from planner.core.predictions import FoldPrediction, Observations, Slicing, concatenate
 from planner.core.verdict import Clause, Gap, GapLevel, Outcome
 from planner.core.words import sentences
-from planner.measures.tally import Floats, defined
+from planner.measures.tally import defined
 from planner.plan.schema import MaxGap, Success
 from planner.stats.comparisons import ResampleResult
 from planner.stats.gap import LevelMeans, levels_of

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.target import NO_ANSWER
 from planner.measures.table import METRICS, SYNONYMS
-from planner.measures.tally import Floats
 
 Terms = tuple[NDArray[Any], NDArray[Any] | bool]
 """These are each row's value, and whether the row is a case."""

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from planner.core.folds import Codes, OuterFold, Rows
+from planner.core.folds import Codes, Floats, OuterFold, Rows
 from planner.core.message import say
-from planner.measures.tally import Floats
 from planner.stats.inference import NO_VARIANCE, FoldGains, Inference
 from planner.stats.over_folds import student
 

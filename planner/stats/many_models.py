@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 
 from planner.core.descriptions import SECONDARY_ROLES
+from planner.core.folds import Floats
 from planner.core.verdict import Ranking, SecondaryComparison
-from planner.measures.tally import Floats
 from planner.stats.comparisons import ResampleResult
 from planner.stats.inference import tolerance_for
 from planner.stats.over_folds import midranks

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from planner.core.descriptions import SECONDARY_ROLES
+from planner.core.folds import Floats
 from planner.core.message import argument, say
 from planner.core.numbers import Scale, decimals_for, fixed, stated
 from planner.core.rules import TODAY, Rules
@@ -20,7 +21,6 @@ from planner.core.verdict import (
 )
 from planner.core.words import sentences
 from planner.measures.measure import Measure
-from planner.measures.tally import Floats
 from planner.plan.schema import Success, Test
 from planner.stats.clauses import strong_clause, trivial_clause, verdict_word
 from planner.stats.comparisons import Evidence

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import scipy
 
+from planner.core.folds import Floats
 from planner.core.message import say
 from planner.core.verdict import Interval
-from planner.measures.tally import Floats
 from planner.stats.inference import NO_VARIANCE, FoldGains, Inference
 
 MOST_EXACT = 16

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
+from planner.core.folds import Floats
 from planner.core.message import say
 from planner.core.verdict import Interval
-from planner.measures.tally import Floats
 from planner.stats import over_folds
 from planner.stats.inference import NO_VARIANCE, FoldGains, Inference, PairedRows
 from planner.stats.small_samples import for_a_margin

@@ -5,11 +5,11 @@ import math
 import numpy as np
 import scipy
 
+from planner.core.folds import Floats
 from planner.core.message import say
 from planner.core.predictions import FoldPrediction
 from planner.core.verdict import Interval
 from planner.measures.curves import levels, share_above
-from planner.measures.tally import Floats
 from planner.stats.inference import NO_VARIANCE, Inference, PairedRows
 from planner.stats.small_samples import for_a_margin
 

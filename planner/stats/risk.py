@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.verdict import Interval
-from planner.measures.tally import Floats
 from planner.stats.over_folds import t_quantile
 from planner.stats.own_scores import ALPHA
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from planner.core.folds import Floats
 from planner.core.verdict import Interval
 from planner.measures.measure import Measure
-from planner.measures.tally import Floats
 from planner.stats.inference import Inference
 from planner.stats.over_folds import t_quantile
 

@@ -12,9 +12,9 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
 from planner.core.verdict import Interval
-from planner.measures.tally import Floats
 from planner.stats.half_samples import effective_units
 from planner.stats.inference import Inference, PairedRows
 from planner.stats.scoring import for_pooled, ready_to_pool

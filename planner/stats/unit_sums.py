@@ -11,7 +11,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from planner.measures.tally import Floats, Tally
+from planner.core.folds import Floats
+from planner.measures.tally import Tally
 from planner.stats.inference import PairedRows
 
 MOST_UNITS = 10_000

@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.core.findings import Finding, error, missing_key
-from planner.core.folds import Codes, Folds, Rows
+from planner.core.folds import Codes, Floats, Folds, Rows
 from planner.core.message import say
 from planner.core.numbers import percent
 from planner.core.predictions import ModelPredictions
 from planner.core.survival import (
     CURVE_POINTS,
-    Floats,
     KaplanMeier,
     Pairs,
     curve_times,

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from planner.core.folds import Floats
 from planner.core.items import as_text
 from planner.measures.items.counts import Counter, Counting, UnfitError, kind_of, library
 from planner.measures.items.texts import bare_words_of, read_references, read_text, words_of
-from planner.measures.tally import Floats
 from planner.plan.schema import Metric
 
 

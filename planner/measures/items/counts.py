@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from planner.core.errors import MissingExtraError
+from planner.core.folds import Floats
 from planner.core.predictions import FoldPrediction
-from planner.measures.tally import Floats, MeasureOptions, Tally, mean_of_rows
+from planner.measures.tally import MeasureOptions, Tally, mean_of_rows
 from planner.plan.schema import Metric
 
 _ENTRY = r"""'[^'\\]*'|"[^"\\]*"|-?[0-9]+"""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from planner.core.folds import Floats
 from planner.measures.items.counts import Counter, Counting, UnfitError, kind_of, unpacked
-from planner.measures.tally import Floats
 from planner.plan.schema import Metric
 
 _TAG = re.compile(r"O|[BIESLU](-.+)?")

@@ -7,9 +7,9 @@ import numpy as np
 
 from planner.core.errors import PlanError
 from planner.core.findings import error
+from planner.core.folds import Floats
 from planner.measures.items.counts import Counter, Counting, library
 from planner.measures.items.texts import read_references, read_text, script_of
-from planner.measures.tally import Floats
 from planner.plan.schema import Metric
 
 _ORDERS = 4

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.message import say
 from planner.core.numbers import percent
 from planner.core.predictions import FoldPrediction
 from planner.measures.curves import levels
-from planner.measures.tally import Floats
 from planner.report.document import Figure, Panel, titled
 from planner.report.figures.errors import confusion_figure, residual_figure
 from planner.report.figures.forecasts import forecast_figures

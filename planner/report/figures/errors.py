@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from planner.core.folds import Floats
 from planner.core.message import say
 from planner.core.numbers import percent
 from planner.core.predictions import FoldPrediction
 from planner.core.target import NO_ANSWER
-from planner.measures.tally import Floats
 from planner.report.document import Figure, Panel, titled
 from planner.report.figures.style import BLUE, INK, NAME_LENGTH, SQUARE
 from planner.report.pooling import gives_labels, pooled_name

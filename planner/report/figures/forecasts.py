@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from planner.core.folds import Codes
+from planner.core.folds import Codes, Floats
 from planner.core.predictions import FoldPrediction
 from planner.core.words import counted, number
-from planner.measures.tally import Floats
 from planner.report.document import Figure, Panel, titled
 from planner.report.figures.style import INK, LOOKS, NAME_LENGTH, REFERENCE, WIDE, legend_above
 from planner.report.text import shorten

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from planner.core.survival import Floats, KaplanMeier
+from planner.core.folds import Floats
+from planner.core.survival import KaplanMeier
 from planner.core.target import Labels
 from planner.measures.curves import rank_shares
 from planner.report.document import Figure, Panel, titled

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from planner.core.folds import Floats
 from planner.core.message import say
 from planner.core.numbers import UNDEFINED, fixed
 from planner.core.words import counted, sentences
-from planner.measures.tally import Floats
 from planner.report.document import (
     Figure,
     Panel,

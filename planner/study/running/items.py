@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from planner.core.errors import FitError
+from planner.core.folds import Floats
 from planner.core.items import Items, Outputs
 from planner.core.message import say
 from planner.core.predictions import FoldPrediction, ModelPredictions
 from planner.learners.learner import Learner
-from planner.measures.tally import Floats
 from planner.record import tables
 from planner.record.outputs import encode_outputs
 from planner.study.running.evaluation import Evaluation

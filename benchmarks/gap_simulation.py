@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 
-from planner.stats.gap import levels_of
+from planner.stats.gap import levels_of, stretches_of
 from planner.stats.gap_metrics import GAP_METRICS, gap_terms
 
 ALPHA, CLASSES = 0.05, ("no", "yes")
@@ -35,6 +35,8 @@ class Study:
     group_size: int = 1
     groups_span_levels: bool = False
     fitted: bool = False
+    horizon: int = 0
+    """The cases are then days, whose forecast errors share the shocks of so many days."""
 
     def layout(self, count):
         sizes = [self.in_lowest or self.cases, *[self.cases] * (count - 2)]
@@ -49,6 +51,9 @@ class Study:
         shared = 0.3 if self.group_size > 1 else 0.0
         luck = np.sqrt(1 - shared) * random.normal(size=len(codes))
         luck += np.sqrt(shared) * random.normal(size=len(codes))[units]
+        if self.horizon:
+            shocks = random.normal(size=len(codes) + self.horizon - 1)
+            luck = np.convolve(shocks, np.ones(self.horizon), "valid") / np.sqrt(self.horizon)
         if not GAP_METRICS[self.metric].is_share:
             # Errors have the heavy tails of Student's t with five degrees of freedom.
             errors = luck / np.sqrt(random.chisquare(5, len(codes)) / 5)
@@ -75,6 +80,8 @@ class Study:
 
     def ends(self, scores, random):
         codes, units = self.layout(len(scores))
+        if self.horizon:
+            units = stretches_of(units, codes)
         if self.fitted:
             truth, predicted = self.fit(scores, codes, random)
             codes, units = np.tile(codes, 2), np.arange(len(truth))
@@ -110,6 +117,7 @@ STUDIES = {
     "MAE 1 to 1.4, 30 groups of 10": Study("mae", 1, 0.4, group_size=10),
     "RMSE 1 to 1.5, 300 rows a level": Study("rmse", 1, 0.5),
     "RMSE 1 to 2, 20 rows in the highest": Study("rmse", 1, 1, in_highest=20),
+    "MAE 1 to 1.4, 300 days forecast a week ahead": Study("mae", 1, 0.4, horizon=7),
 }
 
 

@@ -20,6 +20,8 @@ from planner.stats.gap_metrics import GapMetric
 
 FEWEST_ERRORS = 5
 """A level with fewer rows than this has no interval for its mean error."""
+STRETCHES = 20
+"""A level's times are cut into so many stretches, which count as independent."""
 NORMAL_SPREAD = {1: math.sqrt(math.pi / 2 - 1), 2: math.sqrt(2)}
 """By their power, normal errors have this standard deviation for a mean of 1."""
 
@@ -77,6 +79,15 @@ class LevelMeans:
         lower = max(0.0, -float(np.nan_to_num(widened, nan=0.0).min()))
         upper = float(upper_ends(alpha).max())
         return lower, min(upper, 1.0) if self.metric.is_share else upper
+
+
+def stretches_of(times: Codes, codes: Codes) -> Codes:
+    """Errors that lie near in time are alike, so each level's rows go by stretches of its times."""
+    stretches = np.zeros(len(times), np.intp)
+    for code in np.unique(codes):
+        distinct, place = np.unique(times[codes == code], return_inverse=True)
+        stretches[codes == code] = place * STRETCHES // len(distinct)
+    return stretches
 
 
 def levels_of(

@@ -14,7 +14,7 @@ from planner.core.words import sentences
 from planner.measures.tally import defined
 from planner.plan.schema import MaxGap, Success
 from planner.stats.comparisons import ResampleResult
-from planner.stats.gap import LevelMeans, levels_of
+from planner.stats.gap import LevelMeans, levels_of, stretches_of
 from planner.stats.gap_metrics import GAP_METRICS, gap_label, gap_terms, split_name
 from planner.stats.inference import ROUNDING
 from planner.stats.slices import never_tested
@@ -78,6 +78,8 @@ def pooled_levels(limit: MaxGap, observations: Observations, made: FoldPredictio
         limit.metric, observations.classes, observations.truth[rows], made.predicted
     )
     units: Codes = rows if observations.groups is None else observations.groups[rows]
+    if observations.times is not None and observations.groups is None:
+        units = stretches_of(observations.times[rows], slicing.codes[rows])
     metric = GAP_METRICS[split_name(limit.metric)[0]]
     weights = is_case / np.bincount(rows)[rows]
     return levels_of(metric, values, weights, slicing.codes[rows], len(slicing.labels), units)

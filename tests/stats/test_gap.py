@@ -5,9 +5,12 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+from planner.core.predictions import FoldPrediction, Observations, Slicing
 from planner.experiment.way_on import shortfalls
+from planner.plan.schema import MaxGap
+from planner.stats.gap_clause import pooled_levels
 from tests.stats.builders import THREE, clause, primary, said, verdict_of
-from tests.support import compiled, make_plan
+from tests.support import compiled, kind_with, make_plan
 
 
 def success(metric="recall", at_most=0.1, **more):
@@ -170,3 +173,18 @@ def test_a_model_that_flags_nothing_or_never_errs_leaves_the_clause_open(groups)
 def test_a_level_that_is_one_group_has_no_interval():
     verdict = judged(TRUTH, ANSWERS, BANDS, groups=BANDS)
     assert verdict.gap.interval is None and "too few rows, groups" in clause(verdict, "gap").detail
+
+
+def test_overlapping_forecasts_are_no_independent_cases():
+    """The true gap is the limit. Taken row by row, about a fifth of these studies meet it."""
+    random, days = np.random.default_rng(0), 300
+    shops, times = np.repeat([0, 1], days), np.tile(np.arange(days), 2)
+    slicings = (Slicing("shop", ("a", "b"), shops),)
+    observations = Observations(np.zeros(2 * days), kind_with(()), None, slicings, times)
+    limit, met = MaxGap(slice="shop", metric="mae", at_most=0.4), 0
+    for _ in range(200):
+        errors = np.convolve(random.normal(size=2 * days + 6), np.ones(7), "valid")
+        errors *= (1 + 0.4 * shops) / np.sqrt(7 * 2 / np.pi)
+        levels = pooled_levels(limit, observations, FoldPrediction(np.arange(2 * days), errors))
+        met += levels.gap_ends(0.05, np.ones(2, bool))[1] <= limit.at_most
+    assert met <= 10

@@ -21,9 +21,10 @@ _CLIENTS = (
 def call_findings(
     hypothesis: Hypothesis, folds: Folds | None, files: Mapping[str, bytes]
 ) -> Iterator[Finding]:
+    if hypothesis.rules.refuses_archived_keys:
+        yield from _keys_in_files(files)
     if not hypothesis.task.kind.has_items:
         return
-    yield from _keys_in_files(files)
     yield from _unstated_judge(hypothesis, files)
     if folds and (calls := hypothesis.calls_per_item * len(folds.tested_rows)):
         most = "up to " if hypothesis.metric.judge else ""

@@ -23,6 +23,8 @@ class FrameTypes:
 
     Its `levels` are then the classes, in the order of their codes.
     """
+    sources: tuple[str, ...] = ()
+    """These are the model's own Python files, which may show how it picks its columns."""
 
     def of(self, features: Iterable[str]) -> "FrameTypes":
         return replace(self, columns={n: self.columns[n] for n in features if n in self.columns})

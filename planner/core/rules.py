@@ -152,6 +152,11 @@ class Rules:
         return self.number >= 3
 
     @property
+    def refuses_archived_keys(self) -> bool:
+        """No file that a lock archives may hold the key to a service."""
+        return self.number >= 3
+
+    @property
     def salts_guessable_columns(self) -> bool:
         """A lock holds no hash from which a column could be found by trying."""
         return self.number >= 3

@@ -20,9 +20,10 @@ _STRINGS = {"object", "object_", "O", "str", "string"}
 def as_expected(
     types: Mapping[str, FrameType], estimator: Any, files: Mapping[str, bytes]
 ) -> dict[str, FrameType]:
-    """A type that the plan states always holds."""
-    asked = list(_of_selectors(estimator))
-    for path, content in files.items():
+    """A type that the plan states always holds. `files` are those of this model alone."""
+    asked = [names for names in _of_selectors(estimator) if names & {"category", *_STRINGS}]
+    # The estimator's own selectors come first, since its file may hold other models too.
+    for path, content in () if asked else files.items():
         if path.endswith(".py"):
             asked += _of_select_dtypes(content)
     if not any(names & _STRINGS and "category" not in names for names in asked):

@@ -50,6 +50,7 @@ class JobData:
     vectors: Mapping[tuple[str, str], Vectors] = field(default_factory=dict)
     files: Mapping[str, Mapping[str, RowFile]] = field(default_factory=dict)
     """The files are given only where a student's own model will read them."""
+    forecasts: bool = False
 
     @classmethod
     def of(cls, job: FitJob) -> Self:
@@ -71,6 +72,7 @@ class JobData:
             job.refuses_ignored_settings,
             vectors=job.vectors,
             files=job.files if runs_code else {},
+            forecasts=job.forecasts,
         )
 
     def y(self, rows: Rows) -> Any:

@@ -130,6 +130,8 @@ class FitJob:
     """Where each row of the table has a time, models get their rows in time order."""
     series: Codes | None = field(default=None, kw_only=True)
     """A scaled measure has a scale for each of these."""
+    forecasts: bool = field(default=False, kw_only=True)
+    """Then no row's prediction may rest on a later row."""
     refuses_ignored_settings: bool = True
     """Then a tuned key that a library would ignore stops the run."""
     rules: Rules = TODAY

@@ -30,7 +30,7 @@ def recipe_keys(data: JobData) -> Callable[[AnyRecipe], str]:
     }
 
     def key(recipe: AnyRecipe) -> str:
-        code = data.code_digest if isinstance(recipe, CodeRecipe) else ""
+        code = (data.code_digest, data.forecasts) if isinstance(recipe, CodeRecipe) else ""
         inputs = [columns[name] for name in columns_of(recipe)]
         inputs += [data.vectors[repr(step), name].digest for step, name in frozen_steps(recipe)]
         return _digest(recipe, inputs, code, versions(libraries(data, recipe)))

@@ -17,6 +17,7 @@ from planner.core.findings import suggest
 from planner.core.folds import Rows, Split
 from planner.core.target import Labels
 from planner.execute.column_selectors import as_expected
+from planner.execute.forecasting import without_later_rows
 from planner.execute.ignored_settings import refuse_ignored
 from planner.execute.isolation import noting_warnings, one_thread, seed_globals
 from planner.execute.job_data import FrameSource, JobData
@@ -50,6 +51,9 @@ class StudentModels:
             rows = train[part]
             return read_output(estimator, lambda: features(rows), len(rows), problem.kind).predicted
 
+        def ask(model: Any, count: int) -> FitOutput:
+            return read_output(model, lambda: features(test[:count]), count, problem.kind, trained)
+
         with self.built(recipe, problem.seed, kinds, as_it_is=not len(train)) as estimator:
             if data.refuses_ignored_settings:
                 refuse_ignored(estimator.estimator if recipe.types else estimator, recipe.setting)
@@ -58,7 +62,10 @@ class StudentModels:
                 estimator.fit(features(train), data.y(train))
                 if fault := problem.kind.fault_of_model(estimator, trained, on_training_rows):
                     raise UnusableModelError(fault)
-            return read_output(estimator, lambda: features(test), len(test), problem.kind, trained)
+            if data.forecasts and data.times is not None:
+                has_classes = problem.kind.has_classes
+                return without_later_rows(estimator, ask, data.times[test], has_classes=has_classes)
+            return ask(estimator, len(test))
 
     @contextmanager
     def built(
@@ -127,7 +134,8 @@ def typed_estimator(
     with config_context() if recipe.types else nullcontext():
         estimator = estimator_of(build, recipe, seed, as_it_is=as_it_is)
         if recipe.types:
-            types = as_expected(recipe.types.columns, estimator, files)
+            own = {path: files[path] for path in recipe.types.sources if path in files}
+            types = as_expected(recipe.types.columns, estimator, own)
             estimator = TypedModel(estimator, types, recipe.types.target)
     return estimator
 

@@ -46,19 +46,21 @@ class TypedModel:
         return self._codes(answers) if self._labels else answers
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "estimator":
+        if name.startswith("__") or name == "estimator":
             raise AttributeError(name)
         found = getattr(self.estimator, name)
         if name in ("predict_proba", "decision_function"):
             return partial(self._scores, name)
+        if name.startswith("predict_") and callable(found):
+            return partial(self._call, found)
         return np.sort(self._codes(found)) if name == "classes_" and self._labels else found
 
-    def _call(self, method: Callable[..., Any], table: Any, *more: Any) -> Any:
+    def _call(self, method: Callable[..., Any], table: Any, *more: Any, **options: Any) -> Any:
         if isinstance(table, pd.DataFrame):
             columns = {n: as_type(cells, self._types.get(n)) for n, cells in table.items()}
             table = pd.DataFrame(columns, table.index)
         with sklearn.config_context(**self._settings):
-            return method(table, *more)
+            return method(table, *more, **options)
 
     def _scores(self, method: str, table: Any) -> Any:
         """The estimator sorts its labels, and the columns have to follow their codes."""

@@ -28,6 +28,7 @@ from planner.plan.schema import Floor
 from planner.record import contents
 from planner.record.lock import Lock, ResolvedPlan
 from planner.record.store import Record
+from planner.record.student_code import files_for
 from planner.report.results.next_step import options_for, submit_options
 from planner.resampling.pool import Pool
 from planner.study.running.judging import own_metric_of
@@ -168,9 +169,10 @@ def job_of(
     carry_on: bool = False,
 ) -> FitJob:
     """With `carry_on`, an ablation or further baseline that fails midway has no predictions."""
-    inputs = hypothesis.inputs(dataset)
+    shared = hypothesis.inputs(dataset)
 
     def spec(learner: Learner) -> ModelSpec:
+        inputs = _inputs_of(learner, shared, code)
         tried = learner.settings(hypothesis.seed, models[learner.key].sampled)
         fixed = fixed_threshold(hypothesis, learner)
         threshold = fixed.value if fixed else _search(hypothesis, learner, dataset.classes)
@@ -203,7 +205,7 @@ def job_of(
     measure = hypothesis.measure(dataset.classes, groups=dataset.groups)
     files = {name: {file.digest: file for file in own} for name, own in dataset.files.items()}
     job = FitJob(
-        dataset.table_for_models, folds, labels, inputs.problem, measure, specs, code, files=files
+        dataset.table_for_models, folds, labels, shared.problem, measure, specs, code, files=files
     )
     in_time_order = hypothesis.rules.fits_in_time_order or measure.definition.scaled
     times = dataset.times if in_time_order else None
@@ -212,9 +214,19 @@ def job_of(
         job,
         times=times,
         series=dataset.series,
+        forecasts=bool(hypothesis.resampling.forecast_horizon),
         rules=rules,
         refuses_ignored_settings=rules.refuses_ignored_settings,
     )
+
+
+def _inputs_of(learner: Learner, shared: Inputs, code: Mapping[str, bytes]) -> Inputs:
+    """The code of one model must not change the types that another gets."""
+    if shared.types is None:
+        return shared
+    references = filter(None, (part.model.code for part in learner.parts))
+    sources = sorted({path for each in references for path in files_for(code, each, ())})
+    return replace(shared, types=replace(shared.types, sources=tuple(sources)))
 
 
 def _proposals(learner: Learner, seed: int, inputs: Inputs) -> Proposals | None:

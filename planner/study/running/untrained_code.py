@@ -1,9 +1,9 @@
 """Under `all_test`, a model's `code` may call a service, so it too goes through the caller."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from planner.catalogue.recipe import CodeRecipe
@@ -16,8 +16,17 @@ from planner.execute.job_data import FrameSource, JobData
 from planner.execute.jobs import FitJob, ModelSpec
 from planner.execute.nested_cv import NestedCV
 from planner.learners.call import RETRIES
-from planner.record.student_code import files_for
+from planner.record.student_code import files_for, imported_modules
 from planner.study.running.evaluation import Evaluation
+
+_ONLY_COMPUTING = frozenset(
+    (
+        *("numpy", "pandas", "scipy", "sklearn", "statsmodels", "xgboost", "lightgbm", "catboost"),
+        *("joblib", "pickle", "json", "csv", "pathlib", "os", "sys", "warnings", "__future__"),
+        *("math", "statistics", "random", "re", "string", "unicodedata", "difflib", "datetime"),
+        *("collections", "itertools", "functools", "operator", "typing", "dataclasses"),
+    )
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +62,8 @@ def untrained_models(
             continue
         listed = evaluation.hypothesis.learner(spec.key).model.files or ()
         files = files_for(job.code, recipe.reference, listed)
+        tested = job.folds.tested_rows
+        pieces = [tested] if only_computes(files) else untrained.pieces_of(tested)
         for seed in spec.seeds or (None,):
             number = job.problem.seed if seed is None else seed
             function = Function(
@@ -63,16 +74,24 @@ def untrained_models(
                 retries=RETRIES,
                 stored=stored,
                 adapt=partial(untrained.predictor, recipe, number, kind, files),
-                variant=ascii((recipe.features, number, kind.task, kind.classes)),
+                variant=ascii((recipe.features, recipe.types, number, kind.task, kind.classes)),
             )
             calls = []
-            for rows in untrained.pieces_of(job.folds.tested_rows):
+            for rows in pieces:
                 frame = table.frame(recipe.features, rows)
                 content = frame.to_csv(lineterminator="\n")
                 arguments = (data.for_student(frame, scratch),)
                 calls.append(Call(arguments, number, f"the rows from {rows[0]} on", content))
             models.append(UntrainedModel(job, spec, seed, function, calls))
     return models
+
+
+def only_computes(files: Mapping[str, bytes]) -> bool:
+    """Such code costs little to repeat, and may cut at a median or draw at random, for which it
+    needs all rows at once.
+    """
+    own = {part.removesuffix(".py") for path in files for part in PurePosixPath(path).parts}
+    return {name.partition(".")[0] for name in imported_modules(files)} <= _ONLY_COMPUTING | own
 
 
 def _scores(rows: Rows, outputs: Sequence[Any]) -> OutsideScores:

@@ -30,12 +30,14 @@ from planner.cli.prompts import ask_to_run
 @app.command()
 def status(
     plan: Annotated[
-        Path, typer.Argument(metavar="PLAN", help="A plan, a bundle or a folder.")
-    ] = Path(),
+        Path | None,
+        typer.Argument(metavar="PLAN", help="A plan, a bundle or a folder. Default: this folder."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Say where a study stands, and what to do next."""
-    respond(as_json, lambda study: study.overview(plan) if plan.is_dir() else study(plan).status())
+    path = plan or Path()
+    respond(as_json, lambda study: study.overview(path) if path.is_dir() else study(path).status())
 
 
 @app.command()

@@ -54,7 +54,9 @@ def commands():
         arguments = [p for p in command.params if p.param_type_name == "argument"]
         options = [p for p in command.params if p not in arguments]
         required = [option.opts[0] for option in options if option.required]
-        yield f"{name} requires {sum(a.required for a in arguments)} arguments and {required}"
+        # An argument may become optional, since every earlier call then still works.
+        for count in range(sum(a.required for a in arguments), len(arguments) + 1):
+            yield f"{name} requires {count} arguments and {required}"
         for position, argument in enumerate(arguments):
             yield f"{name} argument {position}, default {argument.default}"
         for option in options:

@@ -58,7 +58,7 @@ class Study:
     def init(
         data: "PathLike | list[PathLike] | DataFrame | None" = None,
         *,
-        target: "str | Series | None" = None,
+        target: "str | Series | DataFrame | None" = None,
         candidate: Any = None,
         strong: Any = None,
         plan: dict[str, Any] | None = None,

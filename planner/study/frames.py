@@ -1,5 +1,6 @@
 """A study keeps a DataFrame from a notebook as a CSV file."""
 
+import json
 import os
 import tempfile
 from collections.abc import Iterator
@@ -13,10 +14,38 @@ import pandas as pd
 from planner.core.errors import InputError
 
 
-def with_target(frame: Any, target: Any) -> tuple[Any, Any]:
-    """`target` may be the labels themselves, as scikit-learn's `y`. They then become a column."""
-    if not (isinstance(frame, pd.DataFrame) and isinstance(target, pd.Series | np.ndarray)):
-        return frame, str(target) if isinstance(target, int) else target
+def with_target(frame: Any, target: Any, event: str | None) -> tuple[Any, Any, str | None]:
+    """`target` may be the labels themselves, as scikit-learn's `y`. They then become columns.
+
+    The result names the target and the event as `--target` and `--event` do.
+    """
+    if not isinstance(frame, pd.DataFrame):
+        return frame, target, event
+    if isinstance(target, np.ndarray) and len(target.dtype.names or ()) == 2:
+        # scikit-survival's array has the event first, and then the time.
+        both = pd.DataFrame(target, frame.index if len(target) == len(frame) else None)
+        (event, _), target = map(str, both.columns), both
+    if isinstance(target, pd.DataFrame):
+        for name, cells in target.items():
+            frame, _ = _with_column(frame, cells.rename(str(name)))
+        return frame, ",".join(str(name) for name in target if name != event), event
+    if isinstance(target, list | tuple):
+        target = pd.Series(target).to_numpy()
+    if isinstance(target, pd.Series | np.ndarray):
+        frame, target = _with_column(frame, target)
+    target = str(target) if isinstance(target, int) else target
+    if isinstance(target, str) and list(frame).count(target) == 1 and frame[target].dtype == object:
+        frame = frame.assign(**{target: frame[target].map(_tags_as_text).astype(object)})
+    return frame, target, event
+
+
+def _tags_as_text(cell: Any) -> Any:
+    if not isinstance(cell, list | tuple | set | np.ndarray):
+        return cell
+    return json.dumps(sorted(map(str, cell)), ensure_ascii=False)
+
+
+def _with_column(frame: pd.DataFrame, target: Any) -> tuple[pd.DataFrame, str]:
     name = str(getattr(target, "name", None) or "target")
     if target.shape != (len(frame),):
         raise InputError(

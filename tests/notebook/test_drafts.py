@@ -172,3 +172,28 @@ def test_a_refusal_leaves_nothing_behind(tmp_path, frame, candidate, sections, s
     with pytest.raises(InputError, match=said):
         drafted(tmp_path, frame, "churn", candidate, **sections)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+MARKS = pd.DataFrame({"sport": np.arange(ROWS) % 2, "money": np.arange(ROWS) % 3 // 2})
+FOLLOWED = np.array(
+    [(row % 3 > 0, 1.5 * row + 1) for row in range(ROWS)], [("died", bool), ("days", float)]
+)
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        (MARKS, MARKS.to_numpy()),
+        (MARKS.apply(lambda row: list(row.index[row == 1]), axis=1), MARKS.to_numpy()[:, ::-1]),
+        (FOLLOWED, np.column_stack([FOLLOWED["died"], FOLLOWED["days"]])),
+        (MARKS[["sport"]], MARKS.sport.to_numpy()),
+        (MARKS.sport.tolist(), MARKS.sport.to_numpy()),
+    ],
+    ids=["marks", "lists", "survival", "one column", "a list"],
+)
+def test_the_labels_may_come_as_the_notebook_has_them(tmp_path, target, expected):
+    features = pd.DataFrame(np.random.RandomState(0).normal(size=(ROWS, 2)), columns=["a", "b"])
+    path = Study.init(features, target=target, out=tmp_path / "plan.yaml").path
+    _, dataset = read(yaml_text.load(path.read_bytes(), "plan").value, path)
+    assert dataset.features == ("a", "b")
+    np.testing.assert_array_equal(dataset.target, expected)

@@ -168,7 +168,7 @@ def init_from_frame(
     """A lock needs a file, so the frame is saved first."""
     from planner.study.frames import csv_of, declared_categories, with_target
 
-    frame, target = with_target(given.frame, target)
+    frame, target, event = with_target(given.frame, target, event)
     given = replace(given, frame=frame)
     content, path = csv_of(frame), out or Path("plans") / "plan.yaml"
     beside = path.parent.with_name("data") if path.parent.name == "plans" else path.parent

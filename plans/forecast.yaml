@@ -13,7 +13,7 @@ seed: 13
 splits:
   scheme: time
   order_by: date
-  series: [shop]                 # lags and mase go by shop
+  series: shop                 # lags and mase go by shop
   horizon: 7                     # days ahead
   folds: 5
   test_length: 21                # days in each test part

@@ -119,6 +119,10 @@ Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_no_truth_value)]
 Amount = Annotated[float, Field(ge=0), BeforeValidator(_no_truth_value)]
 Several = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
 """Such a list may be written without brackets when it has one item."""
-LabelSet = Annotated[Several[Label], AfterValidator(_in_order)]
+LabelSet = Annotated[
+    tuple[Label, ...],
+    BeforeValidator(_as_list, json_schema_input_type=list[_Scalar] | _Scalar),
+    AfterValidator(_in_order),
+]
 Parameters = Annotated[dict[str, Any], AfterValidator(sorted_keys)]
 """They are kept as typed, because `max_features: 1` and `1.0` are different forests."""

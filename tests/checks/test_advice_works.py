@@ -148,8 +148,10 @@ def test_dates_become_features_as_the_draft_says(tmp_path, drifts):
 
 
 def test_dates_alone_get_advice_that_needs_no_plan(tmp_path):
+    """A series is drafted as a forecast, so these dates are at no regular step."""
+    hours = np.random.default_rng(0).integers(1, 500, 120).cumsum()
     with pytest.raises(InputError, match="add a column"):
-        draft(tmp_path, day=pd.date_range("2020", periods=120), y=A)
+        draft(tmp_path, day=pd.Timestamp("2020") + pd.to_timedelta(hours * 3601, "s"), y=A)
 
 
 def test_no_split_by_time_is_advised_where_periods_lack_a_class(tmp_path):

@@ -139,10 +139,13 @@ def test_a_gain_prints_one_way():
             assert clause.detail.startswith(f"The gain is {gain} (95% interval {interval}).")
 
 
-def test_a_simple_run_ends_in_about_fifteen_lines():
+def test_a_simple_run_ends_in_about_fifteen_lines_and_the_way_on():
     run = cases.three_classes()
     text = summary_text(run)
-    assert len(text.splitlines()) + 2 <= 16, text  # with an approval, and the report's path
+    (way_on,) = (part for part in text.split("\n\n") if part.startswith("Ruled out"))
+    assert len(way_on.splitlines()) <= 4
+    rest = text.replace(f"{way_on}\n\n", "")
+    assert len(rest.splitlines()) + 2 <= 16, text  # with an approval, and the report's path
     assert not any(clause.rule[:40] in line(text) for clause in run.first.verdict.clauses)
 
 

@@ -17,7 +17,7 @@ EXPECTED = {
     "fraud-holdout": {"metric.accuracy_on_rare"},
     "parkinsons": {"splits.thin_folds", "fairness.unequal_thresholds"},
     "penguins": {"slices.one_class"},
-    "sms-spam": TEXT | {"slices.fails_by_luck", "test.uncorrected"},
+    "sms-spam": TEXT | {"test.uncorrected"},
     "speed-linear": set(),
     "speed-text": TEXT,
     "speed-trees": set(),

@@ -74,7 +74,7 @@ def test_windows_and_mase_agree_with_a_plain_loop_whatever_the_order_of_the_file
     ("frame", "sections", "code", "said"),
     [
         (series(), {"splits": {"folds": 3}}, "metric.needs_series", "time order"),
-        (pd.concat([series()] * 2), {}, "metric.needs_series", "data.only"),
+        (pd.concat([series()] * 2), {}, "metric.needs_series", "splits.series"),
         (series().assign(sales=np.arange(120) % 7), {}, "metric.undefined_on_data", "7 steps"),
         (series(), {"splits": SPLITS | {"test_length": 30}}, "splits.unworkable", "test_length"),
         (series(), {"splits": SPLITS | {"window": 20}}, "splits.unworkable", "splits.window"),

@@ -1,4 +1,4 @@
-"""One study of each kind that format 2 stored. Every release must open and continue them."""
+"""One study of each kind that formats 2 and 3 stored. Every release must open and continue them."""
 
 import json
 import shutil
@@ -9,7 +9,7 @@ from planner import Study
 from tests.released.stored import FIXTURES, assert_holds, edit
 from tests.released.test_stored_studies import beyond_the_machine
 
-KINDS = sorted(path.parent for path in FIXTURES.parent.glob("format-2-kinds/*/expected.json"))
+KINDS = sorted(path.parent for path in FIXTURES.parent.glob("format-?-kinds/*/expected.json"))
 
 
 @pytest.fixture(params=KINDS, ids=lambda path: path.name)
@@ -34,9 +34,11 @@ def test_it_reproduces_and_keeps_its_numbers_through_an_amendment(top):
         Study(top / "plans/study.yaml"),
         json.loads((top / "expected.json").read_bytes()),
     )
+    if study.show().plan["data"]["task"] == "survival":
+        pytest.importorskip("sksurv")
     # Another processor may move the last bits of a fit.
-    assert Study(top / "study.zip").reproduce(jobs=1).outcome != "different"
-    assert Study(study.bundle(top / "new.zip").path).reproduce(jobs=1).outcome != "different"
+    for bundle in (top / "study.zip", study.bundle(top / "new.zip").path):
+        assert Study(bundle).reproduce(jobs=1, run_code=True).outcome != "different"
 
     edit(top / "plans/study.yaml", {"reproducibility.notes": "Moved to a new laptop."})
     amended = study.amend("A later release.")

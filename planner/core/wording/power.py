@@ -33,8 +33,7 @@ _BEFORE: Wording = {
     "power.range": "With {size}, the study has an {power:.0%} chance to show {what}, if "
     "{assumption}. The more alike the rows of a group are, the nearer it is to the larger figure.",
     "power.at_worst": "If the rows of a group act as one, it is {gain}.",
-    "power.too_few": "With {size}, the study is too small to show any difference that is possible "
-    "if {assumption}.",
+    "power.too_few": "With {size}, the study is too small to show any gain, if {assumption}.",
     "power.needs.min_gain": "The required {asked} would take about {size}.",
     "power.needs.margin": "The margin of {asked} would take about {size}.",
     "power.none": "No figure is given for the gain that this study can show, since {reason}.",
@@ -49,11 +48,12 @@ _BEFORE: Wording = {
     "power.supply.groups": "State the fewest that you expect, as data.pending.groups.",
     "power.supply.parts": "Check the plan again once the data is there.",
     "power.supply.prevalence": "State it, as in data.pending.prevalence: [0.2, 0.3].",
-    "power.supply.explore": "To measure it, run planner explore and add the line that it gives.",
-    "power.supply.development": "To measure it, set splits.development to {share}, run planner "
-    "explore, and add the line that it gives.",
-    "power.supply.other_data": "To measure it, run planner explore on similar data from elsewhere, "
-    "and add the line that it gives.",
+    "power.supply.explore": "To measure how much the gain varies, run planner explore and add the "
+    "line that it gives.",
+    "power.supply.development": "To measure how much the gain varies, set splits.development to "
+    "{share}, run planner explore, and add the line that it gives.",
+    "power.supply.other_data": "To measure how much the gain varies, run planner explore on "
+    "similar data from elsewhere, and add the line that it gives.",
     "power.pilot": "To plan with what these rows show, add this under test in the plan, and check "
     "it again: spread: {spread}",
     "power.caption": "The smallest {what} in {metric} that a study of this design shows with "

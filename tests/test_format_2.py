@@ -20,6 +20,7 @@ def top(request, tmp_path):
     return shutil.copytree(FIXTURES / request.param, tmp_path / "copy")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["plans/study.yaml", "study.zip"])
 def test_it_verifies_and_gives_its_results(top, name):
     study, expected = Study(top / name), json.loads((top / "expected.json").read_bytes())

@@ -86,6 +86,7 @@ def test_each_way_to_read_a_sentence_is_found(line):
     assert list(readings(ast.parse(line)))
 
 
+@pytest.mark.slow
 def test_no_code_reads_a_sentence_of_ours():
     """Make the sentence a `Message`, and ask for its code or its arguments."""
     found = {name: list(readings(tree)) for name, tree in SOURCES.items()}

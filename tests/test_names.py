@@ -3,9 +3,12 @@
 import ast
 from collections import defaultdict
 
+import pytest
+
 from tests.support import ROOT
 
 
+@pytest.mark.slow
 def test_no_type_name_is_defined_twice():
     homes = defaultdict(list)
     for source in (ROOT / "planner").rglob("*.py"):

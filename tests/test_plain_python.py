@@ -76,6 +76,7 @@ def test_padding_and_arithmetic_are_allowed(line):
     assert not tricks(line)
 
 
+@pytest.mark.slow
 def test_the_source_has_no_such_trick():
     found = [
         f"{path.relative_to(SOURCE)}: {trick}"

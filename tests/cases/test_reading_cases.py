@@ -209,6 +209,7 @@ def test_rows_to_predict_may_spell_their_codes_otherwise(own):
     assert predicted(own, "new.csv").prediction.tolist() == rows(40, 1).y.tolist()
 
 
+@pytest.mark.slow
 def test_both_spellings_in_one_file_block(own):
     table = rows(160, 0)
     own.write(rows=table.assign(ward=[f"W{w:0{1 + n % 2}}" for n, w in enumerate(table.ward)]))
@@ -281,6 +282,7 @@ def test_signs_that_belong_to_an_answer_stay(case):
     assert not given.stops()
 
 
+@pytest.mark.slow
 def test_the_names_of_the_files_decide_their_parts(case):
     given = case("given-parts-swapped")
     said = given.init("pumptest.csv", "pumptraining.csv", target="fault").text
@@ -331,6 +333,7 @@ def test_a_marker_in_the_test_file_alone_is_drafted(own):
     assert np.flatnonzero(own.dataset().table.heat.isna()).tolist() == [83]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("remark", ["|second batch\n", "# a, b\n\n# 80 rows\n", "Mill, autumn\n"])
 def test_remarks_above_a_file_with_no_header_are_left_out(case, remark):
     given = case("junk-line-before-test")
@@ -353,6 +356,7 @@ def test_a_damaged_first_row_is_no_remark(case):
         given.init("mill.data", "mill.test", target="4")
 
 
+@pytest.mark.slow
 def test_classes_with_a_full_stop_in_the_test_file_need_one_step(case):
     given = case("relabel-advice-backwards")
     given.init(*GIVEN, target="state")
@@ -363,6 +367,7 @@ def test_classes_with_a_full_stop_in_the_test_file_need_one_step(case):
     assert (given.values["data"]["relabel"], given.stops()) == (right, {})
 
 
+@pytest.mark.slow
 def test_names_under_merged_headings_are_four_features(case):
     given = case("repeated-header-draft")
     given.init("kiln.xlsx", target="result")

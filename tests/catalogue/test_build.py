@@ -45,6 +45,7 @@ def frames(letters):
     )
 
 
+@pytest.mark.slow
 @given(frames("bAc"), frames("bAcd"))
 def test_tabular_gives_what_scikit_learn_s_parts_give(train, test):
     impute = SimpleImputer(strategy="median", keep_empty_features=True)

@@ -71,6 +71,7 @@ def test_every_cell_has_2000_replications():
     assert min(rates.replications for rates in error_rates._worst().values()) >= 2000
 
 
+@pytest.mark.slow
 def test_each_option_is_what_check_says_once_it_is_planned(tmp_path):
     bench = Bench.create(tmp_path, rows=390)
     first = bench.study.check()

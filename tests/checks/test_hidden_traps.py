@@ -111,6 +111,7 @@ WINDOWS = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(KINDS, st.sampled_from(list(WINDOWS)), st.integers(2, 60), st.booleans())
 def test_a_window_is_named_just_when_it_holds_the_present_row(kind, window, width, shuffle):

@@ -157,6 +157,7 @@ def test_well_known_data_gives_nothing_away(name):
     assert set(alarms(dataset)) <= {"leakage.row_order"}
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.integers(0, 999), st.integers(20, 300), st.integers(1, 40), st.sampled_from([0, 2, 3]))
 def test_noise_raises_no_leak(seed, rows, width, classes):

@@ -41,6 +41,7 @@ def blocks(dataset, splits=None, **sections):
     return {code: str(finding) for code, finding in found.items() if finding.blocks}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [*tables.TWINS, *tables.UNITS, *tables.DRIFT])
 @settings(max_examples=4, deadline=None, derandomize=True)
 @given(seed=SEEDS, rows=SIZES)
@@ -94,6 +95,7 @@ def test_random_walks_are_split_by_time_and_block_when_shuffled(tmp_path):
     assert list(examined(plan)[1]) == ["leakage.shuffled_dates"]
 
 
+@pytest.mark.slow
 def test_shops_that_drift_together_block_although_they_are_the_group(tmp_path):
     shop, day = np.arange(2000) % 25, np.arange(2000) // 25
     frame = pd.DataFrame({"shop_id": shop, "date": pd.date_range("2020", periods=80)[day]})
@@ -239,6 +241,7 @@ def test_images_that_merely_look_alike_pass(tmp_path):
     assert image_blocks(image_folder(tmp_path / "digits", tables.digits(rng(), 200)))[1] == {}
 
 
+@pytest.mark.slow
 def test_one_shape_on_other_noise_is_no_copy(tmp_path):
     Study.init(like="images", out=tmp_path / "plans" / "shapes.yaml")
     assert examined(tmp_path / "plans" / "shapes.yaml")[1] == {}

@@ -162,6 +162,7 @@ def test_other_texts_keep_the_default_pattern(text):
 MARKS = [chr(code) for code in range(0x300, 0x12000) if unicodedata.category(chr(code))[0] == "M"]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.text(MARKS, min_size=1, max_size=1), min_size=1, max_size=5))
 def test_no_mark_of_any_script_cuts_a_word(marks):

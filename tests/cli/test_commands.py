@@ -171,6 +171,7 @@ def test_help_imports_no_heavy_library():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", ["sklearn", "pandas"])
 def test_log_imports_no_data_library(bench, library):
     bench.study.lock()
@@ -179,6 +180,7 @@ def test_log_imports_no_data_library(bench, library):
     subprocess.run([sys.executable, "-c", script, bench.plan], check=True)
 
 
+@pytest.mark.slow
 def test_status_does_not_import_scikit_learn(bench):
     bench.study.lock()
     status = "planner.Study(sys.argv[1]).status()"

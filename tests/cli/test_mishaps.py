@@ -18,6 +18,7 @@ def finished(bench):
     return bench.study.run()
 
 
+@pytest.mark.slow
 def test_work_goes_on_after_a_run_is_deleted(planner, bench, tmp_path):
     first = finished(bench)
     shutil.rmtree(bench.record / "run-1")
@@ -57,6 +58,7 @@ def test_only_missing_results_can_be_declared_lost(planner, bench, gone, code, s
     assert said in answer.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_lock", [False, True])
 def test_a_renamed_plan_is_recognised_and_the_advice_works(planner, bench, with_lock):
     first, renamed = finished(bench), Bench(bench.top, "final")

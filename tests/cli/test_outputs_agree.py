@@ -150,6 +150,7 @@ def test_every_output_gives_the_same_verdict_status_and_count(history, bench, pl
     assert in_methods_macro(macros) == STUDIES[history][1:]
 
 
+@pytest.mark.slow
 def test_a_first_verdict_that_the_ledger_has_lost_is_still_named(bench, tmp_path):
     plain(bench)
     backup = bench.copy_to(tmp_path / "backup")
@@ -175,6 +176,7 @@ def test_a_record_gives_one_state_until_an_event_is_appended(bench):
         assert before.approval.state == "none"
 
 
+@pytest.mark.slow
 def test_the_state_reads_no_file(bench):
     deviated(bench)
     state = state_of(Workspace(bench.plan).record())

@@ -3,9 +3,12 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from tests.study.studies import table
 
 
+@pytest.mark.slow
 def test_from_seal_to_verify(planner, tmp_path, monkeypatch):
     def answer(command, code=0):
         said = planner(*command.split(), "--json")

@@ -79,6 +79,7 @@ def test_dates_can_be_declared_categories(tmp_path):
     assert errors(bench) == {}
 
 
+@pytest.mark.slow
 def test_a_missing_date_needs_an_imputer(tmp_path):
     bench = weekends(
         tmp_path,

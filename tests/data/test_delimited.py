@@ -228,6 +228,7 @@ def test_a_table_without_a_plan_reports_faults_and_goes_on(tmp_path):
     assert (list(table.faults), table.likely_missing) == (["b"], ("NA",))
 
 
+@pytest.mark.slow
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(
     st.lists(st.text('ab ,;"\n\té', max_size=8).map("<{}>".format), min_size=2, max_size=8),
@@ -239,6 +240,7 @@ def test_any_text_that_the_csv_module_writes_comes_back(tmp_path_factory, cells,
     assert values(dataset) == cells
 
 
+@pytest.mark.slow
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*'xy,,;" \n\n\r\0.1-', "yes", "no", "NA", "1/2/24"]), max_size=30))
 def test_no_text_ends_in_a_traceback(tmp_path_factory, parts):

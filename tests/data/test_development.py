@@ -37,6 +37,7 @@ def study(seed, grouped, timed, duplicates, *, rows=SIZE, share=0.25, **more):
     return plan_for(dataset, splits, data={"duplicates": duplicates}, seed=seed), dataset
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(**designs)
 def test_no_row_group_twin_or_time_is_both_explored_and_evaluated(**design):
@@ -78,6 +79,7 @@ def test_a_column_that_tells_copies_apart_brings_no_explored_row_into_the_run(**
     assert not set(divide(plan, dataset).development) & set(divide(plan, numbered).confirmatory)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(**designs)
 def test_appended_rows_and_a_larger_share_keep_every_development_row(**design):

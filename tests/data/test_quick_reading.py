@@ -1,6 +1,7 @@
 """The quick ways through a text file give the very cells and numbers of the plain ways."""
 
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -22,6 +23,7 @@ NUMBER = st.one_of(
 )
 
 
+@pytest.mark.slow
 @quickly
 @given(ROWS, st.sampled_from([",", "tab", " ", "é"]), st.text(',\n"', max_size=2), st.integers(0))
 def test_columns_are_those_of_the_csv_module(rows, separator, stray, place):
@@ -43,6 +45,7 @@ def test_plain_lines_take_the_quick_way_and_uneven_ones_do_not():
     assert dialect.plain_columns(["1,2\n", " ,\n"], 2) is None
 
 
+@pytest.mark.slow
 @quickly
 @given(st.lists(NUMBER, min_size=1, max_size=4), st.sets(st.sampled_from(["NA", "-999", "null"])))
 @example(["9007199254740993", "2.2250738585072011e-308", "1e23", "4.9e-324", "-1e-999"], set())

@@ -82,6 +82,7 @@ def test_grouped_folds_equal_scikit_learn_at_both_levels(target, kind):
         assert_same(fold.inner, splitter.split(rows, target[rows], GROUPS[rows]), rows)
 
 
+@pytest.mark.slow
 @stratifies_when_shuffling
 @settings(max_examples=60)
 @given(st.integers(0, 999), st.integers(2, 12), st.integers(2, 11), st.integers(20, 150))
@@ -175,6 +176,7 @@ def test_drop_keeps_the_earliest_copy_under_time_splits():
     assert folds_of(dataset, data={"duplicates": "drop"}).used_rows.tolist() == [*range(1, 31)]
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(
     seed=st.integers(0, 2**32 - 1),
@@ -241,6 +243,7 @@ def test_the_advice_for_outer_folds_allows_for_the_inner_ones():
     assert "Use at most 3 folds with 2 inner folds" in finding.fix
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999), st.booleans())
 def test_the_fold_count_advised_is_the_largest_that_works(seed, timed):
     random = np.random.default_rng(seed)

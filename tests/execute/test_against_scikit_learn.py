@@ -65,6 +65,7 @@ def assert_matches(study, search, features):
             np.testing.assert_allclose(ours.scores, fitted.decision_function(test), atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("classes", "metric", "name", "estimator", "grid"),
     [
@@ -93,6 +94,7 @@ def test_tabular_search(classes, metric, name, estimator, grid):
     assert_matches(study, search, study.features)
 
 
+@pytest.mark.slow
 def test_text_search():
     tune = {"tfidf.ngram_range": [[1, 1], [1, 2]], "logistic_regression.C": [1, 100]}
     model = {"features": ["text"], "steps": ["tfidf", "logistic_regression"], "tune": tune}

@@ -126,6 +126,7 @@ async def f(n):
     assert (numbers, max(busy), max(loops)) == (tuple(range(13)), 4, 1)
 
 
+@pytest.mark.slow
 def test_global_random_numbers_do_not_depend_on_a_stop(tmp_path):
     source = "import numpy\ndef f(n):\n    return numpy.random.rand(1)"
     log = CallLog(tmp_path / "log", Chain(""), {})

@@ -160,6 +160,7 @@ class Backwards(Split):
         return super().train[::-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("steps", "tune"),
     [

@@ -154,6 +154,7 @@ ENDINGS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("opening", range(len(OPENINGS)))
 @settings(max_examples=2)
 @given(st.integers(0, 999))
@@ -221,6 +222,7 @@ def test_sizes_are_not_shared_where_size_feeds_back(name, parameters, rows):
     assert sizes.shared_part(Operation(name, parameters), rows) is None
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     st.sampled_from(["tfidf", "counts"]),

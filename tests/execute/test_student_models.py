@@ -116,6 +116,7 @@ def build():
     np.testing.assert_allclose(ours.scores, expected)
 
 
+@pytest.mark.slow
 def test_prints_go_to_standard_error_and_warnings_are_counted(capfd, recwarn, monkeypatch):
     monkeypatch.setattr("planner.execute.predict.LocalWorkers", backends.LocalWorkers)
     noisy = "print('hello'); __import__('os').write(1, b'raw'); np.log(np.zeros(1))"
@@ -223,6 +224,7 @@ def test_an_unknown_tune_key_gets_a_suggestion():
         coded(features=NUMBERS, tune={"gama": [1, 2]}).run(code=code)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("metric", "lack"), [("roc_auc", "scores"), ("brier", "probabilities")])
 def test_a_metric_that_needs_more_than_labels(metric, lack):
     code = {"models.py": classifier()["models.py"].replace(b"predict_proba", b"unused")}

@@ -88,6 +88,7 @@ def finished(finished_folder, tmp_path):
     return Study("plan.yaml")
 
 
+@pytest.mark.slow
 def test_scores_and_slices_are_sacrebleus(finished):
     result = finished.result()
     assert (result.verdict, result.status) == ("supported", "unverified")
@@ -128,6 +129,7 @@ def test_changed_outputs_stop_a_run(finished, lines):
         finished.run()
 
 
+@pytest.mark.slow
 def test_amended_outputs_stay_on_record(finished):
     Path("ours.txt").write_text("\n".join(REFERENCES), "utf-8")
     result = finished.run(deviate="The first file was of an older system.")
@@ -350,6 +352,7 @@ def answered(plan):
     return Study(plan)
 
 
+@pytest.mark.slow
 def test_init_drafts_a_plan_that_locks():
     study_of()
     plan = Study.init(["items.jsonl", "ours.txt", "theirs.jsonl"]).path

@@ -79,6 +79,7 @@ def test_many_columns_of_one_type_take_one_line(tmp_path):
     assert "names of the columns as strings" in result.text
 
 
+@pytest.mark.slow
 def test_the_result_says_what_became_of_a_search(tmp_path):
     grid, scoring = {"logisticregression__C": [1, 2]}, ["accuracy", "neg_log_loss"]
     search = GridSearchCV(on("age"), grid, cv=4, scoring=scoring, refit="neg_log_loss")

@@ -192,6 +192,7 @@ def agree(folder, frame, makers, metric="roc_auc", scoring="roc_auc", sign=1):
     return yaml_text.load(result.path.read_bytes(), "plan").value
 
 
+@pytest.mark.slow
 def test_pipelines_that_the_catalogue_reaches_become_steps(tmp_path):
     plan = agree(tmp_path, coded_table(), (mixed_columns, random_search))
     assert plan["candidate"]["steps"][-1] == {

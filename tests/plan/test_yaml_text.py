@@ -107,6 +107,7 @@ SCALARS = (
 )
 
 
+@pytest.mark.slow
 @given(st.recursive(SCALARS, lambda v: st.lists(v) | st.dictionaries(TRICKY | st.integers(), v)))
 def test_dumped_values_come_back_with_their_types_under_both_yaml_versions(value):
     text = yaml_text.dump({"value": value})

@@ -25,6 +25,7 @@ def study(tmp_path_factory):
     return bench.study
 
 
+@pytest.mark.slow
 def test_each_hypothesis_has_a_row_with_its_own_numbers(study):
     result = study.result()
     frame, whole = result.hypotheses_frame(), result.to_dict()
@@ -51,6 +52,7 @@ def test_models_and_comparisons_agree_with_the_folds(study):
     assert list(against.p_adjusted.dropna().index) == ["ablation_1"]
 
 
+@pytest.mark.slow
 def test_every_frame_has_its_columns_even_with_no_rows(study):
     results = [study.check(), study.lock(), study.result(), study.status(), study.verify()]
     for result in (*results, study.log(), study.errors()):
@@ -73,6 +75,7 @@ def test_each_data_set_has_a_row(tmp_path):
         assert len(getattr(result, name)().columns) > 1
 
 
+@pytest.mark.slow
 def test_an_explanation_gives_its_two_tables(study):
     explained = study.explain(jobs=1)
     assert explained.importances_frame().to_dict("records") == explained.to_dict()["importances"]

@@ -110,6 +110,7 @@ def test_with_data_only_the_marks_are_left_to_write(name, task):
     assert errors_once_answered(written.path, name) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_many_files_become_many_data_sets(task):
     files = [saved(table(task, n, 60).iloc[:, [0, 1, 5]], f"set {n}.csv") for n in range(6)]
@@ -121,6 +122,7 @@ def test_many_files_become_many_data_sets(task):
     assert errors_once_answered(written.path, "many-datasets") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["official-split", "external-cohort", "five-by-two"])
 def test_files_that_are_a_split_keep_it(name):
     files = [saved(table(seed=n), f"{part}.csv") for n, part in enumerate(["train", "test"])]

@@ -72,6 +72,7 @@ def test_an_amendment_is_stored_in_the_newest_format_and_keeps_rules_1(old):
     old.study.verify()
 
 
+@pytest.mark.slow
 def test_a_new_study_has_rules_3_and_cannot_claim_others(tmp_path, monkeypatch):
     honest, other = (Bench.create(tmp_path / name, **OWN_CODE) for name in "ab")
     honest.study.lock()
@@ -83,6 +84,7 @@ def test_a_new_study_has_rules_3_and_cannot_claim_others(tmp_path, monkeypatch):
         other.study.verify()
 
 
+@pytest.mark.slow
 def test_rules_1_keep_their_way_of_hashing(old):
     weights = old.plan.with_name("w.bin")
     weights.write_bytes(b"\x00\xff\r\n\x01")

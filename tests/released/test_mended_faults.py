@@ -72,6 +72,7 @@ def test_a_hypothesis_in_order_follows_the_one_before(tmp_path):
     assert "not tested, in place of supported" in second and "This is about second." in second
 
 
+@pytest.mark.slow
 def test_only_the_switch_that_matters_is_named(tmp_path):
     assert (
         "Today's rules give the interval of the mean," in notes_on("one-bad-data-set", tmp_path)[0]

@@ -306,6 +306,7 @@ def test_bad_plans(name):
     assert_snapshot(f"refusals/{name}.txt", steady("\n".join(entries)))
 
 
+@pytest.mark.slow
 def test_bad_data():
     frame = table().head(60).astype(str)
     whole = frame.to_csv(index=False, lineterminator="\n")
@@ -446,6 +447,7 @@ def out_of_turn():
         path.write_bytes(content)
 
 
+@pytest.mark.slow
 def test_commands_out_of_turn():
     entries = [f"{line}\n" if line[0] == "#" else str(planner(line)) for line in out_of_turn()]
     assert_snapshot("refusals/commands.txt", steady("\n".join(entries)))

@@ -16,6 +16,7 @@ from tests.report import cases
 from tests.study.studies import table
 
 
+@pytest.mark.slow
 def test_a_sensitivity_floor_nearly_holds_on_the_test_parts():
     made = cases.bench(
         rows=1000,
@@ -62,6 +63,7 @@ def test_each_appears_only_where_it_applies():
         assert risk_section(run.first.single) is None
 
 
+@pytest.mark.slow
 def test_the_clinical_checklist_comes_on_request_and_once():
     made = cases.bench(hypotheses={"again": {"question": "And under another seed?", "seed": 2}})
     run = cases.first_run(made)

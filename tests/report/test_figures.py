@@ -104,6 +104,7 @@ def test_a_label_without_a_font_is_reported(monkeypatch):
         printable(panel(chinese, "confusion-strong"), "png")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", [cases.three_classes, cases.regression])
 def test_the_report_stays_small_with_many_predictions(study):
     run, rows, rng = study(), 100_000, np.random.default_rng(0)

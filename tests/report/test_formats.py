@@ -46,6 +46,7 @@ def page():
     return render_html(cases.two_classes())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 def test_every_format_holds_the_same_numbers(format, tmp_path):
     need_extra(format)
@@ -76,6 +77,7 @@ def test_every_format_holds_the_same_numbers(format, tmp_path):
         assert (others[0].parent / f"figure-{figure}.{kind}").read_bytes().startswith(start)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 def test_markup_in_a_users_words_stays_text(format, tmp_path):
     need_extra(format)
@@ -167,6 +169,7 @@ def test_an_unknown_format_is_refused(tmp_path):
         write_report(cases.two_classes(), "doc", tmp_path / "report", EXPORTS)
 
 
+@pytest.mark.slow
 def test_html_is_the_same_every_time_and_fetches_nothing():
     assert render_html(cases.two_classes()) == page()
     assert "<script" not in page()

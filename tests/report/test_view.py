@@ -47,6 +47,7 @@ def test_the_first_screen(view):
     assert "First verdict" not in text and "moved on" not in text
 
 
+@pytest.mark.slow
 def test_a_deviation_is_shown_in_full_beside_the_first_verdict():
     run = cases.deviated()
     text = first_screen(run)
@@ -83,6 +84,7 @@ def test_a_small_change_in_a_long_list_is_easy_to_see():
     )
 
 
+@pytest.mark.slow
 def test_later_attempts_and_locks_come_before_the_verdict():
     made = cases.bench()
     cases.first_run(made)
@@ -98,6 +100,7 @@ def test_later_attempts_and_locks_come_before_the_verdict():
     assert "Out of memory" in whole(moved)
 
 
+@pytest.mark.slow
 def test_a_real_amendment_after_the_run_is_announced():
     made = cases.bench()
     cases.first_run(made)
@@ -106,6 +109,7 @@ def test_a_real_amendment_after_the_run_is_announced():
     assert "The newest lock is version 2" in first_screen(made.study.result()._run)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("splits", [{"scheme": "kfold"}, {"scheme": "leave_one_out"}])
 def test_an_exploration_is_never_presented_as_registered(splits):
     study = cases.bench(rows=24, splits=splits).study
@@ -132,6 +136,7 @@ def test_sections_go_from_the_plan_to_the_weak_spots():
     assert roles == ["trivial baseline", "strong baseline", "candidate"]
 
 
+@pytest.mark.slow
 def test_a_gain_prints_one_way():
     for run in (cases.two_classes(), cases.regression(), cases.three_classes()):
         clauses, gains = run.first.verdict.clauses, table(run, "comparisons").rows
@@ -182,6 +187,7 @@ def test_leave_one_out_names_no_test_and_says_its_caveat_once():
     assert line(summary_text(run)).lower().count("leave-one-out") == 1
 
 
+@pytest.mark.slow
 def test_a_deviation_declared_after_the_last_run_claims_no_second_verdict():
     made = cases.bench()
     cases.first_run(made)
@@ -190,6 +196,7 @@ def test_a_deviation_declared_after_the_last_run_claims_no_second_verdict():
     assert "when this was recorded; no run has finished since" in text and "as changed" not in text
 
 
+@pytest.mark.slow
 def test_code_is_called_unwritten_only_until_it_is_bound():
     made = cases.bench(candidate=OWN_CODE["candidate"] | {"pending": True})
     made.study.lock()
@@ -198,6 +205,7 @@ def test_code_is_called_unwritten_only_until_it_is_bound():
     assert "not written yet" not in whole(cases.run(made.study))
 
 
+@pytest.mark.slow
 def test_tuning_ablations_and_ranks_are_reported():
     tuned = {"steps": ["tabular", "logistic_regression"], "tune": {"logistic_regression.C": [1, 9]}}
     ablations = [{"name": "No a", "drop_features": ["a"]}]
@@ -221,6 +229,7 @@ def test_many_folds_are_listed_by_the_setting_that_they_chose():
     )
 
 
+@pytest.mark.slow
 def test_the_checklist_claims_only_what_the_record_answers():
     def items(run):
         return sorted(row[2] for row in table(run, "checklist").rows if row[2])

@@ -68,6 +68,7 @@ def graded(tmp_path, order, metric="quadratic_kappa", **options):
     return bench, ranks
 
 
+@pytest.mark.slow
 def test_quadratic_kappa_follows_the_stated_order(tmp_path):
     bench, ranks = graded(tmp_path, ["low", "Medium", "high"])
     bench.study.lock()

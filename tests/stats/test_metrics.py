@@ -25,6 +25,7 @@ def labels(random, classes):
     return random.permutation(np.append(np.arange(classes), random.integers(classes, size=37)))
 
 
+@pytest.mark.slow
 @given(seeds)
 def test_two_class_scores_equal_scikit_learns_to_the_last_bit(seed):
     """So settings tie in the inner search exactly when they tie in GridSearchCV."""

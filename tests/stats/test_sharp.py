@@ -21,6 +21,7 @@ def ours(halves):
     return sharp(FoldGains(np.repeat(halves.ravel(), 2), len(halves), 1.0, 0.0))
 
 
+@pytest.mark.slow
 @settings(max_examples=80, deadline=None, derandomize=True)
 @given(
     seed=st.integers(0, 2**32 - 1),

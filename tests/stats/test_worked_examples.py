@@ -193,6 +193,7 @@ def test_holdout_pipelines(given, expected):
         assert found == pytest.approx(expected["roc_auc"], abs=1e-3)
 
 
+@pytest.mark.slow
 @examples("pipeline_cv")
 def test_cross_validated_pipeline(given, expected):
     x, y = load_breast_cancer(return_X_y=True)

@@ -16,6 +16,7 @@ def test_the_public_names():
         _ = planner.PlanError
 
 
+@pytest.mark.slow
 def test_results_as_frames_json_and_notebook_html(tmp_path):
     question = "Does <b>it</b> beat a stump?"
     bench = Bench.create(tmp_path, question=question, slices={"site": {"column": "site"}})
@@ -37,6 +38,7 @@ def test_results_as_frames_json_and_notebook_html(tmp_path):
         assert repr(each) == each.text
 
 
+@pytest.mark.slow
 def test_a_supervisor_sees_every_study_in_a_folder(tmp_path):
     Bench.create(tmp_path / "a")
     Bench.create(tmp_path / "b", **SUPERVISED).study.lock()
@@ -55,6 +57,7 @@ def test_a_supervisor_sees_every_study_in_a_folder(tmp_path):
     assert "was edited" in overview.text
 
 
+@pytest.mark.slow
 def test_a_run_records_the_commit_and_whether_the_checkout_was_dirty(bench):
     def git(*arguments):
         who = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]

@@ -85,6 +85,7 @@ def test_no_text_without_letters_is_a_reason(text):
     assert not is_reason(text)
 
 
+@pytest.mark.slow
 def test_an_amendment_and_a_deviating_run_stop_too(leaky):
     leaky.set("data.exclude", ["screening"])
     leaky.study.lock()
@@ -127,6 +128,7 @@ def test_a_blocked_binding_can_be_mended_by_an_amendment(pending):
     assert pending.study.bind().status == "confirmatory"
 
 
+@pytest.mark.slow
 def test_check_puts_what_blocks_first_and_keeps_notes_for_a_request(leaky):
     leaky.set("slices", {"band": {"column": "a", "cuts": [1.5]}})
     brief = leaky.study.check()
@@ -177,6 +179,7 @@ def test_an_accepted_finding_stands_beside_the_verdict_in_every_output(leaky, fu
     assert lacking == []
 
 
+@pytest.mark.slow
 def test_mending_after_the_run_does_not_take_the_finding_from_its_verdict(leaky):
     leaky.set("accept", {CODE: REASON})
     leaky.study.lock()
@@ -187,6 +190,7 @@ def test_mending_after_the_run_does_not_take_the_finding_from_its_verdict(leaky)
     assert leaky.study.run(jobs=1).accepted == ()
 
 
+@pytest.mark.slow
 def test_no_finding_stops_a_study_that_an_earlier_release_locked(tmp_path):
     plan = copy_of("pending-open/study", tmp_path)
     leaky_table().replace({"y": {"yes": "ill", "no": "well"}}).to_csv(

@@ -117,6 +117,7 @@ def test_passing_errors_are_retried_and_an_empty_answer_is_wrong(study, server):
     assert f"Plain: 1 of {ITEMS} outputs differ" in again.text and again.outcome == "different"
 
 
+@pytest.mark.slow
 def test_a_failure_keeps_all_else_and_an_amendment_pays_only_for_what_changed(study, server):
     server.trouble = lambda prompt, attempt: 400 if asks_plainly(21)(prompt) else None
     study.lock()
@@ -288,6 +289,7 @@ def test_a_rehearsal_counts_the_calls_and_spares_the_test_items(study, server):
     assert len(server.prompts) == rehearsal.calls and not tried & set(server.prompts)
 
 
+@pytest.mark.slow
 def test_no_system_sees_the_reference_and_no_key_is_stored(study):
     Path("chat.py").write_text(f"KEY = '{KEY}'\nwith_examples = plain = str\n")
     with pytest.raises(PlanError, match=r"Line 1 of chat\.py holds a key") as refusal:

@@ -48,6 +48,7 @@ def test_a_choice_agrees_with_a_search_over_a_list_of_grids(tmp_path):
     assert "models.py" in result._run.lock.content.code
 
 
+@pytest.mark.slow
 def test_a_random_search_and_an_ablation_reach_every_family(tmp_path):
     drawn = SVM | {"tune": {"svm.C": {"log_uniform": [0.1, 10]}}, "search": {"budget": 2}}
     drawn["steps"] = ["standard_scaler", "svm"]

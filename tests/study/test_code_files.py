@@ -85,6 +85,7 @@ def test_an_unlisted_file_is_not_found_even_from_the_plans_folder(reading, monke
         reading.study.run()
 
 
+@pytest.mark.slow
 def test_check_warns_of_files_that_the_code_names_and_the_lock_lacks(reading, tmp_path):
     (vectors := tmp_path / "vectors.txt").write_text("1 2")
     reading.code.write_text(f"{READS}\nVECTORS = {str(vectors)!r}\nSEPARATOR = '/'\n")
@@ -136,6 +137,7 @@ def test_pending_code_may_list_its_files_when_it_is_bound(reading):
 CRLF, LF = b"\x00\xff\r\n\x01", b"\x00\xff\n\x01"
 
 
+@pytest.mark.slow
 def test_a_line_end_in_a_binary_file_is_a_major_difference(reading):
     (weights := reading.plan.with_name("w.bin")).write_bytes(CRLF)
     reading.set("candidate.files", [*LISTED, "w.bin"])

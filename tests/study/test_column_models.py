@@ -109,6 +109,7 @@ def test_a_forecast_needs_no_answer_on_rows_that_only_train(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_invalid_answers_count_as_wrong_and_are_listed(tmp_path):
     frame = scored()
     frame.loc[:4, "said"] = ["Maybe", "Maybe", "Maybe", None, "unsure"]

@@ -78,6 +78,7 @@ def test_a_difference_in_the_low_bits_reaches_the_models_and_the_final_one(tmp_p
     assert answers.tolist() == [path.parent.name for path in paths]
 
 
+@pytest.mark.slow
 def test_contrast_that_cannot_be_kept_blocks(tmp_path):
     assert found(wells(tmp_path / "colour", colour_png))["data.dim_images"].blocks
     bench = wells(tmp_path / "hot")

@@ -55,6 +55,7 @@ def test_a_second_hypothesis_that_was_turned_shows_it_in_every_output(tmp_path):
     assert "not supported for main and supported for second" in spaced(earlier)
 
 
+@pytest.mark.slow
 def test_a_shared_key_gives_each_hypothesis_its_own_verdicts(tmp_path):
     inherits = {"second": {"question": "And under another seed?", "seed": 2}}
     blind = {"steps": ["tabular", "logistic_regression"], "features": ["c"]}
@@ -68,6 +69,7 @@ def test_a_shared_key_gives_each_hypothesis_its_own_verdicts(tmp_path):
     assert verdicts(result["hypotheses"]["second"]["deviations"]) == [("not_supported",) * 2]
 
 
+@pytest.mark.slow
 def test_a_dropped_hypothesis_keeps_the_verdict_that_it_had(tmp_path):
     result = amended(study(tmp_path, success={"min_gain": 0.0}), hypotheses=REMOVED)
     assert result.verdict == "supported"

@@ -358,6 +358,7 @@ def test_code_and_the_modules_it_imports_are_watched(tmp_path):
     assert (result.status, result.deviations[0].field) == ("deviated", "code.helpers.py")
 
 
+@pytest.mark.slow
 def test_a_deviation_is_recorded_in_full_beside_the_first_verdict(tmp_path):
     bench = Bench.create(tmp_path, **SUPERVISED, success={"min_gain": 0.9})
     bench.study.lock()
@@ -398,6 +399,7 @@ def test_a_deviation_is_recorded_in_full_beside_the_first_verdict(tmp_path):
     assert all(log.cached_fits == log.fits for log in second._result.single.logs.values())
 
 
+@pytest.mark.slow
 def test_amendments_before_results_are_listed_and_keep_the_status(tmp_path):
     bench = Bench.create(tmp_path, **SUPERVISED)
     bench.study.lock()
@@ -430,6 +432,7 @@ def test_the_other_ending_of_the_plans_name_still_finds_the_draft(done):
         Study(done.plan.with_suffix(".yam")).run()
 
 
+@pytest.mark.slow
 def test_a_minor_amendment_keeps_the_order_of_the_features(tmp_path):
     tree = {"steps": ["tabular", {"decision_tree": {"max_features": 1}}]}
     bench = Bench.create(tmp_path, candidate=tree, slices={"dose (i.v.)": BASE["slices"]["band"]})

@@ -63,6 +63,7 @@ def test_every_command_keeps_an_edited_file_until_told_to_overwrite(bench, plann
             assert (bench.top / name).read_bytes() != edited
 
 
+@pytest.mark.slow
 def test_an_unchanged_export_is_replaced_and_another_studys_is_kept(bench):
     other = Bench.create(bench.top / "other", seed=2)
     other.study.lock()

@@ -209,6 +209,7 @@ def local(tmp_path, monkeypatch):
     return bench, folder
 
 
+@pytest.mark.slow
 def test_other_weights_are_a_major_difference(local):
     bench, folder = local
     bench.study.lock()

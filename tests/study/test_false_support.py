@@ -115,6 +115,7 @@ def test_a_margin_threshold_stops_at_probabilities(tmp_path):
         run(with_code(tmp_path, source, {"threshold": 3}))
 
 
+@pytest.mark.slow
 def test_outside_margins_need_their_own_threshold(tmp_path):
     bench = Bench.create(tmp_path, candidate={"external": True}, **AT_40)
     bench.study.lock()
@@ -188,6 +189,7 @@ def time_scores(order):
     return {key: model.folds for key, model in verdict.models.items()}
 
 
+@pytest.mark.slow
 @settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.permutations(range(60)))
 def test_reordering_the_rows_of_a_time_study_changes_no_score(order):

@@ -105,6 +105,7 @@ def test_the_model_loads_without_this_package(model, new, tmp_path):
     assert subprocess.check_output(command, text=True).split() == list(expected)
 
 
+@pytest.mark.slow
 def test_the_card_and_the_ledger_tell_of_the_model(bench, model):
     result, best = bench.study.fit(jobs=1), search().fit(table().drop(columns="y"), table().y)
     card = result.card.read_text(encoding="utf-8")
@@ -181,6 +182,7 @@ def test_nobodys_file_is_overwritten(bench, model, new, tmp_path):
         bench.study.fit(out=bench.record / "model")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["fit", "explain"])
 def test_a_run_comes_first(tmp_path, command):
     bench = Bench.create(tmp_path)

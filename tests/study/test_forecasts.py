@@ -78,6 +78,7 @@ def finished(tmp_path_factory):
     return bench, frame, bench.study.run(jobs=1)
 
 
+@pytest.mark.slow
 def test_an_untidy_panel_scores_as_in_pandas(finished):
     _, frame, run = finished
     rows = with_lags(frame)
@@ -205,6 +206,7 @@ def by_shop(frame, derive):
     return frame.groupby("shop").y.transform(derive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gaps", [[], [30, 31, 77, 190, 250]])
 def test_ready_made_columns_block_only_with_recent_targets(tmp_path, gaps):
     frame = panel(days=300).drop(gaps)
@@ -241,6 +243,7 @@ def test_ready_made_columns_block_only_with_recent_targets(tmp_path, gaps):
     bench.study.lock()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["mostly zero", "seldom changes", "smooth"])
 def test_honest_columns_of_awkward_targets_do_not_block(tmp_path, kind):
     frame, random = panel(days=300), np.random.RandomState(0)
@@ -302,6 +305,7 @@ def test_a_week_of_business_days_has_five_times(tmp_path):
     assert found(bench)["forecast.time_step"].severity == "note"
 
 
+@pytest.mark.slow
 def test_chosen_rows_may_not_change_the_step_unasked(tmp_path):
     frame = panel(days=700).assign(weekday=lambda f: f.day.dt.day_name())
     bench = create(tmp_path, frame, data__only={"shop": ["north"]}, splits__test_length=5)
@@ -340,6 +344,7 @@ def test_init_drafts_a_panel_and_asks_for_the_horizon(tmp_path):
     assert "series: [shop]" in plan.read_text("utf-8")
 
 
+@pytest.mark.slow
 @needs_shared
 def test_the_shared_forecast(tmp_path):
     for name in ("next/forecast/plan.yaml", "studies/data/day.csv"):

@@ -45,6 +45,7 @@ def by_scikit_learn(frame, cv):
     return search, roc_auc_score(test.y == "yes", search.predict_proba(test[FEATURES])[:, 1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("validates", [True, False])
 def test_a_given_split_agrees_with_a_grid_search(tmp_path, validates):
     frame = in_parts("train", "test", "train", "validation" if validates else "train", "train")
@@ -74,6 +75,7 @@ def test_a_given_split_agrees_with_a_grid_search(tmp_path, validates):
     assert Study(bundle).reproduce().outcome == "identical"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("validates", [True, False])
 def test_exploring_never_touches_the_test_part(tmp_path, validates):
     frame = in_parts("train", "test", "validation" if validates else "train")
@@ -161,6 +163,7 @@ def test_a_column_that_looks_like_a_split_gets_advice_that_works(tmp_path):
     assert "splits.looks_given" not in found(bench)
 
 
+@pytest.mark.slow
 def test_only_gives_the_result_of_a_file_of_those_rows(tmp_path):
     frame = table(150).astype({"a": object})
     frame.loc[frame.site == "south", ["a", "y"]] = "?", "maybe"

@@ -99,6 +99,7 @@ def finished(tmp_path_factory):
     return bench, run(bench)
 
 
+@pytest.mark.slow
 def test_the_numbers_are_those_of_scikit_learn(finished):
     _, result = finished
     assert result.comparison.test == "half_samples"
@@ -135,6 +136,7 @@ def test_all_else_holds_the_ordinary_folds_alone(finished, tmp_path):
     assert "found a difference in up to" not in result.text
 
 
+@pytest.mark.slow
 def test_an_amendment_to_the_test_brings_its_halves(finished, tmp_path):
     bench = create(tmp_path, test={"method": "corrected_t"})
     bench.study.lock()
@@ -146,6 +148,7 @@ def test_an_amendment_to_the_test_brings_its_halves(finished, tmp_path):
     assert bench.study.run(jobs=1).comparison == finished[1].comparison
 
 
+@pytest.mark.slow
 def test_a_bundle_verifies_and_reproduces(finished, tmp_path):
     bench = finished[0].copy_to(tmp_path / "copy")
     bundle = Study(bench.study.bundle(tmp_path / "study.zip").path)
@@ -161,6 +164,7 @@ def test_edited_predictions_in_halves_are_noticed(finished, tmp_path):
         bench.study.verify()
 
 
+@pytest.mark.slow
 def test_a_refit_that_differs_only_within_halves_is_not_identical(finished, tmp_path, monkeypatch):
     bench, fit = finished[0].copy_to(tmp_path / "copy"), LogisticRegression.fit
 
@@ -174,6 +178,7 @@ def test_a_refit_that_differs_only_within_halves_is_not_identical(finished, tmp_
     assert min(fold["fold"] for fold in result.differing_folds) == 5
 
 
+@pytest.mark.slow
 def test_each_fold_of_a_half_is_tuned(tmp_path):
     grid = {"n_neighbors": [1, 7]}
     candidate = {"steps": ["knn"], "tune": {"knn.n_neighbors": grid["n_neighbors"]}}
@@ -185,6 +190,7 @@ def test_each_fold_of_a_half_is_tuned(tmp_path):
     assert numbers(result.comparison) == pytest.approx(by_hand(search, pairs=11))
 
 
+@pytest.mark.slow
 def test_each_group_of_a_half_is_a_fold(tmp_path):
     bench = create(tmp_path, 6, splits={"scheme": "leave_one_group_out", "group": "site"})
     result, frame = run(bench), pd.read_csv(bench.data)
@@ -204,6 +210,7 @@ def test_each_group_of_a_half_is_a_fold(tmp_path):
     assert result.comparison.statistic == pytest.approx(result.comparison.gain / error)
 
 
+@pytest.mark.slow
 def test_a_model_trained_elsewhere_gives_the_same_interval(finished, tmp_path):
     bench = create(tmp_path, candidate={"external": True})
     assert "trained 44 times" in found(bench)["cost.trained_elsewhere"].message
@@ -270,6 +277,7 @@ def test_pairs_without_their_test_are_refused(tmp_path):
     assert fault.field == "test.pairs"
 
 
+@pytest.mark.slow
 def test_fewer_than_six_groups_block_and_keep_corrected_t(tmp_path):
     bench = create(tmp_path, 5, splits={"folds": 2, "group": "site"})
     assert found(bench)["splits.few_groups"].blocks
@@ -296,6 +304,7 @@ def test_each_hypothesis_has_the_default_of_its_own_rows(tmp_path):
     assert not bench.study.status().differences
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "step", [{"knn": {"n_neighbors": 30}}, {"calibrated": {"cv": 15, "estimator": "svm"}}]
 )
@@ -326,6 +335,7 @@ def with_further(*others):
     return {"baselines": PLAIN["baselines"] | {"others": list(others)}}
 
 
+@pytest.mark.slow
 def test_a_post_hoc_baseline_leaves_the_registered_test_alone(finished, tmp_path):
     bench = finished[0].copy_to(tmp_path / "copy")
     bench.set("baselines.others", [LARGE_KNN])
@@ -364,6 +374,7 @@ def test_tuning_a_further_baseline_beyond_the_halves_is_refused(tmp_path):
     assert refusal.severity == "error" and "further baseline" in refusal.fix
 
 
+@pytest.mark.slow
 def test_a_baseline_that_fails_within_a_half_keeps_its_scores(tmp_path, monkeypatch):
     bench = create(tmp_path, **with_further(LARGE_KNN))
     result, frame = run(bench).to_dict(), table()
@@ -390,6 +401,7 @@ def test_a_baseline_that_fails_within_a_half_keeps_its_scores(tmp_path, monkeypa
     assert bench.study.reproduce(jobs=1).outcome == "different"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("failing_seeds", "scored"), [((), True), ((2,), False)])
 def test_one_seed_that_fails_within_a_half_counts_for_all(
     tmp_path, monkeypatch, failing_seeds, scored
@@ -435,6 +447,7 @@ def test_a_study_under_older_rules_keeps_its_default(tmp_path, monkeypatch):
     assert locked_test(bench) == locked_test(bench, "f1") == "corrected_t"
 
 
+@pytest.mark.slow
 def test_a_fresh_draft_uses_it_with_no_advice_against_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table(200).to_csv("data.csv", index=False)

@@ -45,6 +45,7 @@ def ran(finished, tmp_path):
     return finished.copy_to(tmp_path / "copy")
 
 
+@pytest.mark.slow
 def test_each_gives_what_it_would_alone_at_a_third_of_alpha(finished, tmp_path):
     together = finished.study.result().to_dict()["hypotheses"]
     assert list(together) == list(FURTHER)
@@ -65,6 +66,7 @@ def test_the_interval_is_bonferronis(finished):
     assert result.comparison.interval == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_a_bundle_verifies_and_reproduces(finished, tmp_path):
     received = Study(finished.study.bundle(tmp_path / "study.zip").path)
     checked = received.verify()
@@ -73,6 +75,7 @@ def test_a_bundle_verifies_and_reproduces(finished, tmp_path):
     assert received.reproduce(jobs=1).outcome == "identical"
 
 
+@pytest.mark.slow
 def test_a_bundle_without_data_takes_a_folder_with_each_file(finished, tmp_path):
     bare = Study(finished.study.bundle(tmp_path / "bare.zip", data=False).path)
     with pytest.raises(InputError, match=r"a folder with data\.csv, other\.csv"):
@@ -106,6 +109,7 @@ def test_fits_that_hypotheses_share_are_done_once(tmp_path):
     assert (tmp_path / "fits").read_text() == "..."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("field", "value", "named", "deviated"),
     [
@@ -134,6 +138,7 @@ def test_dropping_one_frees_no_alpha_and_keeps_its_verdict(ran):
     assert ran.study.status().hypotheses["cohort"].verdict == before.hypotheses["cohort"].verdict
 
 
+@pytest.mark.slow
 def test_one_added_after_results_is_exploratory_and_outside_the_family(ran):
     before = ran.study.result()
     ran.set("hypotheses.late", HOPELESS)
@@ -145,6 +150,7 @@ def test_one_added_after_results_is_exploratory_and_outside_the_family(ran):
     assert statuses(ran.study.run(deviate="Not needed.", jobs=1)) == statuses(before)
 
 
+@pytest.mark.slow
 def test_the_first_further_question_costs_a_finished_study_nothing(tmp_path):
     bench = Bench.create(tmp_path)
     bench.study.lock()
@@ -155,6 +161,7 @@ def test_the_first_further_question_costs_a_finished_study_nothing(tmp_path):
     assert result.comparison == before.comparison
 
 
+@pytest.mark.slow
 def test_one_added_before_results_joins_the_family(tmp_path):
     bench = thesis(tmp_path)
     bench.study.lock()
@@ -164,6 +171,7 @@ def test_one_added_before_results_joins_the_family(tmp_path):
     assert result.comparison.level == pytest.approx(1 - 0.05 / 4)
 
 
+@pytest.mark.slow
 def test_a_late_one_that_takes_a_feature_from_the_others_deviates_them(tmp_path):
     bench = Bench.create(tmp_path)
     bench.study.lock()
@@ -189,6 +197,7 @@ def test_a_late_one_is_no_cover_for_a_second_try(tmp_path):
     assert result.status_reasons == ("Changed after results existed: environment.rerun.",)
 
 
+@pytest.mark.slow
 def test_a_change_to_one_hypothesis_data_names_it(ran):
     table(60, 2).to_csv(ran.data.with_name("other.csv"), index=False)
     result = ran.study.run(deviate="A new export.", jobs=1)
@@ -196,6 +205,7 @@ def test_a_change_to_one_hypothesis_data_names_it(ran):
     assert [name for name, status in statuses(result).items() if status == "deviated"] == ["cohort"]
 
 
+@pytest.mark.slow
 def test_a_packet_reports_every_hypothesis_as_its_study_does(ran, tmp_path, key):
     table(60, 2).to_csv(ran.data.with_name("other.csv"), index=False)
     ran.study.run(deviate="A new export.", jobs=1)
@@ -266,6 +276,7 @@ def test_the_rows_of_each_count_as_seen(ran):
     assert later.study.lock().status == "exploratory"
 
 
+@pytest.mark.slow
 def test_explore_spares_the_rows_that_another_hypothesis_evaluates(tmp_path):
     splits = {"folds": 3, "development": 0.3}
     everywhere = {"all": {"question": "On all rows?", "splits": {"folds": 3}}}
@@ -278,6 +289,7 @@ def test_explore_spares_the_rows_that_another_hypothesis_evaluates(tmp_path):
     assert set(statuses(bench.study.run(jobs=1)).values()) == {"confirmatory"}
 
 
+@pytest.mark.slow
 def test_a_further_scheme_gets_its_own_default_test(tmp_path):
     held = {"held": {"question": "On a holdout?", "splits": {"scheme": "holdout"}}}
     bench = thesis(tmp_path, held)
@@ -289,6 +301,7 @@ def test_a_further_scheme_gets_its_own_default_test(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_commands_take_a_hypothesis(tmp_path):
     outside = {"question": "And ours?", "candidate": {"external": True}, "error_review": {}}
     bench = thesis(tmp_path, {"gpu run": outside})
@@ -328,6 +341,7 @@ def test_a_fault_names_the_hypothesis_and_its_line(tmp_path, own, code, line, sa
     assert said in str(fault) and code in (None, fault.code)
 
 
+@pytest.mark.slow
 def test_a_chapter_gives_no_bare_p_value_for_a_claim_with_a_margin(tmp_path):
     close = {"question": "Is it as good?", "success": {"claim": "non_inferiority", "margin": 0.2}}
     bench = thesis(tmp_path, {"close": close})

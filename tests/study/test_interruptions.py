@@ -80,6 +80,7 @@ def test_a_study_survives_a_stop_at_every_write(tmp_path, command, stop):
     assert write >= 14
 
 
+@pytest.mark.slow
 def test_commands_that_race_leave_a_whole_study(tmp_path):
     bench = Bench.create(tmp_path, **SUPERVISED)
 

@@ -37,6 +37,7 @@ def answered(finished, tmp_path):
     return bench
 
 
+@pytest.mark.slow
 def test_the_answer_belongs_to_the_addition_and_may_be_reworded(answered):
     amended = answered.study.amend("A further baseline.")
     assert [each.post_hoc for each in amended.deviations] == [True, True]
@@ -54,6 +55,7 @@ def test_the_answer_gives_no_cover_for_another_change(answered):
     assert answered.study.amend("A further baseline.").status == "deviated"
 
 
+@pytest.mark.slow
 def test_an_addition_can_be_put_back_with_its_answer(answered):
     answered.study.amend("A further baseline.")
     answered.set("baselines.others", REMOVED)

@@ -42,6 +42,7 @@ def test_which_releases_matter(name, was, now, matters):
     assert changes_models(name, was, now) == matters
 
 
+@pytest.mark.slow
 def test_another_minor_release_stops_a_run_and_nothing_else(bench, monkeypatch):
     bench.study.lock()
     bench.study.run()

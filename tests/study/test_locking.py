@@ -92,6 +92,7 @@ def test_a_warning_enters_the_lock_with_the_authors_reason(bench):
     assert "The course requires it." in bench.study.run().report.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_no_output_overwrites_the_study(bench):
     bench.study.lock()
     bench.study.run()
@@ -114,6 +115,7 @@ def test_an_export_replaces_an_earlier_one_and_no_file_of_the_students(bench, en
         write(out=out)
 
 
+@pytest.mark.slow
 def test_a_constant_answer_that_is_cheaper_than_the_trivial_baseline(bench):
     costs = {"matrix": {"no": {"yes": 5}, "yes": {"no": 1}}}
     bench.set("metric", {"primary": "expected_cost", "why": "Alarms are dear.", "costs": costs})
@@ -143,6 +145,7 @@ def test_a_baseline_that_counts_words_in_chinese_is_flagged_before_and_after(ben
     assert "no better than the trivial one" in " ".join(bench.study.run().text.split())
 
 
+@pytest.mark.slow
 def test_data_corrected_in_place_is_named_as_lost_to_the_first_run(bench):
     lock = bench.study.lock().lock
     bench.study.run()

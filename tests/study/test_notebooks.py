@@ -39,6 +39,7 @@ def test_init_leaves_nothing_behind_for_what_it_refuses(tmp_path, given, said):
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+@pytest.mark.slow
 def test_submit_takes_a_dataframe_as_it_takes_the_file(tmp_path):
     results = []
     for name in ("frame", "file"):

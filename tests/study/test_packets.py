@@ -82,6 +82,7 @@ def test_a_packet_holds_no_rows(tmp_path, mail):
     assert not any(f"{a},{b}" in text or f"{a}, {b}" in text for a, b in table()[["a", "b"]].values)
 
 
+@pytest.mark.slow
 def test_locks_received_by_mail_are_listed_with_their_stage(bench, mail, key):
     shutil.copy(bench.lock_file(), mail / "study.v1.lock (1).yaml")
     for name in ("study.v1.lock.yaml", "study.v2.lock.yaml"):
@@ -120,6 +121,7 @@ def test_a_spoiled_packet_is_refused_and_not_signed(bench, mail, key, spoil, mes
     assert stages(mail) == {"p.packet": "damaged"}
 
 
+@pytest.mark.slow
 def test_an_answer_fits_only_its_own_study_and_words(bench, tmp_path, mail, key):
     asked = Study(bench.study.packet(mail / "p.packet").path).request_changes("More.", key=key)
     other = Bench.create(tmp_path / "other", seed=2)
@@ -196,6 +198,7 @@ def test_an_unsigned_approval_does_not_hide_a_signed_request_for_changes(sent_ba
     assert "signatures: 1" in told
 
 
+@pytest.mark.slow
 def test_an_overview_counts_no_revision_as_a_deviation(sent_back, tmp_path, mail, key):
     def rows(folder=tmp_path):
         lines = Study.overview(folder).text.splitlines()

@@ -29,6 +29,7 @@ def study(top, columns, **data):
     return bench
 
 
+@pytest.mark.slow
 def test_a_pattern_gives_what_its_names_give(tmp_path):
     results = []
     for n, columns in enumerate((EMBEDDING, ["EMB_*"])):

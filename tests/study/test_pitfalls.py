@@ -17,6 +17,7 @@ def folds_of(bench):
     return [part.row.tolist() for _, part in stored.groupby(["model", "fold"])]
 
 
+@pytest.mark.slow
 def test_stored_folds_outlast_a_splitter_that_changes(bench, tmp_path, monkeypatch):
     unlocked = bench.copy_to(tmp_path / "unlocked")
     bench.study.lock()

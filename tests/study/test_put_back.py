@@ -65,6 +65,7 @@ def test_the_status_and_every_number_stay(ran, field, value):
     assert {(each.version, each.put_back) for each in verified.deviations} == {(2, True), (3, True)}
 
 
+@pytest.mark.slow
 def test_both_amendments_are_told_in_every_output(ran):
     values = ran.values()
     amend(ran, "success.min_gain", 0.02)
@@ -75,12 +76,14 @@ def test_both_amendments_are_told_in_every_output(ran):
     assert ran.study.status().text.count("(put back)") == 2
 
 
+@pytest.mark.slow
 def test_putting_back_one_of_two_changes_is_not_enough(ran):
     ran.set("seed", 2)
     amend(ran, "success.min_gain", 0.02)
     assert amend(ran, "seed", 1).status == "deviated"
 
 
+@pytest.mark.slow
 def test_a_deviation_that_was_run_stays_when_a_later_slip_is_put_back(ran):
     amend(ran, "seed", 2)
     ran.study.run(jobs=1)
@@ -89,6 +92,7 @@ def test_a_deviation_that_was_run_stays_when_a_later_slip_is_put_back(ran):
     assert [each.put_back for each in ran.study.verify().deviations] == [False, True, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_plan_was_run", [False, True])
 def test_a_run_that_was_deleted_in_between_still_counts(bench, tmp_path, first_plan_was_run):
     def run_and_forget():
@@ -105,6 +109,7 @@ def test_a_run_that_was_deleted_in_between_still_counts(bench, tmp_path, first_p
     assert amend(bench, "seed", 1).status == "deviated"
 
 
+@pytest.mark.slow
 def test_the_plan_cannot_be_put_back_on_other_data(ran):
     values = ran.values()
     ran.save(table().iloc[:-1])
@@ -114,6 +119,7 @@ def test_the_plan_cannot_be_put_back_on_other_data(ran):
     assert ran.study.amend("The rows as they were.").status == "confirmatory"
 
 
+@pytest.mark.slow
 def test_putting_back_gives_no_cover_for_a_second_try(tmp_path, monkeypatch):
     bench = Bench.create(tmp_path, **OWN_CODE)
     replace_in(bench.code, "C=STRENGTH", "C=STRENGTH, class_weight={1: weight()}")

@@ -58,6 +58,7 @@ def tuned(tmp_path_factory):
     return bench, run(bench)
 
 
+@pytest.mark.slow
 def test_each_seed_is_tuned_and_fitted_as_scikit_learn_does(tuned):
     expected, model = by_scikit_learn({"max_depth": [2, 6]}), tuned[1].to_dict()["models"]
     assert model["candidate"]["folds"] == pytest.approx(expected.mean(axis=0))
@@ -97,6 +98,7 @@ def test_the_report_shows_every_seed_and_the_record_reproduces(tuned, tmp_path):
     assert "69 fits" in found(bench)["cost.fits"].message
 
 
+@pytest.mark.slow
 def test_the_final_model_has_the_first_seed(tmp_path):
     run(bench := Bench.create(tmp_path, candidate=TREES))
     model, rows = bench.study.fit(jobs=1).path, table()
@@ -116,6 +118,7 @@ def test_own_code_gets_each_seed(tmp_path, given):
     assert run(bench).models["candidate"].seeds == pytest.approx(by_scikit_learn().mean(axis=1))
 
 
+@pytest.mark.slow
 def test_seeds_that_change_nothing_are_named_and_widen_nothing(tmp_path):
     steady = {"steps": ["tabular", "logistic_regression"]}
     same = {"splits": HOLDOUT, "test": {"method": "bootstrap"}}

@@ -46,6 +46,7 @@ def test_parameters_that_do_not_go_together_stop_the_lock(tmp_path, step, tune, 
     assert named in fault.message
 
 
+@pytest.mark.slow
 def test_a_setting_that_fails_only_on_a_small_table_passes(tmp_path):
     bench = with_strong(tmp_path, {"lda": {"solver": "lsqr"}}, {"lda.shrinkage": [None, 0.5]})
     assert "model.failing_setting" not in found(bench)

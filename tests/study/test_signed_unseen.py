@@ -51,6 +51,7 @@ def cut_the_gain_unseen(bench, **approval):
     bench.study.amend("Another seed.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["on paper", "with another key", "with no signature at all"])
 def test_a_change_that_the_student_approved_is_shown(bench, mail, key, how):
     if how != "with no signature at all":
@@ -70,6 +71,7 @@ def test_a_change_that_the_student_approved_is_shown(bench, mail, key, how):
     assert "Easier." in packet.show(out=mail / "plan.md").path.read_text().partition("Every ch")[2]
 
 
+@pytest.mark.slow
 def test_what_was_signed_is_not_shown_again(bench, mail, key):
     bench.study.approve(key=key)
     cut_the_gain_unseen(bench, key=key)
@@ -77,6 +79,7 @@ def test_what_was_signed_is_not_shown_again(bench, mail, key):
     assert "compared with version 2" in shown and "min_gain" not in shown
 
 
+@pytest.mark.slow
 def test_changes_of_the_data_are_shown_with_their_values(bench, mail):
     frame = table().head(68)
     bench.save(frame)
@@ -129,6 +132,7 @@ def test_a_changed_prompt_is_shown_line_by_line(tmp_path, mail):
     assert "-Say whether this review is kind.\n+Say whether this review is fair[2J." in shown
 
 
+@pytest.mark.slow
 def test_a_file_that_may_hold_rows_is_named_at_the_top_as_unseen(tmp_path, mail, key):
     a, b = table().loc[7, ["a", "b"]]
     withheld = {
@@ -163,6 +167,7 @@ def test_a_prompt_that_quotes_a_left_out_row_stays_out(tmp_path, mail):
     assert bench.study.packet(mail / "p.packet").prompts == ()
 
 
+@pytest.mark.slow
 def test_a_replaced_packet_says_so_and_is_not_signed(bench, mail, key):
     first = sent(bench, mail / "1.packet")
     approval = first.approve(key=key).signature

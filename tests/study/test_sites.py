@@ -24,6 +24,7 @@ def by_site(tmp_path, sites, **sections):
     return bench, frame
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sliced", [False, True])
 def test_each_site_has_its_own_score_and_a_slice_names_it(tmp_path, sliced):
     bench, frame = by_site(tmp_path, SITES[:4], candidate={"steps": ["logistic_regression"]})
@@ -60,6 +61,7 @@ def test_a_site_of_one_class_is_named(tmp_path):
     assert 'test part of fold "lima" has no row of class "yes"' in faults(bench)[0].message
 
 
+@pytest.mark.slow
 @needs_shared
 def test_four_hospitals_match_scikit_learn_and_reproduce(tmp_path):
     for name in ("plans/heart-sites.yaml", "data/heart.csv"):

@@ -30,6 +30,7 @@ def save(bench, part, rows, **options):
     rows.to_csv(bench.plan.with_name(FILES[part]), index=False, **options)
 
 
+@pytest.mark.slow
 def test_files_agree_with_a_predefined_split_and_travel_in_a_bundle(tmp_path):
     bench, parts = split(tmp_path, test=lambda rows: rows[[*"ycab"]].rename(columns=str.upper))
     bench.study.lock()
@@ -81,6 +82,7 @@ def test_two_decimal_marks_are_refused(tmp_path):
     assert "test.csv has decimal commas" in faults(bench)[0].message
 
 
+@pytest.mark.slow
 def test_an_excluded_column_may_be_in_one_file_only_and_copies_are_found(tmp_path):
     bench, parts = split(tmp_path, train=lambda rows: rows.assign(id=range(80)))
     bench.set("data.exclude", ["id"])

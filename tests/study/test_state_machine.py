@@ -123,6 +123,7 @@ def test_no_way_from_a_seen_result_and_a_change_to_confirmatory(tmp_path, monkey
     assert tally["amended after a result"] and tally["confirmatory"] and tally["deviated"]
 
 
+@pytest.mark.slow
 def test_the_machine_finds_a_way_where_there_is_no_journal(tmp_path, monkeypatch):
     monkeypatch.setattr("planner.record.journal.Journal.add", lambda *_: None)
     with pytest.raises(AssertionError):

@@ -327,6 +327,7 @@ def test_a_look_at_results_is_never_undone(bench, monkeypatch, name):
     assert Bench(bench.top, result._run.study).study.verify().status == status
 
 
+@pytest.mark.slow
 def test_reproduce_gives_no_look_before_a_run(bench):
     bench.study.lock()
     with pytest.raises(InputError, match="No run has finished"):

@@ -209,6 +209,7 @@ def test_a_column_of_times_is_no_risk():
     assert stopping(findings) == {"model.column_mixed_up"}
 
 
+@pytest.mark.slow
 def test_a_reversed_score_that_is_accepted_is_still_said_beside_the_verdict():
     table = with_scores(cohort()).assign(
         old_score=lambda table: -table["old_score"] - table["marker"]

@@ -114,6 +114,7 @@ def test_a_column_for_each_tag_is_read_and_is_no_feature(tmp_path, words):
     np.testing.assert_array_equal(dataset.target, marks)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=60)
 @given(st.lists(st.text(min_size=1).filter(lambda tag: tag == tag.strip()), max_size=4))
 def test_any_list_of_names_comes_back(tags):
@@ -298,6 +299,7 @@ def test_a_leak_blocks_though_it_concerns_one_tag(tmp_path, spoil, code, said):
     assert finding.blocks and said in finding.message
 
 
+@pytest.mark.slow
 def test_hidden_groups_are_found_among_many_tags(tmp_path):
     frame, random = hidden_groups(*songs()), np.random.RandomState(1)
     frame["tags"] += [f"|rare{number}" for number in random.randint(15, size=len(frame))]

@@ -51,6 +51,7 @@ def ridge(alpha, train, test):
     return mase(train, test, model.predict(test[["price"]]))
 
 
+@pytest.mark.slow
 def test_windows_and_mase_agree_with_a_plain_loop_whatever_the_order_of_the_file(tmp_path):
     frame = series()
     bench = forecast(tmp_path, frame.sample(frac=1, random_state=0))

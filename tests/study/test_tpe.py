@@ -64,6 +64,7 @@ def auc(setting, split):
     return roc_auc_score(test.y, model.decision_function(test[FEATURES]))
 
 
+@pytest.mark.slow
 def test_each_fold_has_the_setting_and_score_of_optunas_own_search(ran):
     study, result, _ = ran
     record = study._space.record()
@@ -88,6 +89,7 @@ def test_each_fold_has_the_setting_and_score_of_optunas_own_search(ran):
     assert any(winner.number >= OPENING for winner in winners), "no proposal won, so none is tested"
 
 
+@pytest.mark.slow
 def test_the_whole_budget_is_fitted_counted_and_described(ran, tmp_path):
     study, result, reported = ran
     assert result._result.single.logs["candidate"].fits == 3 * (BUDGET * 2 + 1)

@@ -63,6 +63,7 @@ def test_the_data_is_read_again_under_another_release(locked, monkeypatch):
     assert reads
 
 
+@pytest.mark.slow
 def test_commands_that_only_read_load_no_heavy_library(locked):
     program = (
         "import sys; from planner import Study; study = Study(sys.argv[1])\n"

@@ -203,6 +203,7 @@ def test_only_a_head_shows_a_run_that_was_removed_whole(bench):
         bench.study.verify(head=head)
 
 
+@pytest.mark.slow
 def test_a_signature_is_trusted_only_against_the_verifiers_key(bench, key, tmp_path):
     assert bench.study.verify().approval == "signed"
     other = Study.keygen(tmp_path / "other").files[1]
@@ -325,6 +326,7 @@ def test_a_bundle_holds_the_data_of_every_run_whatever_it_is_called(bench, tmp_p
     assert [s.stage for s in Study.overview(tmp_path).studies] == ["finished"] * 2
 
 
+@pytest.mark.slow
 def test_an_examiner_needs_none_of_the_students_extras(tmp_path, monkeypatch):
     pytest.importorskip("imblearn")
     bench = Bench.create(tmp_path, candidate={"steps": ["tabular", "smote", "knn"]})

@@ -102,6 +102,7 @@ def after(history, moves):
     return reduce(lambda story, move: getattr(Story, move)(story), moves, history)
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(STARTS, SEQUENCES, st.sampled_from(["ran", "started", "submitted", "explored"]), SEQUENCES)
 def test_nothing_makes_a_major_change_after_results_confirmatory(start, before, look, later):

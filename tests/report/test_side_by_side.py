@@ -33,6 +33,7 @@ def test_another_process_draws_the_same_bytes(kind, drawn_here, tmp_path, monkey
     assert [drawn[panel] for panel in panels[1::2]] == side_by_side._draw(panels[1::2], kind)
 
 
+@pytest.mark.slow
 def test_a_warning_of_another_process_is_passed_on(drawn_here):
     quiet = Panel("quiet", "", (2, 2), lambda _: None)
     loud = Panel("loud", "", (2, 2), lambda _: warnings.warn("No font", stacklevel=1))

@@ -35,7 +35,7 @@ COLUMNS = {"external-cohort": ["site"], "official-split": ["part"], "prompts": [
 FOR_ANY_TABLE = [
     name
     for name, example in EXAMPLES.items()
-    if example.need is None and name not in ("pending", "many-datasets", "items")
+    if example.need is None and name not in ("pending", "many-datasets", "items", "survival")
 ]
 
 

@@ -112,7 +112,7 @@ def both(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patched:
         # Figures would take most of the time, and lines would wrap by the length of a name.
         patched.setattr("planner.report.render.render_html", lambda run: "")
-        patched.setattr("planner.report.formats.assets.Assets.draw", lambda self, document: None)
+        patched.setattr("planner.report.formats.assets.Assets.draw", lambda *_: None)
         patched.setattr("planner.report.formats.terminal._line_length", lambda: 1000)
         for order in (LABELS, LABELS[::-1]):
             # Each has a journal of its own, so that neither has seen the other's rows.

@@ -22,7 +22,9 @@ class PlanError(InputError):
         super().__init__(self.findings)
 
     def __str__(self) -> str:
-        return "\n\n".join(map(str, self.findings))
+        # Notes, such as the number of fits, would read as further things to mend.
+        faults = [finding for finding in self.findings if finding.severity != "note"]
+        return "\n\n".join(map(str, faults or self.findings))
 
 
 class BlockedError(PlanError):

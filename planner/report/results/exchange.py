@@ -158,4 +158,7 @@ def how_to_answer(given: Path, packet: PacketBody | None) -> str:
         "labels": f"To release them: planner release {file} --labels FILE --key KEY",
         "acknowledgement": f"To acknowledge it: planner approve {file} --acknowledge --key KEY",
     }
-    return "\n".join(ways[each] for each in (packet.awaits if packet else ("approval",)))
+    steps = [ways[each] for each in (packet.awaits if packet else ("approval",))]
+    if steps:
+        steps.append("If you have no key yet, first make one: planner keygen KEY")
+    return "\n".join(steps)

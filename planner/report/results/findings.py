@@ -87,7 +87,7 @@ def _cells(option: DesignOption) -> tuple[str, ...]:
     rates = "not measured"
     if option.rejected is not None and option.falsely_supported is not None:
         rates = f"{percent(option.rejected)} / {percent(option.falsely_supported)}"
-    gain = "none" if option.detectable_gain is None else typed(option.detectable_gain)
+    gain = "unknown" if option.detectable_gain is None else typed(option.detectable_gain)
     chosen = {"planned": option.planned, "advised": option.advised}
     marks = ", ".join(mark for mark, applies in chosen.items() if applies)
     return (

@@ -226,6 +226,8 @@ class StatusResult(HasDeviations, CommandResult):
     _state: StudyState | None = None
     _problem: str = ""
     """This says why the record, or else the data, could not be read."""
+    _has_marks: bool = False
+    """The draft still has a mark to replace."""
     _has_draft: bool = True
     _renamed: str = ""
     """This says how to go on with the record that the plan has under an earlier name."""

@@ -11,6 +11,7 @@ from planner.core.findings import unanswered
 from planner.core.message import say
 from planner.core.verdict import VerdictWord
 from planner.core.words import counted, inline, words
+from planner.plan.draft import MARK
 from planner.record.layout import quoted
 from planner.report.beside_verdict import RELATED, accepted_text, related_line
 from planner.report.results import calls, exchange
@@ -118,7 +119,9 @@ def keygen(result: KeyResult) -> FileResult:
     )
     if not result._guarded:
         text += "\nThe key has no passphrase, so anybody who gets that file can sign as you."
-    return result.worded(text, f"Sign a lock: planner approve LOCK_FILE --key {quoted(private)}")
+    return result.worded(
+        text, f"Sign a student's packet: planner approve PACKET --key {quoted(private)}"
+    )
 
 
 def declare(result: StatusResult) -> StatusResult:
@@ -341,7 +344,8 @@ def _standing(result: StatusResult, opening: str = "") -> StatusResult:
     if result._renamed:
         return result.worded(f"{result.study}: no record under this name.", result._renamed)
     if result.lock is None:
-        step = f"Check it: {state.layout.command('check')}"
+        first = f"Replace each {MARK} ...> mark, then" if result._has_marks else "Check it"
+        step = f"{first}: {state.layout.command('check')}"
         return result.worded(f"{result.study}: a draft, not locked yet.", step)
     facts = {
         "Study": inline(result.study),

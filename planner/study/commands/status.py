@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from planner.core.errors import InputError, PlannerError
+from planner.plan.draft import MARK
 from planner.record.bundle import is_bundle
 from planner.record.layout import LEDGER, LOCK_FILE, StudyLayout
 from planner.record.renaming import renaming_advice
@@ -45,7 +46,14 @@ def _draft_result(layout: StudyLayout) -> StatusResult:
         path=layout.plan,
         _state=StudyState(layout),
         _renamed=renaming_advice(layout),
+        _has_marks=_has_marks(layout.plan),
     )
+
+
+def _has_marks(plan: Path) -> bool:
+    """The draft is not parsed, so that `status` stays quick and answers for a broken one too."""
+    lines = plan.read_text("utf-8", errors="replace").splitlines() if plan.is_file() else []
+    return any(MARK in line.partition("#")[0] for line in lines)
 
 
 def overview(folder: Path) -> OverviewResult:

@@ -24,6 +24,7 @@ from planner.data.dataset import Dataset
 from planner.data.reading.cell_faults import lookalikes
 from planner.data.reading.columns import Typed
 from planner.data.reading.distinct import Distinct
+from planner.data.reading.numbers import looks_numeric
 from planner.data.reading.target import TargetValues, read_target
 from planner.data.twins import exact_repeats, twins
 from planner.plan.data_schema import Data
@@ -34,6 +35,8 @@ from planner.targets import of_several_columns, recognised, target_of
 _PLENTY = 100
 
 _USE_DATE_PARTS = "start the steps of each model with date_parts"
+_UNREADABLE = "cannot be read as it stands; take it off data.exclude and `planner check` says why"
+_MOST_STRAY_WORDS = 3
 _SAMPLE_TEXTS = 500
 _MANY_ROWS = 2000
 _ROWS_FOR_EACH_COLUMN = 10
@@ -50,6 +53,12 @@ class DraftChoices:
     suspects: tuple[str, ...]
     """These features seem to give away the target."""
     splits: SplitChoices
+    unsettled: tuple[str, ...] = ()
+    """These columns of numbers hold a word such as "refused", so they shaped no choice.
+
+    The draft keeps them, so that `check` asks about the word. Excluding them would let a hurried
+    student lock a study without its measurements.
+    """
 
     @property
     def class_counts(self) -> dict[str, int]:
@@ -123,13 +132,27 @@ def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]
         suspects.update(leaking_columns(sample, labels), leaking_combination(sample, labels))
         if flags := leaking_flags(sample, labels):
             suspects.update(flags.names)
+    unsettled = tuple(
+        name
+        for name in excluded
+        if features and excluded[name] == _UNREADABLE and _has_stray_words(opened, name)
+    )
     return DraftChoices(
         data,
         dataset,
-        excluded,
+        {name: why for name, why in excluded.items() if name not in unsettled},
         suspects=tuple(name for name in features if name in suspects | outcomes),
         splits=splits,
+        unsettled=unsettled,
     )
+
+
+def _has_stray_words(opened: Opened, name: str) -> bool:
+    """Many different words among numbers are rather codes, such as those of tickets."""
+    if opened.table.faults[name].code != "data.not_a_number":
+        return False
+    cells = opened.table.frame[name].dropna().unique()
+    return sum(not looks_numeric(str(cell).strip()) for cell in cells) <= _MOST_STRAY_WORDS
 
 
 def _target(opened: Opened) -> tuple[Data, TargetValues]:
@@ -182,7 +205,7 @@ def _why_left_out(opened: Opened, name: str, cells: NDArray[Any]) -> str | None:
     if not filled or (kind == "text" and filled < 0.05 * len(cells)):
         return "is nearly empty" if filled else "is empty"
     if name in table.faults:
-        return "cannot be read as it stands; take it off data.exclude and `planner check` says why"
+        return _UNREADABLE
     if kind == "date":
         return f"holds dates; to use them, take it off data.exclude and {_USE_DATE_PARTS}"
     return "looks like an identifier" if identity.is_identifier(name, kind, cells) else None

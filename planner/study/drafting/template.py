@@ -77,7 +77,8 @@ def first_draft(
         asked.append(series.question(is_drafted=series.is_forecast))
         text = as_forecast(text, series, flow) if series.is_forecast else text
     table = values["opened"].table
-    faults = [table.faults[name] for name in choices.excluded if name in table.faults]
+    unread = (*choices.unsettled, *choices.excluded)
+    faults = [table.faults[name] for name in unread if name in table.faults]
     advice = [table.advice[name] for name in choices.dataset.features if name in table.advice]
     stated = choices.data.model_copy(update={"missing": values["opened"].missing})
     codes = coded_values(choices.dataset, stated, choices.dataset.features)
@@ -168,6 +169,8 @@ def _fitted(
             # No plan is written, so advice on its keys could not be followed.
             if opened.table.kinds.get(name) == "date":
                 why = "holds dates; add a column that is made from them, such as the weekday"
+            elif fault := opened.table.faults.get(name):
+                why = f"cannot be read. {fault.message}"
             reasons += f'\n  "{name}" {why}'
         raise InputError(f"No column of {data.name} is left to be a feature.{reasons}")
     return {

@@ -34,7 +34,10 @@ def cleared_to_score(
             amend = layout.command("amend", "--reason TEXT")
             remedy = f"Approval: {approval.description}\nEdit the draft, then: {amend}"
         elif not changed:
-            remedy = f"Have it approved: {layout.command('approve', '--signature FILE')}"
+            remedy = (
+                f"Make the file to send to your supervisor: {layout.command('packet')}\n"
+                f"With their answer: {layout.command('approve', '--signature FILE')}"
+            )
         elif pins := locked_versions(changed):
             remedy = f"{pins}\n{remedy}"
         if any(major(data.differences) for data in diff.data.values()) and record.all(RunFinished):

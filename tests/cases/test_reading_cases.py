@@ -429,6 +429,10 @@ def test_a_position_is_no_cell_of_an_odd_first_row(case, start):
     file = given.folder / "first.data"
     file.write_text(file.read_text().replace("53, ash", start, 1))
     given.init(file, target="4")
+    if start.startswith("about"):
+        with pytest.raises(InputError, match='line 1 has "about 53"'):
+            given.dataset()
+        given.set_data(missing=["about 53"])
     assert given.dataset().table.column_4.value_counts().to_dict() == {"low": 85, "high": 65}
 
 

@@ -39,7 +39,11 @@ def next_step(state: StudyState) -> str:
     if state.review_due:
         review = layout.command("errors", options_for(state.review_due))
         return f"Review the errors as planned: {review}"
-    return f"Hand it to an examiner: {layout.command('bundle', '--out study.zip')}"
+    chapter = layout.command("report", "--part chapter --out thesis/results.tex")
+    return (
+        f"Hand it to an examiner: {layout.command('bundle', '--out study.zip')}\n"
+        f"For the chapter of your thesis: {chapter}"
+    )
 
 
 def options_for(evaluation: str) -> str:

@@ -174,7 +174,7 @@ def test_logistic_regression_has_scikit_learn_s_bits_and_warnings(seed):
     parameters = {
         "C": [0.001, 1, 1e4][seed % 3],
         "class_weight": [None, "balanced"][seed % 2],
-        "max_iter": [3, 100, 1000][random.integers(3)],
+        "max_iter": [3, 100, 200][random.integers(3)],
         "tol": [1e-4, 1e-9][random.integers(2)],
     }
     rows, columns = random.integers(30, 400), random.integers(1, 60)

@@ -75,7 +75,7 @@ def coded_otherwise(context: DataContext) -> Iterator[Finding]:
 def unseen_at_test(context: DataContext) -> Iterator[Finding]:
     found = []
     first_repeat = [fold.split.roles for fold in context.folds.outer if fold.repeat == 0]
-    parts = [(roles == TRAIN, roles == TEST) for roles in first_repeat]
+    parts = [(np.flatnonzero(each == TRAIN), np.flatnonzero(each == TEST)) for each in first_repeat]
     for name in context.features:
         if context.dataset.kinds[name] != "category" or name in context.texts:
             continue

@@ -20,7 +20,8 @@ def file_digest(path: Path) -> str:
 
 def with_lf(text: bytes) -> bytes:
     """Stored text counts as the same after a checkout with CRLF line ends."""
-    return text.replace(b"\r\n", b"\n")
+    # One byte is far quicker to look for than two.
+    return text.replace(b"\r\n", b"\n") if b"\r" in text else text
 
 
 def portable_digest(content: bytes, rules: Rules) -> str:

@@ -7,7 +7,9 @@ significant digits. A text's code comes from its SHA-256. A date counts as its I
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -28,6 +30,7 @@ _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
 _GENERATED_DECIMALS = 6
 _AT_ONCE = 10_000
 """This many numbers stay in the processor's cache from step to step."""
+_kept: ContextVar[dict[Dataset, dict[str, Hashes]]] = ContextVar("kept")
 
 
 def codes_digest(codes: Hashes) -> str:
@@ -48,7 +51,28 @@ def combine(columns: Iterable[Hashes], rows: int) -> Hashes:
     return state
 
 
+@contextmanager
+def codes_kept() -> Iterator[None]:
+    """Within this, the latest table keeps its codes. They take as much memory as the table."""
+    token = _kept.set({})
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+
+
 def cell_codes(dataset: Dataset, column: str) -> Hashes:
+    kept = _kept.get({})
+    if dataset not in kept:
+        kept.clear()
+    columns = kept.setdefault(dataset, {})
+    if column not in columns:
+        columns[column] = _cell_codes(dataset, column)
+        columns[column].flags.writeable = False
+    return columns[column]
+
+
+def _cell_codes(dataset: Dataset, column: str) -> Hashes:
     values = dataset.table[column].to_numpy()
     if values.dtype.kind in "fiu":
         values = values.astype(np.float64, copy=False)

@@ -15,6 +15,7 @@ from planner.core.digests import digest, with_lf
 from planner.core.errors import PlanError, RecordError
 from planner.core.wording import page
 from planner.plan import yaml_text
+from planner.plan.schema import Plan
 from planner.record.exchanged import PageLines
 from planner.record.formats import FORMAT, from_stored, refuse_newer_format, to_stored
 from planner.record.lock import Lock, LockContent
@@ -54,6 +55,7 @@ def parse_lock(stored: bytes, source: str) -> Lock:
     try:
         values = from_stored("Lock", value, stated)
         del values["format"]
+        Plan.model_rebuild()  # Built first, its schema serves both the lock and the draft.
         return Lock(digest(text), LockContent.model_validate(values), text, stated)
     except ValidationError as problem:
         first = problem.errors()[0]

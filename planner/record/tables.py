@@ -32,7 +32,8 @@ _ROWS_AT_ONCE = 100_000
 def _lines(prefix: str, columns: Sequence[NDArray[Any]]) -> Iterable[bytes]:
     for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
         cells = [map(repr, column[start : start + _ROWS_AT_ONCE].tolist()) for column in columns]
-        yield "".join(f"{prefix}{','.join(row)}\n" for row in zip(*cells, strict=True)).encode()
+        rows = f"\n{prefix}".join(map(",".join, zip(*cells, strict=True)))
+        yield f"{prefix}{rows}\n".encode()
 
 
 def _titles(stem: str, shape: tuple[int, ...]) -> list[str]:

@@ -1,6 +1,7 @@
 """Accepted findings, other plans on the same rows and pretrained encoders qualify a verdict."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from planner.core.message import say
 from planner.core.words import inline, stop, words
 from planner.learners.steps import named_encoders
 from planner.record.notes import RelatedPlan
-from planner.report.document import Box, Bullets
 from planner.report.pooling import pooled
 from planner.trust.results import EvaluationResult, HypothesisResult
+
+if TYPE_CHECKING:
+    from planner.report.document import Box
 
 TITLE = "Accepted by the author, although it can make the verdict wrong"
 RELATED = "Other plans on these rows"
@@ -24,7 +27,9 @@ def accepted_line(finding: Finding) -> str:
     return f"{found} [{finding.code}] The author's reason: {inline(finding.reason)}"
 
 
-def accepted_boxes(findings: Sequence[Finding]) -> list[Box]:
+def accepted_boxes(findings: Sequence[Finding]) -> list["Box"]:
+    from planner.report.document import Box, Bullets  # `status` and `log` need no document.
+
     lines = tuple(map(accepted_line, findings))
     return [Box(TITLE, "caution", (Bullets(lines),))] if lines else []
 

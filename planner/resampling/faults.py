@@ -107,7 +107,7 @@ def require_usable(
         if pool.unscorable and (lack := pool.unscorable(inside)):
             raise UnworkableError(f"the {part} part of {where} {lack}", cause)
         if pool.classes is not None and not (any_class and role == TEST):
-            counts = np.bincount(pool.classes[inside], minlength=len(names))
+            counts = np.bincount(pool.classes.compress(inside), minlength=len(names))
             counts[list(pool.spare_classes)] += 1
             if not counts.all():
                 absent = names[int(counts.argmin())]

@@ -68,7 +68,9 @@ def _seed_scores(pair: PairedRows) -> list[Floats]:
     return [] if alike else varying(scores, pair.tolerance)
 
 
-def _widened(gains: Floats, pair: PairedRows, units: int, random: np.random.RandomState) -> Floats:
+def _widened(
+    gains: Floats, pair: PairedRows, units: int, random: "np.random.RandomState"
+) -> Floats:
     """Few units understate their own spread. This turns a normal shape into Student's t."""
     stretch = np.sqrt(units / random.chisquare(units - 1, len(gains)))
     span = pair.metric.high - pair.metric.low
@@ -87,7 +89,7 @@ def _reaching(gains: Floats, gain: float, least: LeastReach) -> Floats:
 
 
 def _resampled_gains(
-    pair: PairedRows, sums: UnitSums, most_units: int, random: np.random.RandomState
+    pair: PairedRows, sums: UnitSums, most_units: int, random: "np.random.RandomState"
 ) -> Floats:
     def difference(totals: Sequence[Floats]) -> Floats:
         ours, theirs = sums.scores(totals)
@@ -110,7 +112,7 @@ def _resampled_gains(
 
 
 def _draws(
-    sizes: NDArray[np.intp], resamples: int, batch: int, random: np.random.RandomState
+    sizes: NDArray[np.intp], resamples: int, batch: int, random: "np.random.RandomState"
 ) -> Iterator[Floats]:
     """Count how often each kind of unit is drawn, with one row for each resample."""
     kinds, total = len(sizes), int(sizes.sum())

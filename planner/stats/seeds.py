@@ -36,7 +36,7 @@ def rooms(
     return found
 
 
-def resampled_shifts(scores: Floats, count: int, random: np.random.RandomState) -> Floats:
+def resampled_shifts(scores: Floats, count: int, random: "np.random.RandomState") -> Floats:
     """Give how far the mean moves when seeds are drawn again, widened as for few units."""
     seeds = len(scores)
     means = scores[random.randint(seeds, size=(count, seeds), dtype=np.int32)].mean(axis=1)

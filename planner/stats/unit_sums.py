@@ -48,7 +48,7 @@ class UnitSums:
         return [table[self.first_of_kind] for table in self.tables]
 
     def in_bundles(
-        self, bundles: int, random: np.random.RandomState
+        self, bundles: int, random: "np.random.RandomState"
     ) -> "list[scipy.sparse.csr_array]":
         dealt = (random.permutation(self.count) % bundles)[self.units]
         return [by_unit(tally, dealt) for tally in self.tallies]

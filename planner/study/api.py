@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from planner.plan.schema import plan_schema
-from planner.report.results import bundled, drafted, exchange, final_model, sealing, wording
+from planner.report.results import exchange, wording
 from planner.report.results import types as results
-from planner.report.results.public_run import PublicRunResult, ReproduceResult
 from planner.study.arguments import Chosen
 from planner.study.workspace import Workspace
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
+
+    from planner.report.results import drafted, final_model, sealing
+    from planner.report.results.public_run import PublicRunResult, ReproduceResult
 
 # Each method imports its own command, so that no command pays for another's libraries.
 
@@ -47,7 +49,7 @@ class Study:
     @staticmethod
     def demo(
         folder: PathLike = "planner-demo", *, progress: Progress | None = None
-    ) -> PublicRunResult:
+    ) -> "PublicRunResult":
         """Lock, approve and run a bundled study in `folder`."""
         from planner.study.commands.demo import demo
         from planner.study.running.evaluate import FitSettings
@@ -67,7 +69,7 @@ class Study:
         out: PathLike | None = None,
         read: dict[str, Any] | None = None,
         overwrite: bool = False,
-    ) -> drafted.DraftResult:
+    ) -> "drafted.DraftResult":
         """Write a commented draft that fits `data`. `read` takes the keys of `data.read`.
 
         A list holds the files of a given split. A DataFrame is saved as a CSV file first.
@@ -75,6 +77,7 @@ class Study:
         `event` names the column that makes `target` a time to an event, or is `none`.
         `like` names an example, which is fitted to `data` or, without any, copied as it is.
         """
+        from planner.report.results import drafted
         from planner.study.commands.init import init_any
 
         given = candidate, strong, plan
@@ -122,7 +125,7 @@ class Study:
         jobs: int | None = None,
         cluster: str | None = None,
         progress: Progress | None = None,
-    ) -> PublicRunResult:
+    ) -> "PublicRunResult":
         """Run the draft on the development rows. With `all_rows`, no later run is confirmatory."""
         from planner.study.commands.explore import explore
         from planner.study.running.evaluate import FitSettings
@@ -307,11 +310,12 @@ class Study:
         cluster: str | None = None,
         cache: bool = True,
         progress: Progress | None = None,
-    ) -> PublicRunResult | sealing.AwaitingLabels:
+    ) -> "PublicRunResult | sealing.AwaitingLabels":
         """Run the lock. With a reason in `deviate`, amend and run at once, flagged.
 
         While the test labels are sealed, the result's `verdict` is None.
         """
+        from planner.report.results import sealing
         from planner.study.arguments import explained
         from planner.study.running.head_start import head_start
 
@@ -321,7 +325,9 @@ class Study:
             from planner.study.running.evaluate import FitSettings
 
             ran = run(self._space, why, FitSettings(jobs, cluster, progress, cache, started))
-        return wording.run(ran) if isinstance(ran, PublicRunResult) else sealing.awaiting(ran)
+        return (
+            sealing.awaiting(ran) if isinstance(ran, sealing.AwaitingLabels) else wording.run(ran)
+        )
 
     @staticmethod
     def seal(
@@ -335,8 +341,9 @@ class Study:
         drop: str | Sequence[str] = (),
         keep: str | Sequence[str] = (),
         read: dict[str, Any] | None = None,
-    ) -> sealing.SealResult:
+    ) -> "sealing.SealResult":
         """Split a table into a student's files and the keeper's test labels, under `out`."""
+        from planner.report.results import sealing
         from planner.study.commands.seal import seal
 
         return sealing.seal(
@@ -364,8 +371,9 @@ class Study:
         comment: str = "",
         passphrase: str | Callable[[], str | None] | None = None,
         overwrite: bool = False,
-    ) -> sealing.ReleaseResult:
+    ) -> "sealing.ReleaseResult":
         """Sign the keeper's `labels` over to the predictions of a packet that asks for them."""
+        from planner.report.results import sealing
         from planner.study.commands.release import release
 
         files = self._space.given, Path(labels), Path(key), _path(out)
@@ -380,13 +388,13 @@ class Study:
             )
         )
 
-    def unseal(self, release: PathLike, *, run_code: bool = False) -> PublicRunResult:
+    def unseal(self, release: PathLike, *, run_code: bool = False) -> "PublicRunResult":
         """Score the stored predictions on the labels in a keeper's release."""
         from planner.study.commands.unseal import unseal
 
         return wording.run(unseal(self._space, Path(release), run_code=run_code))
 
-    def result(self, run: int | None = None) -> PublicRunResult:
+    def result(self, run: int | None = None) -> "PublicRunResult":
         """Read a finished run from the record, with no refit. The default is the newest."""
         from planner.study.commands.report import stored_result
 
@@ -451,8 +459,9 @@ class Study:
         dataset: str | None = None,
         jobs: int | None = None,
         progress: Progress | None = None,
-    ) -> final_model.ExplainResult:
+    ) -> "final_model.ExplainResult":
         """Add permutation importance and a learning curve to a run. Both are exploratory."""
+        from planner.report.results import final_model
         from planner.study.commands.explain import explain
         from planner.study.running.evaluate import FitSettings
 
@@ -468,8 +477,9 @@ class Study:
         jobs: int | None = None,
         progress: Progress | None = None,
         overwrite: bool = False,
-    ) -> final_model.FinalFitResult:
+    ) -> "final_model.FinalFitResult":
         """Fit the candidate on all rows after a run, and write it and its card into `out`."""
+        from planner.report.results import final_model
         from planner.study.commands.fit import fit
         from planner.study.running.evaluate import FitSettings
 
@@ -487,11 +497,12 @@ class Study:
         read: dict[str, Any] | None = None,
         overwrite: bool = False,
         run_code: bool | Callable[[Sequence[str]], bool] = False,
-    ) -> final_model.PredictResult:
+    ) -> "final_model.PredictResult":
         """Apply a model that `fit` wrote. `read` is as for `init`.
 
         Loading a model runs its code, so one that you did not fit here needs `run_code`.
         """
+        from planner.report.results import final_model
         from planner.study.commands.predict import predict
 
         return final_model.predict(
@@ -532,7 +543,7 @@ class Study:
         install: bool | Callable[[Sequence[str]], bool] = False,
         overwrite: bool = False,
         call_again: bool = False,
-    ) -> ReproduceResult:
+    ) -> "ReproduceResult":
         """Refit and compare. `run_code` allows the student's code, or is asked with its files.
 
         `locked_env` refits under the run's Python and library versions. `install` allows fetching
@@ -572,6 +583,7 @@ class Study:
         `whole_data` gives the whole file, and `data=False` none of it. `as_stored` allows private
         details that the record stores, such as the targets of rows that were taken out after a run.
         """
+        from planner.report.results import bundled
         from planner.study.commands.bundle import bundle
 
         choices = {"with_data": data, "whole": whole_data, "as_stored": as_stored}

@@ -1,11 +1,14 @@
 """These are the words for what a rehearsal and a reproduction did with a study's items."""
 
 import json
+from typing import TYPE_CHECKING
 
 from planner.core.descriptions import MAIN
 from planner.core.words import counted, inline, sentences
-from planner.report.results.public_run import ReproduceResult
 from planner.report.results.types import RehearsedItems
+
+if TYPE_CHECKING:
+    from planner.report.results.public_run import ReproduceResult
 
 _LONGEST_SHOWN = 300
 
@@ -41,7 +44,7 @@ def _duration(seconds: float) -> str:
     return f"about {counted(round(seconds / 3600), 'hour')}"
 
 
-def reproduced(result: ReproduceResult) -> str:
+def reproduced(result: "ReproduceResult") -> str:
     evaluations = result._run.lock.experiment.evaluations
     if not any(each.task.kind.has_items for each in evaluations.values()):
         return ""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from planner.core.descriptions import MAIN
 from planner.core.deviations import major, those_that_count
@@ -18,7 +19,6 @@ from planner.report.results import calls, exchange
 from planner.report.results.findings import design_tables, findings_text, how_to_accept, tally
 from planner.report.results.lines import listed, locked_versions, paragraphs, verdict_in_scope
 from planner.report.results.next_step import next_step, options_for, submit_options
-from planner.report.results.public_run import PublicRunResult, ReproduceResult
 from planner.report.results.types import (
     CheckResult,
     CommandResult,
@@ -35,6 +35,9 @@ from planner.report.results.types import (
 )
 from planner.trust.results import HypothesisResult, RunResult
 from planner.trust.state import HypothesisState, StudyState
+
+if TYPE_CHECKING:
+    from planner.report.results.public_run import PublicRunResult, ReproduceResult
 
 # The renderers are imported where they are used, so that `log` does not load them.
 
@@ -146,7 +149,7 @@ def submit(result: StatusResult) -> StatusResult:
     return _standing(result, f"Imported the {what} of {result._submitted}. Results now exist.")
 
 
-def run(result: PublicRunResult) -> PublicRunResult:
+def run(result: "PublicRunResult") -> "PublicRunResult":
     from planner.report.render import summary_text
 
     remark = result._comment and f"The keeper's comment: {inline(result._comment)}"
@@ -281,7 +284,7 @@ def verify(result: VerifyResult) -> VerifyResult:
     return result.worded(text, refit if state.finished_runs else next_step(state))
 
 
-def reproduce(result: ReproduceResult) -> ReproduceResult:
+def reproduce(result: "ReproduceResult") -> "ReproduceResult":
     lines = []
     for f in result.differing_folds:
         named = "evaluation" in f or result._run.has_several
@@ -310,7 +313,7 @@ def reproduce(result: ReproduceResult) -> ReproduceResult:
     return result.worded(text, step)
 
 
-def _environment(result: ReproduceResult, changed: Sequence[str]) -> str:
+def _environment(result: "ReproduceResult", changed: Sequence[str]) -> str:
     if not result.locked_env:
         return "\n  ".join(["Versions that differ:", *changed]) if changed else ""
     if not result.not_matched:
@@ -451,7 +454,7 @@ def _deviations(state: StudyState) -> str:
     )
 
 
-def _refit_outcome(result: ReproduceResult) -> str:
+def _refit_outcome(result: "ReproduceResult") -> str:
     within = f"within {result.tolerance:g} (as a share, for scores above 1)"
     if result.outcome == "identical" and result._run.lock.experiment.has_only_items:
         what = "output" if result.called_again else "score"

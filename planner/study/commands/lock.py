@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from planner.core.deviations import major
 from planner.core.errors import InputError
+from planner.data.hashing import codes_kept
 from planner.record.renaming import renaming_advice
 from planner.record.store import Record
 from planner.report.results.lines import listed
@@ -14,6 +15,7 @@ from planner.study.workspace import Workspace
 from planner.trust.pending import declared_pending
 
 
+@codes_kept()  # The fingerprint and the description of the rows both need them.
 def lock(space: Workspace) -> LockResult:
     space.refuse_bundle()
     if not Record(space.layout).locks:

@@ -360,7 +360,16 @@ def _with_scheme(given: Any) -> Any:
 
 def plan_schema() -> dict[str, Any]:
     """Returns the JSON Schema of a plan, which editors and the desk read."""
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Plan.model_json_schema()}
+    schema = _with_bounds(Plan.model_json_schema())
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _with_bounds(node: Any) -> Any:
+    """Pydantic leaves a bound that follows a validator under its own name, which editors ignore."""
+    names = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
+    if isinstance(node, dict):
+        return {names.get(key, key): _with_bounds(inner) for key, inner in node.items()}
+    return [_with_bounds(inner) for inner in node] if isinstance(node, list) else node
 
 
 def _lists(value: Any) -> Any:

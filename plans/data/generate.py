@@ -50,6 +50,16 @@ def sales(random: np.random.RandomState) -> pd.DataFrame:
     )
 
 
+def bakeries(random: np.random.RandomState) -> pd.DataFrame:
+    day = np.repeat(np.arange(280), 2)
+    dates, bakery = pd.date_range("2024-03-04", periods=280)[day], np.tile(["mill", "square"], 280)
+    rain = random.exponential(3, 280)[day]
+    usual = 150 + 50 * (dates.day_of_week == 5) + 60 * (bakery == "square") + day / 8 - 2 * rain
+    return pd.DataFrame(
+        {"day": dates, "bakery": bakery, "rain": rain, "loaves": random.poisson(usual)}
+    )
+
+
 def tickets(random: np.random.RandomState) -> pd.DataFrame:
     plain = (
         "the my our account invoice printer screen report login page since today please team "
@@ -231,9 +241,7 @@ def translations(random: np.random.RandomState) -> dict[str, pd.DataFrame | list
 # The place in this list is the seed.
 MAKERS = [visits, sales, tickets, sensors, survey]
 MAKERS += [hospitals, benchmark, reviews, answers, members, shapes]
-MAKERS += [articles]
-MAKERS += [follow_up]
-MAKERS += [translations]
+MAKERS += [articles, follow_up, translations, bakeries]
 NAMES = [maker.__name__ for maker in MAKERS]
 
 

@@ -163,6 +163,7 @@ def test_the_schema_accepts_every_example_and_refuses_a_misspelt_key(planner):
         values = yaml_text.load(plan.read_bytes(), plan.name).value
         validator.validate(values)
         assert not validator.is_valid(values | {"sead": 1})
+        assert not validator.is_valid(values | {"seed": -1})
 
 
 def test_help_imports_no_heavy_library():

@@ -68,7 +68,7 @@ def test_every_name_is_a_plan():
 def test_the_generator_writes_the_files_that_ship(tmp_path):
     shutil.copy(ROOT / "plans" / "data" / "generate.py", tmp_path)
     write = runpy.run_path(str(tmp_path / "generate.py"))["write"]
-    for name in ("visits", "sales", "tickets", "sensors"):
+    for name in ("visits", "sales", "tickets", "sensors", "bakeries"):
         write(name)
         shipped = (ROOT / "plans" / "data" / f"{name}.csv").read_text("utf-8")
         assert (tmp_path / f"{name}.csv").read_text("utf-8") == shipped

@@ -141,7 +141,7 @@ EXAMPLES = {
             "splits.gap": "the distinct times between training and test rows such as 0",
         },
     ),
-    "forecast": Example(files=("data/sales.csv",), need="a series"),
+    "forecast": Example(files=("data/bakeries.csv",), need="a series"),
     "survival": Example(generated="follow_up"),
     "text": Example(files=("data/tickets.csv",), need="text"),
     "multi-label": Example(generated="articles", need="tags"),

@@ -9,7 +9,7 @@ data:
   description: A script generated the articles, so they are synthetic.   # rewrite for your data
   row_noun: article
 seed: 21
-splits: {scheme: kfold, folds: 5}
+splits: {scheme: kfold, folds: 5, repeats: 2}
 metric:
   primary: f1_macro              # f1_micro lets the common topics count for more
   why: Readers of a rare topic matter as much as those of a common one.

@@ -12,7 +12,7 @@ data:
   row_noun: patient
   unit: months
 seed: 4
-splits: {scheme: kfold, folds: 5}
+splits: {scheme: kfold, folds: 5, repeats: 2}
 metric:
   primary: c_index      # Uno's C and the integrated Brier score are reported beside it
   why: Patients are ranked by risk, to decide who is seen again first.

@@ -42,7 +42,7 @@ def _plan_facts(lock: ResolvedPlan, key: str, brief: bool) -> Facts:
     shared_alpha = plan_words.across(lock.experiment, lock.plan.test.alpha) if brief else ""
     return facts(
         *rows,
-        _splits(hypothesis, locked.folds),
+        _splits(hypothesis, locked.folds, brief),
         _metric(hypothesis),
         *(_model(each, lock) for each in hypothesis.learners),
         fact("Preparation", _preparation(hypothesis) if lock.content.wording > 1 else ""),
@@ -54,7 +54,7 @@ def _plan_facts(lock: ResolvedPlan, key: str, brief: bool) -> Facts:
         _error_review(hypothesis.error_review),
         fact("Success", Mark(success, "strong")),
         fact("Enough data?", locked.power.statement if brief and locked.power else ""),
-        _reproducibility(lock),
+        _reproducibility(lock, brief),
     )
 
 
@@ -192,9 +192,9 @@ def _preparation(hypothesis: Hypothesis) -> str:
     return say("model.standard_preparation") if is_used else ""
 
 
-def _splits(hypothesis: Hypothesis, folds: FoldsRecord | None) -> Fact:
+def _splits(hypothesis: Hypothesis, folds: FoldsRecord | None, brief: bool) -> Fact:
     said = [f"{capital(plan_words.design(hypothesis))}; seed {hypothesis.seed}."]
-    if folds and folds.test_sizes:
+    if folds and folds.test_sizes and (hypothesis.resampling.trains or not brief):
         sizes = " to ".join(
             f"{n:,}" for n in sorted({min(folds.test_sizes), max(folds.test_sizes)})
         )
@@ -268,14 +268,16 @@ def _error_review(review: ErrorReview | None) -> Fact:
     )
 
 
-def _reproducibility(lock: ResolvedPlan) -> Fact:
+def _reproducibility(lock: ResolvedPlan, brief: bool) -> Fact:
     content, section = lock.content, lock.plan.reproducibility
+    hidden = content.supporting if brief else ()
+    libraries = {
+        name: version for name, version in content.environment.items() if name not in hidden
+    }
     return fact(
         "Reproducibility",
         section.repository and f"Repository: {section.repository}",
         section.notes,
         say("page.files", files=listing(content.code)) if content.code else None,
-        say("page.versions", versions=versions(content.environment))
-        if content.environment
-        else None,
+        say("page.versions", versions=versions(libraries)) if libraries else None,
     )

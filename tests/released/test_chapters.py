@@ -50,8 +50,8 @@ KINDS = {
     "grouped": ("grouped", {"splits.repeats": 1, "splits.folds": 3}, {}),
     "time": ("time", {}, {}),
     "forecast": ("forecast", {}, {}),
-    "multi-label": ("multi-label", {"splits.folds": 3}, {}),
-    "survival": ("survival", {"splits.folds": 3}, {}),
+    "multi-label": ("multi-label", {"splits.folds": 3, "splits.repeats": 1}, {}),
+    "survival": ("survival", {"splits.folds": 3, "splits.repeats": 1}, {}),
     "items": ("items", {}, {}),
     "deviated": (
         "grouped",

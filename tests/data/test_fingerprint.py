@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from planner.data.fingerprint import compare_data
-from planner.data.hashing import cell_codes, combine, number_codes
+from planner.data.hashing import cell_codes, codes_kept, combine, number_codes
 from tests.data.files import BY_TIME, HEADER, ROWS, as_text, load, record, with_column
 
 CLEAN = as_text()
@@ -89,6 +89,19 @@ def test_a_number_is_coded_by_the_digits_that_python_prints(numbers):
         digits, power = f"{abs(number):.14e}".replace(".", "").split("e")
         expected.append((number < 0) << 60 | (int(power) + 400) << 50 | int(digits))
     assert number_codes(np.array(numbers)).tolist() == expected
+
+
+def test_kept_codes_are_those_of_the_table_that_is_asked_about(tmp_path):
+    first = load(tmp_path, CLEAN, BY_TIME)
+    second = load(tmp_path, CLEAN.replace("Oslo", "OSLO"), BY_TIME)
+    expected = {each: cell_codes(each, "city").tolist() for each in (first, second)}
+    assert expected[first] != expected[second]
+    with codes_kept():
+        for each in (first, second, first):
+            assert cell_codes(each, "city").tolist() == expected[each]
+        kept = cell_codes(first, "city")
+        assert cell_codes(first, "city") is kept
+    assert cell_codes(first, "city") is not kept
 
 
 def test_stored_hashes_never_change(tmp_path):

@@ -11,6 +11,7 @@ highlight_language = "text"
 suppress_warnings = ["misc.highlighting_failure"]
 
 html_theme = "furo"
+pygments_style = "default"  # It shows the lines of a change in red and green.
 html_static_path = ["site.css"]
 html_css_files = ["site.css"]
 html_show_copyright = html_show_sourcelink = html_copy_source = False

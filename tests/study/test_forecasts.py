@@ -103,9 +103,8 @@ def test_an_untidy_panel_scores_as_in_pandas(finished):
 def test_rows_without_lags_are_counted(finished):
     bench, frame, _ = finished
     lacking = frame.y.count() - len(with_lags(frame))
-    assert f"are left out ({lacking})" in bench.lock_file().read_text("utf-8") + next(
-        bench.top.rglob("*.html")
-    ).read_text("utf-8")
+    report = next(bench.top.rglob("report.html")).read_text("utf-8")
+    assert f"are left out ({lacking} further rows)" in report
     assert found(bench)["forecast.rows_without_lags"].severity == "warning"
 
 

@@ -45,3 +45,24 @@ def test_status_and_lock_name_the_marks_of_an_unfinished_draft_without_notes(tmp
     assert str(refusal.value).count("still to be written") == 3
     fill(draft.path)
     assert draft.study.status().next_step.startswith("Check it")
+
+
+@pytest.mark.parametrize(
+    ("cell", "code"),
+    [
+        ("{}.5 kg", "data.unit_in_cells"),
+        ("${},200", "data.unit_in_cells"),
+        ("{},200", "data.decimal"),
+    ],
+)
+def test_a_measurement_that_cannot_be_read_stops_the_lock_and_is_not_dropped(tmp_path, cell, code):
+    rows = [
+        f'{n * 7 % 23},"{cell.format(1 + n * 5 % 17)}",{"ab"[n * n % 7 % 2]}' for n in range(60)
+    ]
+    (tmp_path / "d.csv").write_text("\n".join(["age,load,y", *rows]), "utf-8")
+    draft = Study.init(tmp_path / "d.csv", target="y", out=tmp_path / "p.yaml")
+    assert not draft.excluded
+    fill(draft.path)
+    with pytest.raises(InputError) as refusal:
+        draft.study.lock()
+    assert [each.code for each in refusal.value.findings if each.severity == "error"] == [code]

@@ -81,7 +81,10 @@ def strays(
 
 def unit(name: str, cells: Distinct, cell: str, places: Places) -> Finding:
     message = f'Column "{name}" holds numbers with a unit, such as {_where(cells, cell, places)}.'
-    fix = f"Keep the unit in the column's name and only the number in each cell. {_AS_CATEGORY}"
+    fix = (
+        "In the file, leave only the number in each cell, with one unit for all rows. "
+        f"{_AS_CATEGORY} If no model needs it, list it under data.exclude."
+    )
     return error("data.unit_in_cells", "data.file", message, fix)
 
 

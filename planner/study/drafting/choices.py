@@ -36,6 +36,7 @@ _PLENTY = 100
 
 _USE_DATE_PARTS = "start the steps of each model with date_parts"
 _UNREADABLE = "cannot be read as it stands; take it off data.exclude and `planner check` says why"
+_FAULTS_OF_NUMBERS = ("data.unit_in_cells", "data.decimal", "data.list_or_number")
 _MOST_STRAY_WORDS = 3
 _SAMPLE_TEXTS = 500
 _MANY_ROWS = 2000
@@ -54,9 +55,9 @@ class DraftChoices:
     """These features seem to give away the target."""
     splits: SplitChoices
     unsettled: tuple[str, ...] = ()
-    """These columns of numbers hold a word such as "refused", so they shaped no choice.
+    """These columns of numbers hold a word, a unit or a doubtful comma, so they shaped no choice.
 
-    The draft keeps them, so that `check` asks about the word. Excluding them would let a hurried
+    The draft keeps them, so that `check` asks about those cells. Excluding them would let a hurried
     student lock a study without its measurements.
     """
 
@@ -135,7 +136,7 @@ def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]
     unsettled = tuple(
         name
         for name in excluded
-        if features and excluded[name] == _UNREADABLE and _has_stray_words(opened, name)
+        if features and excluded[name] == _UNREADABLE and _is_measurement(opened, name)
     )
     return DraftChoices(
         data,
@@ -147,10 +148,10 @@ def choose(opened: Opened, absent: Iterable[str], paths: dict[str, NDArray[Any]]
     )
 
 
-def _has_stray_words(opened: Opened, name: str) -> bool:
+def _is_measurement(opened: Opened, name: str) -> bool:
     """Many different words among numbers are rather codes, such as those of tickets."""
-    if opened.table.faults[name].code != "data.not_a_number":
-        return False
+    if (code := opened.table.faults[name].code) != "data.not_a_number":
+        return code in _FAULTS_OF_NUMBERS
     cells = opened.table.frame[name].dropna().unique()
     return sum(not looks_numeric(str(cell).strip()) for cell in cells) <= _MOST_STRAY_WORDS
 

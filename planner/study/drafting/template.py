@@ -171,6 +171,10 @@ def _fitted(
                 why = "holds dates; add a column that is made from them, such as the weekday"
             elif fault := opened.table.faults.get(name):
                 why = f"cannot be read. {fault.message}"
+                if fault.code == "data.unit_in_cells":
+                    why += " Leave only the number in each cell."
+                elif fault.read_key:
+                    why += f" Pass --read {fault.read_key}=VALUE."
             reasons += f'\n  "{name}" {why}'
         raise InputError(f"No column of {data.name} is left to be a feature.{reasons}")
     return {

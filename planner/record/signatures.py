@@ -5,6 +5,7 @@ import binascii
 import hashlib
 import os
 import re
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,6 +49,15 @@ END = b"-----END SSH SIGNATURE-----"
 _ALGORITHM = b"ssh-ed25519"
 _BY_HAND = f"ssh-keygen -Y sign -n {NAMESPACE} -f KEY LOCK_FILE"
 _NEW_KEY = "planner keygen FILE"
+
+# These are the desk's, in templates/desk/keys.js: the DER around the salt, the initial vector and
+# the secret, for PBES2 with so many rounds of PBKDF2-HMAC-SHA256, and AES-256-CBC.
+_ROUNDS = 600_000
+_KEY_PARTS = (
+    "3081a4306006092a864886f70d01050d3053303206092a864886f70d01050c30250410",
+    "02030927c0300c06082a864886f70d02090500301d060960864801650304012a0410",
+    "0440",
+)
 
 Passphrase = str | Callable[[], str | None] | None
 """It is the text, or a way to ask for it that is used only for a protected key."""
@@ -197,19 +207,35 @@ def create_key(path: Path, passphrase: str | None) -> Path:
     if taken := next((file for file in (path, public) if file.exists()), None):
         raise InputError(f"{taken} exists, and a key is never overwritten.\nChoose another name.")
     key = Ed25519PrivateKey.generate()
-    protection = (
-        serialization.BestAvailableEncryption(passphrase.encode())
-        if passphrase
-        else serialization.NoEncryption()
-    )
-    secret = key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, protection
-    )
+    encoding, form = serialization.Encoding, serialization.PrivateFormat
+    if passphrase:
+        plain = key.private_bytes(encoding.DER, form.PKCS8, serialization.NoEncryption())
+        secret = _protected(plain, passphrase)
+    else:
+        secret = key.private_bytes(encoding.PEM, form.OpenSSH, serialization.NoEncryption())
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(secret)
-    line = key.public_key().public_bytes(
-        serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH
-    )
+    line = key.public_key().public_bytes(encoding.OpenSSH, serialization.PublicFormat.OpenSSH)
     public.write_bytes(line + b"\n")
     return public
+
+
+def _protected(pkcs8: bytes, passphrase: str) -> bytes:
+    """Encrypts a key as the desk does, so that one file serves in a browser and in a terminal.
+
+    The library's own encryption of PKCS #8 has too few rounds to protect a passphrase.
+    """
+    from cryptography.hazmat.primitives import padding
+    from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+    salt, vector = os.urandom(16), os.urandom(16)
+    wrapping = hashlib.pbkdf2_hmac("sha256", passphrase.encode(), salt, _ROUNDS)
+    padder = padding.PKCS7(128).padder()
+    cipher = Cipher(algorithms.AES(wrapping), modes.CBC(vector)).encryptor()
+    secret = cipher.update(padder.update(pkcs8) + padder.finalize()) + cipher.finalize()
+    parts = zip(_KEY_PARTS, (salt, vector, secret), strict=True)
+    der = b"".join(bytes.fromhex(opening) + part for opening, part in parts)
+    body = textwrap.fill(base64.b64encode(der).decode(), 64)
+    label = "ENCRYPTED PRIVATE KEY"
+    return f"-----BEGIN {label}-----\n{body}\n-----END {label}-----\n".encode()

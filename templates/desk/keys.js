@@ -53,7 +53,7 @@ async function openKey(text, passphrase) {
   if (label === "OPENSSH") return openSshKey(stored);
   const [salt, iv, locked] = KEY_FILE.exec(stored)?.slice(1).map(fromHex) ?? [];
   if (!locked) {
-    throw new Refusal("That is not a key from this desk. Choose the file whose name ends in .key.");
+    throw new Refusal("That is not a private key from this desk or from planner keygen. Choose supervisor.key, or the file whose name has no .pub.");
   }
   try {
     const wrapping = await wrappingKey(passphrase, salt);
@@ -69,7 +69,7 @@ function openSshKey(stored) {
   if (open && seed) return signingKey(fromHex(PKCS8_SEED + seed));
   throw new Refusal(
     "A browser opens an OpenSSH key only if it is Ed25519 and has no passphrase. " +
-      "Make a key here, which works in the terminal too.",
+      "Sign with this one in a terminal, or make a new key here and give examiners its public key too.",
   );
 }
 

@@ -29,6 +29,16 @@ def openssh_accepts(signature, public, signed=None):
     return subprocess.run([tool("ssh-keygen"), *command], input=signed).returncode == 0
 
 
+def test_a_key_from_keygen_opens_with_its_passphrase(desk, bench, tmp_path):
+    secret, public = Study.keygen(tmp_path / "supervisor", passphrase=PASSPHRASE).files
+    assert "not the passphrase" in desk.open_key(secret, "another")
+    desk.reload()
+    assert "is open" in desk.open_key(secret, PASSPHRASE)
+    desk.open(bench.study.packet(tmp_path / "1.packet").path)
+    bench.study.approve(signature=desk.download("#approve", tmp_path))
+    assert bench.study.verify(trust=public).approval == "trusted"
+
+
 def test_from_a_new_key_to_an_acknowledged_result(desk, bench, tmp_path):
     secret, public = desk.make_key(PASSPHRASE, tmp_path)
     desk.open(bench.study.packet(tmp_path / "1.packet").path)

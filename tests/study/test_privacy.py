@@ -19,6 +19,7 @@ from planner.record.events import RunStopped
 from planner.record.git_rules import keep_out_of_git
 from planner.record.layout import StudyLayout
 from planner.record.seen import decode_seen
+from planner.record.signatures import load_private_key
 from planner.record.store import writing
 from planner.study.sharing import stored_leaks
 from tests.cli.terminal import planner
@@ -203,7 +204,9 @@ def test_keygen_without_a_terminal_needs_a_passphrase_or_the_flag(planner, tmp_p
     assert "has no passphrase" in planner("keygen", tmp_path / "key", "--no-passphrase").out
     monkeypatch.setenv("PLANNER_PASSPHRASE", "open sesame")
     assert planner("keygen", tmp_path / "guarded").code == 0
-    assert marks_in("", (tmp_path / "guarded").read_bytes(), ["bcrypt"])
+    assert load_private_key(tmp_path / "guarded", "open sesame")
+    with pytest.raises(InputError, match="protected by a passphrase"):
+        load_private_key(tmp_path / "guarded", None)
 
 
 class Touches:

@@ -30,6 +30,8 @@ from planner.report.further_keys import worded_keys
 from planner.report.page_datasets import datasets_blocks
 from planner.report.plan_facts import NONE_PLANNED, exposure, people, plan_facts
 
+_ROWS_SEEN = "history.rows_seen"
+
 
 def page_document(
     lock: Lock, approval: Approval | None, *, with_fingerprint: bool = True
@@ -51,7 +53,7 @@ def _page(lock: Lock, approval: Approval | None, with_fingerprint: bool) -> Docu
         blocks.append(_revision(content.revision))
     blocks += _accepted(lock)
     if content.exposure:
-        blocks.append(Box(say("page.rows_seen"), "alert", (Bullets(exposure(lock)),)))
+        blocks.append(_rows_seen(lock))
     if content.pending:
         lines = tuple(say(f"page.pending.{part}") for part in content.pending)
         blocks.append(Box(say("page.pending"), "caution", (Bullets(lines),)))
@@ -73,6 +75,15 @@ def _accepted(lock: Lock) -> list[Box]:
         for each in lock.accepted
     ]
     return [Box(beside_verdict.TITLE, "caution", (Bullets(tuple(lines)),))] if lines else []
+
+
+def _rows_seen(lock: Lock) -> Box:
+    """The first edition gives the author's reason among the check's warnings."""
+    lines = list(exposure(lock))
+    if lock.content.wording > 1:
+        reasons = (each.reason for each in lock.content.warnings if each.code == _ROWS_SEEN)
+        lines += [say("page.reason", reason=inline(r)) for r in dict.fromkeys(reasons) if r]
+    return Box(say("page.rows_seen"), "alert", (Bullets(tuple(lines)),))
 
 
 def _plan(lock: Lock) -> list[Block]:
@@ -114,6 +125,8 @@ def _check(lock: Lock) -> Box:
     """Each kind of warning stands once. Notes ask for no decision, so they stay in the lock."""
     kinds: dict[tuple[str, str], list[Finding]] = {}
     for finding in lock.content.warnings:
+        if finding.code == _ROWS_SEEN and lock.content.exposure:
+            continue  # It has a box of its own.
         if finding.severity == "warning" and finding not in lock.accepted:
             kinds.setdefault((finding.code, finding.reason), []).append(finding)
     lines = []
@@ -128,7 +141,8 @@ def _check(lock: Lock) -> Box:
     if any(not reason for _, reason in kinds):
         return Box(say("page.warnings"), "caution", tuple(blocks))
     unchecked = say("page.unchecked") if "data" in lock.content.pending else ""
-    return Box(sentences(say("page.no_warnings"), unchecked), "neutral", tuple(blocks))
+    closing = "page.no_other_warnings" if lock.content.exposure else "page.no_warnings"
+    return Box(sentences(say(closing), unchecked), "neutral", tuple(blocks))
 
 
 def _revision(revision: Revision) -> Box:

@@ -102,3 +102,17 @@ def test_exposure_and_warnings():
         "Few rows.",
         "Twins. The author's reason: Real.",
     )
+
+
+def test_rows_that_were_seen_before_are_stated_once_with_the_reason():
+    finding = Finding(
+        code="history.rows_seen",
+        severity="warning",
+        field="data",
+        message='The study "pilot" had already scored 60 of the rows.',
+        reason="It only tried the code.",
+    )
+    changed = {"warnings": (finding,), "exposure": (Exposure("pilot", "scored", 60),)}
+    for text in shown(make_lock(cases.two_classes().lock.content.model_copy(update=changed))):
+        assert text.count("had already scored") == text.count("It only tried the code.") == 1
+        assert "no other open warnings" in text

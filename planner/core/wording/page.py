@@ -76,6 +76,8 @@ WORDING: Wording = {
     "page.versions": "Locked with {versions}.",
     "page.unchecked": "The data could not be checked yet.",
     "page.no_warnings": "The plan check left no open warnings.",
+    "page.no_other_warnings": "The plan check left no other open warnings.",
+    "page.reason": "The author's reason: {reason}",
     "page.seen_here": "This study had already {how} {count} of the evaluation rows when this lock "
     "was written.",
     "page.seen_elsewhere": "The study {study:quoted} had already {how} {count} of the evaluation "

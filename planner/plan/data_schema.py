@@ -144,7 +144,7 @@ class Data(PlanSection):
     """Where the rows come from, and what their columns mean."""
 
     file: PlanText | None = None
-    """A table, relative to the plan."""
+    """The file that holds the data. Its path starts from the plan's folder."""
     files: SplitFiles | None = None
     """One table for each part of a split that comes with the data."""
     folder: PlanText | None = None
@@ -156,14 +156,14 @@ class Data(PlanSection):
     generate: Annotated[dict[str, Parameters], Field(min_length=1, max_length=1)] | None = None
     """A scikit-learn generator with its parameters."""
     pending: Pending | None = None
-    """Lock before the data exists; `planner bind` fills it in."""
+    """What is expected of data that does not exist yet, and is added later with `planner bind`."""
     seal: PlanText | None = None
     """The `seal.json` that came with a file whose test labels a keeper holds."""
     only: Annotated[dict[PlanText, LabelSet], ByName] | None = None
-    """`{column: [values]}`. Other rows are not used."""
+    """Only the rows with these values are used, as `{column: [values]}`."""
     task: Annotated[_TaskName, AnyCase] = Field(description=_describe_tasks())
     target: Annotated[str | tuple[str, ...], BeforeValidator(_columns, _WrittenColumns)] = ""
-    """The column to predict, or 0/1 columns of tags. Required, except that `scores` has none."""
+    """The column to predict, or 0/1 columns of tags. For `items`, it holds the right answers."""
     id: PlanText | None = None
     """For `items`: the column of unique ids, on which files of outputs are joined."""
     tag_separator: Annotated[str, Field(min_length=1)] | None = None
@@ -171,30 +171,30 @@ class Data(PlanSection):
     event: PlanText | None = None
     """For `survival`, the column that says whether the event was seen. `target` is the time."""
     positive: Label | None = None
-    """The class of interest, or the value of `event` for yes. Required with either."""
+    """The class of interest, or the value which says that the event was seen."""
     order: Several[Label] | None = None
     """The classes from lowest to highest."""
     features: Several[Label] | None = None
     """The columns that models may see. Default: all others."""
     lags: Several[Count] | None = None
-    """The target so many times earlier becomes a feature, named as in `sales_lag7`."""
+    """The models see the target of so many time steps earlier, named as in `sales_lag7`."""
     exclude: LabelSet = ()
     """Columns that no model may see."""
     categorical: LabelSet = ()
     """Columns to treat as categories although they hold numbers."""
     types: Annotated[dict[Label, StatedType], ByName] | None = None
-    """By column, the pandas type with which your own code gets it."""
+    """By column, the pandas type with which the author's code gets it."""
     missing: Annotated[Markers, BeforeValidator(_markers, _WrittenMarkers)] = ()
     """Markers of a missing value, besides the empty cell: a list, or a list for each column."""
     relabel: Annotated[dict[Label, Label], ByName] = Field(default_factory=dict)
     """Target labels to read as another label, such as `{Yes: yes}`."""
     missing_target: Annotated[Literal["refuse", "drop"], AnyCase] = "refuse"
-    """What to do with a row that has no target."""
+    """Whether a row with no target stops the study (`refuse`) or is left out (`drop`)."""
     columns: Several[Label] | None = None
     """Column names for a file with no header."""
     read: Read = Read()
     duplicates: Annotated[Duplicates, AnyCase] = "keep"
-    """What to do with rows that repeat another."""
+    """Whether repeated rows count apart (`keep`), stay in one fold (`same_fold`) or go (`drop`)."""
     prior_exposure: PlanText | None = None
     """What the author has already seen of this data."""
     saw_results: bool | None = None
@@ -204,7 +204,7 @@ class Data(PlanSection):
     source: PlanText | None = None
     """Where it was published."""
     description: PlanText | None = None
-    """Your own sentences for the chapter, on where the rows come from."""
+    """The author's sentences for the chapter, on where the rows come from."""
     row_noun: PlanText | None = None
     """What one row is, such as `visit`. An irregular plural follows a slash: `child/children`."""
     group_noun: PlanText | None = None

@@ -118,16 +118,16 @@ class ModelFamily(PlanSection):
     name: PlanText | None = None
     """Its name in reports."""
     steps: Several[Annotated[Step, WithJsonSchema(_STEP_SCHEMA)]] | None = None
-    """Catalogue steps, ending in a predictor."""
+    """What the model does, in order: any preparation of the data, and then the learning method."""
     code: PlanText | None = None
-    """`models.py:build`, a function that returns a scikit-learn-compatible estimator."""
+    """The author's own model: `models.py:build`, a function that returns it untrained."""
     files: LabelSet | None = None
-    """Files and folders for the lock to archive: those that `code` reads, or a system's prompts."""
+    """Files and folders that are fixed with the plan: prompts, and whatever the code reads."""
     tune: Annotated[dict[str, ValuesToTry], ByName] = Field(default_factory=dict)
-    """`step.parameter: [values]`."""
+    """The settings that are tried on the training rows, as `step.parameter: [values]`."""
     search: Search | None = None
     features: Several[Label] | None = None
-    """Its own subset of the data's features."""
+    """The only columns that this model sees."""
 
     @field_validator("code")
     @classmethod
@@ -156,21 +156,21 @@ class Model(ModelFamily):
     on_failure: Annotated[Literal["stop", "wrong"], AnyCase] | None = None
     """For `call`: whether a call that still fails stops the run (default), or is no answer."""
     pending: bool = False
-    """Lock before `code` is written; `planner bind` fills it in."""
+    """Whether the model's code is still to be written, and is added later with `planner bind`."""
     external: bool = False
-    """Trained elsewhere; `planner submit` imports its scores."""
+    """Whether the model is trained elsewhere, with its scores handed in by `planner submit`."""
     column: PlanText | None = None
     """The column that holds its answers: labels, numbers, or a score that rises with `positive`."""
     invalid: Annotated[Literal["refuse", "wrong"], AnyCase] | None = None
     """What to do with an answer in `column` that is empty or no class. Default `refuse`."""
     choose_from: Several[ModelFamily] | None = None
-    """Models among all of whose settings the inner folds choose."""
+    """Several models, of which the best on the training rows is taken."""
     description: PlanText | None = None
     """What a pending or external model will be, and how it is tuned."""
     threshold: Number | None = None
     """Its own threshold, in the units of its own scores. A row is flagged at or above it."""
     seeds: Several[Annotated[Whole, Field(ge=0, lt=2**32)]] | None = None
-    """It is tuned and fitted with each of these, and a fold's score is their mean."""
+    """The model is trained once with each of these random seeds, and its scores are averaged."""
 
     @field_validator("call", "outputs")
     @classmethod
@@ -196,10 +196,7 @@ class Baselines(PlanSection):
     """What the candidate has to beat."""
 
     trivial: Annotated[str, AnyCase] = ""
-    """A model that ignores the features: `most_frequent`, `stratified`, `mean`, `median`, ...
-
-    Required, except that the task `scores` has none.
-    """
+    """A model that ignores the features, such as `most_frequent` or `mean`. Items have none."""
     strong: Model
     others: Several[Model] = ()
     """Further baselines. They never change the verdict."""

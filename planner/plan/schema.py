@@ -52,16 +52,16 @@ class People(PlanSection):
     student: PlanText | None = None
     """The author."""
     supervisor: PlanText | None = None
-    """Naming one makes approval necessary."""
+    """The supervisor. A plan that names one needs their approval."""
 
 
 class Costs(PlanSection):
     """What each kind of error costs. Right answers cost nothing unless `matrix` says so."""
 
     false_positive: Amount | None = None
-    """For two classes."""
+    """The cost of a false alarm, with two classes."""
     false_negative: Amount | None = None
-    """For two classes."""
+    """The cost of a missed case, with two classes."""
     matrix: Annotated[dict[Label, Annotated[dict[Label, Amount], ByName]], ByName] | None = None
     """True class, then predicted class, then the cost."""
 
@@ -72,9 +72,9 @@ class Metric(PlanSection):
     primary: MetricName
     """The one metric that decides the verdict."""
     why: PlanText
-    """Why it fits the question."""
+    """Why that metric fits the question."""
     code: Annotated[PlanText, AfterValidator(lambda path: path.replace("\\", "/"))] | None = None
-    """For `own`: `metrics.py:function`, which takes `truth`, `prediction` and perhaps `score`."""
+    """The author's metric: `metrics.py:function`, of `truth`, `prediction` and perhaps `score`."""
     total: Annotated[PlanText, AfterValidator(lambda path: path.replace("\\", "/"))] | None = None
     """For `own` on items: a function that turns the sums of what `code` gives into the score."""
     judge: bool | None = None
@@ -92,17 +92,17 @@ class Metric(PlanSection):
     name: PlanText | None = None
     """For `mean_score` and `own`: what reports call it."""
     higher_is_better: bool | None = None
-    """For `mean_score` and `own`."""
+    """For `mean_score` and `own`: whether a higher score is the better one."""
     secondary: Several[MetricName] = ()
-    """Reported beside it."""
+    """Further metrics, which are reported and do not decide the verdict."""
     beta: Annotated[Number, Field(gt=0)] | None = None
-    """For `fbeta`."""
+    """For `fbeta`: how many times more recall counts than precision."""
     k: Count | None = None
-    """For `precision_at_k` and `recall_at_k`: the top rows of each group or test part."""
+    """For a metric of rankings, such as `precision_at_k` or `ndcg`: how many top places count."""
     max_fpr: Share | None = None
-    """For `partial_auc`."""
+    """For `partial_auc`: the highest rate of false alarms that counts."""
     season: Count | None = None
-    """For `mase` and `seasonal_naive`: the times in one season. For `mase` the default is 1."""
+    """For `mase` and `seasonal_naive`: the time steps in one season. Default for `mase`: 1."""
     costs: Costs | None = None
 
 
@@ -142,11 +142,10 @@ class Selection(PlanSection):
     """How settings and thresholds are chosen, for every model alike."""
 
     inner_folds: Annotated[Whole, Field(ge=2)] = 3
-    """Folds inside each training part."""
+    """Settings are compared on so many folds of each training part, never on test rows."""
     threshold: Annotated[ThresholdPolicy | float | Floor, BeforeValidator(_threshold)] = "default"
-    """`default`, `auto`, `tuned`, `cost`, `youden`, a number, or a floor.
-
-    `auto` tunes it where the primary metric, such as F1, depends on a fitting threshold.
+    """The score above which a model says yes: `default` (its own), `tuned`, `cost`, `youden`, a
+    number, or a floor. `auto` tunes it where the metric, such as F1, depends on that.
     """
 
     @property
@@ -159,37 +158,37 @@ class Test(PlanSection):
     """The statistical test."""
 
     method: Annotated[str, AnyCase] | None = None
-    """By default it suits the splits: `half_samples` on repeated or grouped folds."""
+    """The statistical test that decides whether a gain is more than chance."""
     alpha: Annotated[Number, Field(gt=0, lt=0.5)] = 0.05
-    """Two-sided."""
+    """The significance level, two-sided: the accepted risk of finding a difference by chance."""
     resamples: Annotated[Whole, Field(ge=200, le=100_000)] = 2000
-    """For the bootstrap, also that of slices."""
+    """How many samples are drawn wherever an interval comes from the bootstrap."""
     pairs: Annotated[Whole, Field(ge=FEWEST_PAIRS, le=1000)] | None = None
-    """For `half_samples`: how often the rows are halved. Default 10."""
+    """For `half_samples`: how often the rows are halved to see how the gain varies. Default 10."""
     spread: Annotated[Number, Field(gt=0)] | None = None
     """How much the gain varies among rows or groups, as `explore` gives it. It only plans sizes."""
     correction: Annotated[Literal["holm", "bonferroni"], AnyCase] = "holm"
-    """For further baselines and ablations."""
+    """How the p-values of further baselines and ablations allow for their number."""
     across: Annotated[Across, AnyCase] | None = None
-    """How several hypotheses share alpha. Default: `bonferroni`."""
+    """How several hypotheses share the significance level. Default: `bonferroni`."""
 
 
 class ErrorReview(PlanSection):
     """A planned reading of the candidate's mistakes."""
 
     sample: Count = 50
-    """The most errors to read."""
+    """How many of the candidate's errors the author reads, at most."""
     categories: Several[PlanText] = ("wrong label", "other")
-    """What to sort them into."""
+    """The kinds into which those errors are sorted."""
 
 
 class MaxGap(PlanSection):
     """How far the candidate's scores may lie apart on the levels of one slice."""
 
     slice: PlanText
-    """Its name under `slices`."""
+    """Which subgroups are compared, by their name under `slices`."""
     metric: MetricName
-    """Such as `recall`, `fpr`, `precision`, `selection_rate` or `mae`."""
+    """What is compared among them, such as `recall`, `fpr`, `selection_rate` or `mae`."""
     at_most: Annotated[Number, Field(gt=0)]
     """The largest gap that does not matter, in that metric's units."""
 
@@ -198,21 +197,23 @@ class Success(PlanSection):
     """What counts as success."""
 
     claim: Annotated[Claim, AnyCase] = "superiority"
-    """`superiority` needs `min_gain`; the others need `margin`."""
+    """The candidate is claimed to be better by `min_gain` (`superiority`), no worse than by
+    `margin` (`non_inferiority`), or the same within `margin` (`equivalence`).
+    """
     min_gain: Amount | None = None
     """The smallest gain that matters, in the metric's units."""
     margin: Annotated[Number, Field(gt=0)] | None = None
     """The largest difference that does not matter."""
     gain_judged_by: Annotated[Literal["estimate", "lower_bound"], AnyCase] = "estimate"
-    """What has to reach `min_gain`."""
+    """What has to reach the smallest gain: the estimate, or the lower end of its interval."""
     max_slice_drop: Amount | None = None
-    """How far any slice may fall below the strong baseline."""
+    """How far the candidate may fall below the strong baseline in any subgroup."""
     slices_judged_by: Annotated[Literal["estimate", "lower_bound", "harm_shown"], AnyCase] = (
         "estimate"
     )
-    """What is held against `max_slice_drop`."""
+    """Where a subgroup's drop is limited: whether its estimate or an end of its interval counts."""
     min_slice_cases: Count | None = None
-    """Slices with fewer cases are exempt."""
+    """Subgroups with fewer cases than this are not judged."""
     max_gap: MaxGap | None = None
 
     @property
@@ -248,25 +249,26 @@ class Plan(PlanSection):
     people: People = People()
     data: Data
     datasets: Variants = None
-    """By name, the keys of `data` in which each differs. The data set is then the test's unit."""
+    """Several data sets, each with what sets it apart. Each counts once in the test."""
     seed: Annotated[Whole, Field(ge=0, lt=2**32)]
-    """Seeds the splits, the search and every model."""
+    """This number fixes every random choice, so that a rerun gives the same result."""
     splits: Splits = Field(default_factory=Splits)
     metric: Metric
     candidate: Model
     baselines: Baselines
     ablations: Several[Ablation] = ()
+    """Versions of the candidate with a part left out, which show what that part adds."""
     selection: Selection = Selection()
     test: Test = Field(default_factory=Test)
     slices: Annotated[dict[PlanText, Slice], ByName] = Field(default_factory=dict)
-    """By name."""
+    """Subgroups of the rows, by name, whose scores are reported apart."""
     error_review: ErrorReview | None = None
     success: Success
     accept: Annotated[dict[str, PlanText], ByName] = Field(default_factory=dict)
-    """A finding's code, and your reason for accepting it. A blocking finding needs one."""
+    """A warning of the plan check, by its code, and the author's reason for accepting it."""
     reproducibility: Reproducibility = Reproducibility()
     hypotheses: Variants = None
-    """By name, further questions, each with the sections in which it differs."""
+    """Further questions, by name, each with the parts of the plan in which it differs."""
 
     @model_validator(mode="wrap")
     @classmethod

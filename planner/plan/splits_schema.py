@@ -35,11 +35,12 @@ class _Keys(CommonKeys):
     @classmethod
     def about(cls, key: str) -> str:
         if key == "scheme":
-            return "`leave_one_out` is for `explore` only."
+            return "How the rows are divided into those that train a model and those that test it."
         if key in CommonKeys.model_fields:
             return CommonKeys.about(key)
         users = _users(key)
-        return f"For {', '.join(f'`{name}`' for name in users)}. {SCHEMES[users[0]].about(key)}"
+        schemes = ", ".join(f"`{name}`" for name in users)
+        return f"{SCHEMES[users[0]].about(key)} It goes with: {schemes}."
 
     def stray_keys(self) -> list[str]:
         """These keys are given, but belong to other schemes."""

@@ -26,7 +26,7 @@ class Group(PlanSection):
     """Rows of one group never lie on both sides of a split."""
 
     column: PlanText
-    """The column that holds the id."""
+    """The column that says which rows belong together, and are never split apart."""
     pattern: str | None = None
     """A regular expression that cuts the id out of the cell."""
 
@@ -41,7 +41,7 @@ _GROUP_OR_NAME = WithJsonSchema({"anyOf": [Group.model_json_schema(), {"type": "
 class CommonKeys(PlanSection):
     group: Annotated[Group, BeforeValidator(_named_column), _GROUP_OR_NAME] | None = None
     development: Share | None = None
-    """The share of rows set aside for `explore`, which the confirmatory run never uses."""
+    """The share of rows set aside for trying ideas with `explore`. The verdict never uses them."""
 
 
 class Resampling(CommonKeys):

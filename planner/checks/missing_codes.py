@@ -34,9 +34,13 @@ def coded_values(dataset: Dataset, data: Data, features: Sequence[str]) -> Itera
     """The target has a finding of its own, so that a reason for a feature does not cover it."""
     answers = [each.stated.column for each in dataset.answers.values() if not each.stated.tolerant]
     names = [name for name in (*features, *answers) if dataset.kinds[name] == "number"]
+    # A lag is no column of the file. Its codes are the target's, also on rows that are only a past.
+    history = dataset.history
+    lags = history.forecast.lag_names if history else {}
+    columns = {name: dataset.table[name].to_numpy() for name in names if name not in lags}
     if data.kind.has_truth and data.kind.is_quantity:
-        names.append(data.target_name)
-    columns = {name: dataset.table[name].to_numpy() for name in names}
+        own = dataset.table[data.target_name].to_numpy()
+        columns[data.target_name] = history.target.values if history else own
     found = {name: list(map(spell_number, codes)) for name, codes in _codes(columns).items()}
     if labels := _no_labels(dataset, data):
         found[data.target_name] = labels

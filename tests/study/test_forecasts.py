@@ -357,3 +357,16 @@ def test_the_shared_forecast(tmp_path):
         assert run.models[key].folds == pytest.approx(scores["folds"], abs=1e-6)
     bundle = study.bundle(out=tmp_path / "study.zip").path
     assert Study(bundle).reproduce(jobs=1).outcome == "identical"
+
+
+@pytest.mark.parametrize("rows", [[30, 50, 70], [0, 1, 2]], ids=["scored", "only a past"])
+def test_the_advice_on_a_code_for_missing_names_no_lag_and_works(tmp_path, rows):
+    frame = panel().query("shop == 'north'").copy()
+    frame.loc[rows, "y"] = -999
+    bench = create(tmp_path, frame)
+    findings = found(bench)
+    assert "data.missing_code" not in findings
+    assert 'data.missing: {"y": ["-999"]} and' in findings["data.target_code"].fix
+    bench.set("data.missing", {"y": ["-999"]})
+    bench.set("data.missing_target", "drop")
+    assert not [each for each in found(bench).values() if each.blocks or each.severity == "error"]

@@ -93,7 +93,12 @@ class MultiLabel(Target):
     @classmethod
     def drafted_keys(cls, values: NDArray[Any]) -> dict[str, Any]:
         found = joined_tags(_distinct(values))
-        return {"tag_separator": found[1]} if found and found[1] else {}
+        separator = found[1] if found else None
+        uses: Counter[str] = Counter()
+        for cell, rows in Counter(each for each in values if isinstance(each, str)).items():
+            uses.update(dict.fromkeys(tags_in(cell.strip(), separator) or (), rows))
+        keys = {"tag_separator": separator, "relabel": _usual_spellings(uses)}
+        return {key: value for key, value in keys.items() if value}
 
     def read(self, column: TargetColumn) -> tuple[Labels, tuple[str, ...]]:
         if column.setting("order") is not None:
@@ -317,15 +322,19 @@ def _refuse_too_many(count: int) -> None:
         raise PlanError([error("data.target_type", "data.target", message, fix)])
 
 
+def _usual_spellings(uses: Counter[str]) -> dict[str, str]:
+    """Each tag that looks like a commoner one is mapped to that."""
+    commonest: dict[str, str] = {}
+    for tag in sorted(uses, key=lambda tag: (-uses[tag], tag)):
+        commonest.setdefault(plain_label(tag), tag)
+    usual = {tag: commonest[plain_label(tag)] for tag in uses}
+    return {tag: usual[tag] for tag in sorted(uses) if usual[tag] != tag}
+
+
 def _refuse_lookalikes(column: TargetColumn, uses: Counter[str]) -> None:
     """A tag that `data.relabel` maps to itself is declared to be one of its own."""
     relabel = column.setting("relabel")
-    commonest: dict[str, str] = {}
-    merged = {}
-    for tag in sorted(uses, key=lambda tag: (-uses[tag], tag)):
-        usual = commonest.setdefault(plain_label(tag), tag)
-        if usual != tag and relabel.get(tag) != tag:
-            merged[tag] = usual
+    merged = {tag: new for tag, new in _usual_spellings(uses).items() if relabel.get(tag) != tag}
     if merged:
         rare, usual = next(iter(merged.items()))
         whole = {old: merged.get(new, new) for old, new in relabel.items()} | merged

@@ -511,3 +511,15 @@ def test_the_moods_of_music_match_scikit_learn_and_reproduce(tmp_path):
     for key, value in expected["comparison"].items():
         assert result["comparison"][key] == pytest.approx(value, abs=1e-6)
     assert study.reproduce(jobs=1).to_dict()["outcome"] == "identical"
+
+
+def test_init_drafts_one_spelling_for_each_tag(tmp_path):
+    frame, marks = songs()
+    cells = ["|".join(tags) for tags in listed(marks)]
+    frame["tags"] = [cell.title() if row % 5 == 0 else cell for row, cell in enumerate(cells)]
+    frame.to_csv(tmp_path / "songs.csv", index=False)
+    text = Study.init(
+        tmp_path / "songs.csv", target="tags", out=tmp_path / "p.yaml"
+    ).path.read_text()
+    assert "relabel: {Folk: folk, Hard Rock: hard rock, Jazz: jazz}" in text
+    assert f"jazz: {marks[:, 2].sum()}}}" in text

@@ -191,6 +191,17 @@ def imported_modules(files: Mapping[str, bytes]) -> set[str]:
     return names
 
 
+def called_methods(files: Mapping[str, bytes]) -> set[str]:
+    """Give the names that these files call after a dot, such as `median` in `np.median(x)`."""
+    names = set()
+    for path, text in files.items():
+        with suppress(SyntaxError, ValueError):
+            for node in ast.walk(ast.parse(text)) if path.endswith(".py") else ():
+                if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+                    names.add(node.func.attr)
+    return names
+
+
 def _imports(tree: ast.Module) -> Iterator[tuple[int, str]]:
     """Give each import's count of leading dots, and its dotted name."""
     for node in ast.walk(tree):

@@ -16,7 +16,7 @@ from planner.execute.job_data import FrameSource, JobData
 from planner.execute.jobs import FitJob, ModelSpec
 from planner.execute.nested_cv import NestedCV
 from planner.learners.call import RETRIES
-from planner.record.student_code import files_for, imported_modules
+from planner.record.student_code import called_methods, files_for, imported_modules
 from planner.study.running.evaluation import Evaluation
 
 _ONLY_COMPUTING = frozenset(
@@ -25,8 +25,20 @@ _ONLY_COMPUTING = frozenset(
         *("joblib", "pickle", "json", "csv", "pathlib", "os", "sys", "warnings", "__future__"),
         *("math", "statistics", "random", "re", "string", "unicodedata", "difflib", "datetime"),
         *("collections", "itertools", "functools", "operator", "typing", "dataclasses"),
+        *("abc", "bisect", "copy", "decimal", "enum", "fractions", "hashlib", "heapq", "logging"),
+        *("tqdm", "yaml", "matplotlib", "nltk", "textblob", "vaderSentiment", "PIL", "skimage"),
     )
 )
+_ACROSS_ROWS = frozenset(
+    (
+        *("mean", "median", "std", "var", "min", "max", "quantile", "percentile", "cut", "qcut"),
+        *("nanmean", "nanmedian", "nanstd", "nanquantile", "nanpercentile", "zscore", "scale"),
+        *("rank", "rankdata", "argsort", "sort_values", "nlargest", "nsmallest", "minmax_scale"),
+        *("shift", "diff", "rolling", "cumsum", "ffill", "bfill", "groupby", "value_counts"),
+        *("fit_transform", "fit_predict", "get_dummies", "factorize", "RandomState", "default_rng"),
+    )
+)
+"""With these, a row's answer may depend on which other rows come with it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +75,8 @@ def untrained_models(
         listed = evaluation.hypothesis.learner(spec.key).model.files or ()
         files = files_for(job.code, recipe.reference, listed)
         tested = job.folds.tested_rows
-        pieces = [tested] if only_computes(files) else untrained.pieces_of(tested)
+        at_once = only_computes(files) or looks_across_rows(files)
+        pieces = [tested] if at_once else untrained.pieces_of(tested)
         for seed in spec.seeds or (None,):
             number = job.problem.seed if seed is None else seed
             function = Function(
@@ -92,6 +105,12 @@ def only_computes(files: Mapping[str, bytes]) -> bool:
     """
     own = {part.removesuffix(".py") for path in files for part in PurePosixPath(path).parts}
     return {name.partition(".")[0] for name in imported_modules(files)} <= _ONLY_COMPUTING | own
+
+
+def looks_across_rows(files: Mapping[str, bytes]) -> bool:
+    """Pieces would change such code's answers, which is worse than repeating it after a stop."""
+    imported = {name.rpartition(".")[2] for name in imported_modules(files)}
+    return bool((imported | called_methods(files)) & _ACROSS_ROWS)
 
 
 def _scores(rows: Rows, outputs: Sequence[Any]) -> OutsideScores:

@@ -73,6 +73,8 @@ class Caller:
         self._workers: dict[str, _WorkerProcess] = {}
         self._worked: dict[str, Call] = {}
         """This is one call of each function that has worked."""
+        self._counted: set[str] = set()
+        """Hypotheses may share a system's calls, and the progress counts those once."""
         self._done, self._reported = 0, 0.0
         self.total = 0
         """The progress is told out of so many calls."""
@@ -122,6 +124,9 @@ class Caller:
         by_key = dict(zip(keys, calls, strict=True))
         due = [key for key in by_key if not self._is_settled(key, function)]
         uses = Counter(keys if function.stored else ())
+        if not function.gives_numbers:  # A judge's calls cannot be told apart beforehand.
+            uses = Counter(uses.keys() - self._counted)
+            self._counted.update(uses)
         self._advance(uses.total() - sum(uses[key] for key in due))
         if due:
             for settled in self._call(function, self._worker(function, identity), by_key, due):

@@ -290,6 +290,54 @@ def test_a_rehearsal_counts_the_calls_and_spares_the_test_items(study, server):
 
 
 @pytest.mark.slow
+def test_hypotheses_that_share_their_systems_count_each_item_and_call_once(study, server):
+    words = {"question": "By words?", "metric": {"primary": "wer", "why": "A test."}}
+    edit(splits={"development": 0.25}, hypotheses={"words": words})
+    rehearsal = study.rehearse()
+    assert rehearsal.calls == 60 and "ran on 10 development items" in rehearsal.text
+    study.lock()
+    server.prompts.clear()
+    told = []
+    study.run(progress=lambda done, total: told.append((done, total)))
+    assert told[-1] == (60, 60) and len(server.prompts) == 60
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cut", ["table.n.median()", "median(table.n)"])
+def test_code_that_cuts_at_a_median_gets_all_rows_whatever_it_imports(tmp_path, monkeypatch, cut):
+    monkeypatch.chdir(tmp_path)
+    Path("model.py").write_text(f"""\
+import time
+{"from numpy import median" if cut.startswith("median") else ""}
+
+class Upper:
+    def predict(self, table):
+        return (table.n > {cut}).astype(int)
+
+def build():
+    return Upper()
+""")
+    rows = "".join(f"{n},{'yes' if n >= 100 else 'no'},no\n" for n in range(200))
+    Path("d.csv").write_text("n,y,old\n" + rows.replace("no\n", "yes\n", 1))
+    plan = {
+        "question": "Does the median part the classes?",
+        "seed": 1,
+        "data": {"file": "d.csv", "task": "classification", "target": "y", "positive": "yes"},
+        "splits": {"scheme": "all_test"},
+        "metric": {"primary": "accuracy", "why": "The classes are balanced."},
+        "candidate": {"code": "model.py:build"},
+        "baselines": {"trivial": "most_frequent", "strong": {"column": "old"}},
+        "success": {"min_gain": 0},
+    }
+    Path("plan.yaml").write_text(yaml.safe_dump(plan))
+    study = Study("plan.yaml")
+    if blocks := {each.code: "A test." for each in study.check().findings if each.blocks}:
+        edit(accept=blocks)
+    study.lock()
+    assert study.run(jobs=1).models["candidate"].mean == 1
+
+
+@pytest.mark.slow
 def test_no_system_sees_the_reference_and_no_key_is_stored(study):
     Path("chat.py").write_text(f"KEY = '{KEY}'\nwith_examples = plain = str\n")
     with pytest.raises(PlanError, match=r"Line 1 of chat\.py holds a key") as refusal:

@@ -190,7 +190,8 @@ def _rehearse_items(
             continue
         with closing(Caller()) as caller:
             ItemCalls(each, caller).load()
-    calls, judged = count_calls(planned.values())
+    due = [ItemCalls(each, Caller()) for each in planned.values()]
+    calls, judged = count_calls(due)
     if not trials:
         return RehearsedItems(0, calls, judged)
     seen = {each.key: RowMatcher(each.dataset).describe(each.folds.used_rows) for each in trials}
@@ -204,9 +205,19 @@ def _rehearse_items(
         for log in evaluated.fits[each.key].logs.values():
             seconds += scale * log.seconds
             notes += log.notes
-    items = sum(len(each.folds.tested_rows) for each in trials)
+    # Hypotheses may share both their items and their calls.
+    if with_repeats := sum(each.total for each in due):
+        seconds *= (calls + judged) / with_repeats
+    items = len({item for each in trials for item in _tested_items(each)})
     example = _example(trials[0], decode_outputs(evaluated.fits[trials[0].key].outputs))
     return RehearsedItems(items, calls, judged, seconds, example, tuple(notes))
+
+
+def _tested_items(evaluation: Evaluation) -> list[tuple[str | None, str]]:
+    """An item is known by its file and its id."""
+    file, items = evaluation.hypothesis.task.data.file, evaluation.dataset.items
+    assert items
+    return [(file, items.ids[row]) for row in evaluation.folds.tested_rows]
 
 
 def _example(evaluation: Evaluation, outputs: Mapping[str, Outputs]) -> tuple[tuple[str, Any], ...]:

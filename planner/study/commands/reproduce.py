@@ -108,7 +108,10 @@ def reproduce(
                 "jobs": settings.jobs,
                 "call_again": call_again,
             }
-            refitted = environment.call(_refit_there, request, settings.progress)
+            progress = settings.progress
+            if lock.experiment.has_only_items:
+                progress = getattr(progress, "calling", progress)
+            refitted = environment.call(_refit_there, request, progress)
     else:
         refitted = _refit(record, chosen, datasets, settings, call_again)
     judged, versions, halves, outputs = refitted

@@ -16,7 +16,7 @@ from planner.core.predictions import FoldChoice
 from planner.data.redaction import Redactor
 from planner.execute.backends import LocalWorkers
 from planner.execute.cache import FitCache, VectorCache
-from planner.execute.caller import Caller
+from planner.execute.caller import Caller, keys_of
 from planner.execute.job_data import JobData
 from planner.execute.jobs import FitJob, JobPredictions, training_rows
 from planner.execute.predict import by_seed, predict
@@ -25,7 +25,7 @@ from planner.record import tables
 from planner.record.layout import StudyLayout
 from planner.resampling.faults import UnworkableError
 from planner.study.running.evaluation import Evaluation
-from planner.study.running.item_calls import ItemCalls
+from planner.study.running.item_calls import ItemCalls, count_calls
 from planner.study.running.items import evaluate_items
 from planner.study.running.judging import Evaluated, Fitted
 from planner.study.running.metric_trial import try_metric
@@ -145,8 +145,9 @@ def _called(
             if here and each.hypothesis.calls_untrained_code
             for model in untrained_models(each, Path(scratch), stored=caller.may_call)
         ]
-        caller.total = sum(each.total for each in of_items)
-        caller.total += sum(len(model.calls) for _, model in untrained if model.function.stored)
+        stored = [model for _, model in untrained if model.function.stored]
+        pieces = {key for model in stored for key in keys_of(model.function, model.calls)}
+        caller.total = sum(count_calls(of_items)) + len(pieces)
         with caller.trial():
             for each in of_items:
                 each.try_once()

@@ -19,11 +19,10 @@ from planner.study.running.evaluation import Evaluation
 _ITEMS_TO_TRY = 5
 
 
-def count_calls(evaluations: Iterable[Evaluation]) -> tuple[int, int]:
+def count_calls(evaluations: Iterable["ItemCalls"]) -> tuple[int, int]:
     """Count the distinct calls of the systems, and the most that a judge adds."""
     systems, judges = set[str](), 0
-    for evaluation in evaluations:
-        calls = ItemCalls(evaluation, Caller())
+    for calls in evaluations:
         own = calls.keys()
         systems.update(own)
         judges += calls.total - len(own)

@@ -381,6 +381,47 @@ def test_init_asks_for_calls_where_there_are_no_outputs():
     assert {"candidate.call", "baselines.strong.call"} <= marks
 
 
+def drafted_values(result):
+    return yaml_text.load(result.path.read_bytes(), "plan").value
+
+
+@pytest.mark.parametrize(
+    ("reference", "metric"),
+    [
+        (lambda n: REFERENCES[n], "bleu"),
+        (lambda n: f"Town{n}", "exact_match"),
+        (lambda n: ["O", "B-PER", "I-PER", "O", "B-LOC"][: 2 + n % 4], "span_f1"),
+    ],
+)
+def test_init_drafts_items_for_references_that_no_model_could_learn(reference, metric):
+    write_lines("q.jsonl", [{"text": OURS[n], "gold": reference(n)} for n in range(SIZE)])
+    values = drafted_values(Study.init("q.jsonl", target="gold"))
+    assert (values["data"]["task"], values["metric"]["primary"]) == ("items", metric)
+
+
+def test_init_points_to_items_where_answers_could_be_classes():
+    write_lines("q.jsonl", [{"text": OURS[n], "answer": "ABC"[n % 3]} for n in range(SIZE)])
+    result = Study.init("q.jsonl", target="answer")
+    assert drafted_values(result)["data"]["task"] == "classification"
+    assert "--like items --overwrite" in result.text
+
+
+def test_init_does_not_take_long_joined_tags_for_sentences():
+    topics = [f"topic number {n}" for n in range(8)]
+    random = np.random.RandomState(0)
+    tags = [";".join(random.choice(topics, 3, replace=False)) for _ in range(SIZE)]
+    write_lines("q.jsonl", [{"id": n, "topics": tags[n]} for n in range(SIZE)])
+    with pytest.raises(InputError, match="left to be a feature"):
+        Study.init("q.jsonl", target="topics")
+
+
+def test_init_takes_the_outputs_of_the_candidate_alone():
+    study_of()
+    values = drafted_values(Study.init(["items.jsonl", "ours.txt"], target="reference"))
+    assert values["candidate"]["outputs"] == "../ours.txt"
+    assert "call" in values["baselines"]["strong"]
+
+
 SHARED_STUDIES = {
     "translation": (["JDExploreAcademy.txt", "PROMT.txt"], "reference", "bleu"),
     "entities": (["uh_ritual.jsonl", "spinningbytes.jsonl"], "tags", "span_f1"),

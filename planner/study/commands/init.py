@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -90,9 +91,14 @@ def init(
         # An estimator was not written for the lags that a forecast would add.
         forecast = False if given and given.estimators else None
         options, task = read_options(read), given.task if given else None
-        draft = first_draft(
-            data, target, path, options, categorical, forecast=forecast, event=event, task=task
-        )
+        keys: dict[str, Any] = {"forecast": forecast, "event": event, "task": task}
+        trained = partial(first_draft, data, target, path, options, categorical, **keys)
+        if is_open and len(data) == 1 and data[0].is_file() and target and not (event or task):
+            from planner.study.drafting.items import draft_of_one_table
+
+            draft = draft_of_one_table(data[0], target, path, options, trained)
+        else:
+            draft = trained()
     elif data:
         draft = adapted(name, data, target, path, read_options(read), categorical, event)
     elif read:

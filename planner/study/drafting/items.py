@@ -1,16 +1,19 @@
 """This module drafts a plan from a file of items, and the files of the systems' outputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from planner.core.errors import InputError, PlanError
-from planner.core.items import id_of
+from planner.core.findings import note
+from planner.core.items import as_json, id_of
 from planner.data.outputs import OUTPUT, is_table, read_outputs
 from planner.data.reading.files import read_grid
 from planner.data.reading.grid import Request
 from planner.data.reading.naming import name_columns, unknown_column
 from planner.data.reading.presence import check_file
+from planner.data.reading.target import advice_for_tags
 from planner.experiment.compile import compile_plan
 from planner.measures.items.counts import UnfitError, unpacked
 from planner.measures.items.spans import SPAN_F1
@@ -19,10 +22,12 @@ from planner.plan.data_schema import Read
 from planner.plan.model_schema import Model
 from planner.plan.schema import Plan
 from planner.study.drafting.template import FirstDraft, relative_to_plan, rendered
+from planner.targets import target_of
 
 ItemCells = dict[str, Sequence[Any]]
 
-_REFERENCES = ("reference", "references", "ref", "target", "answer", "answers", "gold", "label")
+_ONLY_REFERENCES = ("reference", "references", "ref", "answer", "answers", "gold", "relevant")
+_REFERENCES = (*_ONLY_REFERENCES, "target", "label")
 _GROUPS = ("doc", "doc_id", "docid", "document", "document_id", "speaker", "speaker_id", "context")
 _MOST_WORDS_OF_AN_ANSWER = 4
 _SAMPLE = 200
@@ -30,14 +35,67 @@ _SAMPLE = 200
 
 def are_items_and_outputs(files: Sequence[Path], read: Read) -> bool:
     """The parts of a given split have the same columns. Outputs are plain lines, or have others."""
-    if len(files) < 3 or not is_table(files[0]) or not all(file.is_file() for file in files):
+    if len(files) < 2 or not is_table(files[0]) or not all(file.is_file() for file in files):
         return False
     try:
         names = set(_columns(files[0], read))
         later = [set(_columns(file, Read())) for file in files[1:] if is_table(file)]
     except PlanError:
         return False
+    if len(files) == 2:
+        # A test file without its labels may have two columns as well.
+        return all(OUTPUT in own and OUTPUT not in names for own in later)
     return all((OUTPUT in own or len(own) == 2) and not names <= own for own in later)
+
+
+def draft_of_one_table(
+    file: Path, target: str, plan: Path, read: Read, trained: Callable[[], FirstDraft]
+) -> FirstDraft:
+    """`trained` drafts a model for the target. A target that no model could learn gets items."""
+    try:
+        draft = trained()
+    except (InputError, PlanError):
+        if _reference_form(file, target, read) is None:
+            raise
+        return _noted(items_draft([file], target, plan, read), target)
+    has_lists = target_of(draft.task).takes_lists
+    if has_lists and _reference_form(file, target, read) == "span_f1":
+        return _noted(items_draft([file], target, plan, read), target)
+    if target.lower() in _ONLY_REFERENCES and (draft.has_text or has_lists):
+        message = f'This draft trains models to predict "{target}".'
+        fix = (
+            "To compare systems that are not trained here, such as language models, run init "
+            "again with --like items --overwrite."
+        )
+        advice = note("target.reference", "data.target", message, fix)
+        return replace(draft, findings=(*draft.findings, advice))
+    return draft
+
+
+def _reference_form(file: Path, target: str, read: Read) -> str | None:
+    """Give the usual metric, where the target holds what a system's outputs are scored against."""
+    try:
+        cells = _columns(file, read, target).get(target, [])[:_SAMPLE]
+    except PlanError:
+        return None
+    metric = _metric(cells, [])
+    if metric in ("span_f1", "ndcg"):
+        return metric
+    if advice_for_tags([cell for cell in cells if isinstance(cell, str)]):
+        return None  # A fault in a column of tags is better mended than hidden.
+    has_words = sum(any(map(str.isalpha, str(cell or ""))) for cell in cells) > len(cells) / 2
+    is_varied = 2 * len(set(map(as_json, cells))) > len(cells)
+    is_named = target.lower() in _ONLY_REFERENCES
+    return metric if has_words and is_varied and (metric == "bleu" or is_named) else None
+
+
+def _noted(draft: FirstDraft, target: str) -> FirstDraft:
+    message = f'"{target}" holds no classes or numbers, so this draft compares outputs with it.'
+    fix = (
+        "If the outputs exist already, run init again with --overwrite, and name the candidate's "
+        "file and the baseline's after the items."
+    )
+    return replace(draft, findings=(note("target.reference", "data.target", message, fix),))
 
 
 def items_draft(files: Sequence[Path], target: str | None, plan: Path, read: Read) -> FirstDraft:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planner.checks.context import DataContext, share
+from planner.checks.feasibility import FEWEST_ROWS
 from planner.core.findings import Finding, blocking, error, note, warning
 from planner.core.folds import Rows
 from planner.core.words import counted, quoted_list
@@ -111,6 +112,8 @@ def rare_tags(context: DataContext) -> Iterator[Finding]:
                 "of steps never predicts such a tag there, and its test rows count as misses."
             )
             yield warning("target.untrained_tags", "data.target", message, f"To avoid it, {fewer}.")
+    if len(outer) == 1:
+        yield from _thin_tags(context, fewer)
     tested = [fold.split.test for fold in outer]
     if not hypothesis.resampling.scores_each_fold:
         tested = [context.tested]
@@ -138,6 +141,19 @@ def rare_tags(context: DataContext) -> Iterator[Finding]:
                 yield warning("metric.absent_tags", field, message, fix)
             else:
                 yield note("metric.absent_tags", field, message, fix)
+
+
+def _thin_tags(context: DataContext, fewer: str) -> Iterator[Finding]:
+    """On one test set, the interval allows for a few more rows like those of the rarest tag."""
+    tags, measure = context.dataset.classes, context.primary
+    counts = context.dataset.target[context.tested].sum(axis=0)
+    thin = (counts > 0) & (counts < FEWEST_ROWS) & _tags_scored(measure, len(tags))
+    if names := [tags[place] for place in np.flatnonzero(thin)]:
+        message = (
+            f"The test part has fewer than {FEWEST_ROWS} rows with {quoted_list(names)}, so one "
+            f"row can swing its {measure.label}. The interval of the gain will be very wide."
+        )
+        yield warning("splits.thin_folds", "metric.primary", message, f"Use f1_micro, or {fewer}.")
 
 
 def _lacking(context: DataContext, parts: list[Rows]) -> NDArray[np.bool_]:

@@ -254,6 +254,16 @@ def test_a_rare_tag_is_named_and_stops_a_metric_that_it_leaves_undefined(tmp_pat
     assert [finding.code for finding in faults(bench)] == ["metric.undefined_for_tag"]
 
 
+def test_a_tag_with_few_rows_in_a_holdout_is_named_where_it_has_a_score_of_its_own(tmp_path):
+    frame = joined(*songs())
+    frame.loc[::20, "tags"] = "polka"
+    metric = {"primary": "f1_macro", "why": "All tags matter."}
+    bench = bench_of(tmp_path, frame, metric=metric, splits={"scheme": "holdout"})
+    assert 'fewer than 5 rows with "polka",' in found(bench)["splits.thin_folds"].message
+    bench.set("metric.primary", "f1_micro")
+    assert "splits.thin_folds" not in found(bench)
+
+
 def test_a_slice_counts_the_rows_of_the_tag_that_the_metric_is_for(tmp_path):
     frame, marks = songs(300)
     marks[frame.site == "north", 2] = np.arange((frame.site == "north").sum()) < 3

@@ -22,6 +22,7 @@ from planner.core.designs import DesignComparison, DesignOption
 from planner.core.errors import PlanError
 from planner.core.folds import Folds
 from planner.core.numbers import percent
+from planner.data.reading.grid import as_yaml
 from planner.experiment.hypothesis import Hypothesis
 from planner.experiment.power import Sample, obstacle, outlook
 from planner.plan.default_tests import FEWEST_GROUPS
@@ -129,7 +130,7 @@ def _detects(context: DataContext, hypothesis: Hypothesis, sizes: FoldSizes) -> 
 
 def _written(scheme: Resampling) -> str:
     keys = [
-        f"{key}: {value}"
+        f"{key}: {as_yaml(value) if isinstance(value, tuple) else value}"
         for key, value in scheme
         if key not in CommonKeys.model_fields and value != type(scheme).model_fields[key].default
     ]

@@ -137,12 +137,19 @@ def _by_size(
         f"{two_digits(smallest)}, and at_most is {typed(limit.at_most)}. "
         f"That holds if {assumption}."
     )
+    if in_time := context.hypothesis.resampling.time_column is not None:
+        message = (
+            f'The gap in {label} between the {len(labels):,} levels of "{limit.slice}" gets no '
+            "figure, since rows that lie near in time are alike. Even independent rows would "
+            f"only rule out a gap of about {two_digits(smallest)} if {assumption}, and at_most is "
+            f"{typed(limit.at_most)}. Expect a larger one."
+        )
     if smallest <= limit.at_most:
         yield note("gap.resolvable", _FIELD, message)
         return
     rows = rounded_up(len(context.rows) * (smallest / limit.at_most) ** 2)
     fix = (
         "The clause can still fail, but will often stay unresolved. Raise at_most, merge levels, "
-        f"or get {'at least' if grouped else 'about'} {rows:,} rows."
+        f"or get {'at least' if grouped or in_time else 'about'} {rows:,} rows."
     )
     yield warning("gap.too_small", _FIELD, f"The levels are too small: {least}. {message}", fix)

@@ -207,6 +207,14 @@ def test_check_says_when_the_levels_cannot_resolve_the_gap():
     assert gap_findings(np.where((Y == 0) & (VALUES > 0), "none", "rest"))["gap.unscorable"].blocks
 
 
+def test_check_promises_no_chance_to_resolve_a_gap_under_a_time_split():
+    levels, times = np.where(np.arange(600) % 4 < 2, "one", "two"), np.arange(600)
+    wide = gap_findings(levels, at_most=0.3, times=times)["gap.resolvable"]
+    tight = gap_findings(levels, times=times)["gap.too_small"]
+    assert "near in time" in wide.message and "chance" not in wide.message + tight.message
+    assert "get at least" in tight.fix
+
+
 @pytest.mark.parametrize(
     ("gap", "code", "advice"),
     [

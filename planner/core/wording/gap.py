@@ -17,6 +17,7 @@ WORDING: Wording = {
     "gap.method.shares": "Wilson intervals",
     "gap.method.errors": "t intervals on a logarithmic scale",
     "gap.method.groups": " A jackknife over whole groups widened these intervals.",
+    "gap.method.times": " A jackknife over {stretches} stretches of time widened these intervals.",
     "gap.found": Forms(
         "By {slicing}, the candidate's {metric} runs from {low} ({lowest:quoted}) to {high} "
         "({highest:quoted}), a gap of {difference} ({interval}).",

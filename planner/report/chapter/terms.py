@@ -135,7 +135,7 @@ WARNING_TERMS = {
     "leakage.oversampled": "observations that seem to have been synthesised before the split",
     "leakage.repeated_ids": "related observations across training and test sets",
     "leakage.repeated_items": "repeated items that are counted as independent",
-    "forecast.rows_without_lags": "gaps in the series, which excluded most observations",
+    "forecast.rows_without_lags": "observations that were excluded after gaps in the series",
     "forecast.time_step": "lags or a horizon that may not span the intended time",
     "leakage.recent_target": "a feature that holds outcomes not yet known at the horizon",
     "leakage.rolling_target": "a feature that is computed from the outcome itself",

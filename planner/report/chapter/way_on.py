@@ -4,6 +4,7 @@ from planner.core.message import Message, argument, code_of, formal, parts_of, s
 from planner.experiment.way_on import shortfalls
 from planner.report.chapter.writer import Writer
 from planner.report.sections.way_on import way_on
+from planner.stats.gap import STRETCHES
 from planner.stats.gap_clause import ruling
 from planner.stats.gap_metrics import GAP_METRICS, split_name
 from planner.trust.results import HypothesisResult
@@ -16,6 +17,8 @@ def gap_method(result: HypothesisResult) -> str:
         return ""
     kind = "shares" if GAP_METRICS[split_name(gap.metric)[0]].is_share else "errors"
     groups = say("gap.method.groups") if result.hypothesis.resampling.group else ""
+    if not groups and result.hypothesis.resampling.time_column:
+        groups = say("gap.method.times", stretches=STRETCHES)
     intervals = say(f"gap.method.{kind}")
     terms = {"metric": gap.metric_label, "slicing": gap.slice, "intervals": intervals}
     return formal(say("gap.method", groups=groups, **terms))

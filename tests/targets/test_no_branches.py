@@ -64,6 +64,7 @@ ALLOWED = {
             "data/fingerprint.py",
             "data/load.py",
             "checks/context.py",
+            "checks/missing_codes.py",
         },
     },
     "items": {

@@ -415,6 +415,21 @@ def test_init_does_not_take_long_joined_tags_for_sentences():
         Study.init("q.jsonl", target="topics")
 
 
+def test_init_finds_the_outputs_beside_an_index_and_the_items_own_columns():
+    items = pd.DataFrame({"id": range(SIZE), "source": THEIRS, "reference": REFERENCES})
+    items.to_csv("items.csv", index=False)
+    answers = items[["id", "source"]].assign(response=OURS)
+    answers.to_csv("new.csv")
+    answers.to_csv("old.csv")
+    files = ["items.csv", "new.csv", "old.csv"]
+    assert (
+        drafted_values(Study.init(files, target="reference"))["candidate"]["column"] == "response"
+    )
+    answers.assign(seconds=1).to_csv("old.csv")
+    with pytest.raises(InputError, match=r"which column of old\.csv"):
+        Study.init(files, target="reference", overwrite=True)
+
+
 def test_init_takes_the_outputs_of_the_candidate_alone():
     study_of()
     values = drafted_values(Study.init(["items.jsonl", "ours.txt"], target="reference"))

@@ -74,7 +74,7 @@ def init(
         raise InputError("--event names a column, but no data file is given.")
     name = None if like is None else known_example(like)
     is_open = bool(data) and not (given and given.estimators)
-    of_items = is_open and name in (None, "items") and _holds_items(data, name, read)
+    of_items = is_open and name in (None, "items") and _holds_items(data, target, name, read)
     path = (
         out
         or Path("plans") / f"{shared_stem(data[:1] if of_items else data) or name or 'plan'}.yaml"
@@ -140,10 +140,12 @@ def init(
     )
 
 
-def _holds_items(data: Sequence[Path], like: str | None, read: dict[str, Any]) -> bool:
+def _holds_items(
+    data: Sequence[Path], target: str | None, like: str | None, read: dict[str, Any]
+) -> bool:
     from planner.study.drafting.items import are_items_and_outputs
 
-    return like == "items" or are_items_and_outputs(data, read_options(read))
+    return like == "items" or are_items_and_outputs(data, read_options(read), target)
 
 
 def _holds(file: Path, text: str) -> bool:

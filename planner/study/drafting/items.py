@@ -33,7 +33,7 @@ _MOST_WORDS_OF_AN_ANSWER = 4
 _SAMPLE = 200
 
 
-def are_items_and_outputs(files: Sequence[Path], read: Read) -> bool:
+def are_items_and_outputs(files: Sequence[Path], read: Read, target: str | None) -> bool:
     """The parts of a given split have the same columns. Outputs are plain lines, or have others."""
     if len(files) < 2 or not is_table(files[0]) or not all(file.is_file() for file in files):
         return False
@@ -45,6 +45,8 @@ def are_items_and_outputs(files: Sequence[Path], read: Read) -> bool:
     if len(files) == 2:
         # A test file without its labels may have two columns as well.
         return all(OUTPUT in own and OUTPUT not in names for own in later)
+    if target in names and all(target not in own and own - names for own in later):
+        return True
     return all((OUTPUT in own or len(own) == 2) and not names <= own for own in later)
 
 
@@ -108,7 +110,7 @@ def items_draft(files: Sequence[Path], target: str | None, plan: Path, read: Rea
     id_column = _id_column(columns, target, list(tables.values()))
     data = {"file": relative_to_plan(files[0], plan), "task": "items"}
     data |= {key: name for key, name in (("id", id_column), ("target", target)) if name}
-    systems = [_system(file, plan, tables.get(file, {}), id_column) for file in files[1:]]
+    systems = [_system(file, plan, tables.get(file, {}), id_column, columns) for file in files[1:]]
     outputs = _first_outputs(data, read, files[0], dict(zip(files[1:], systems, strict=True)))
     references = columns[target][:_SAMPLE] if target else []
     values = {
@@ -126,9 +128,10 @@ def _columns(file: Path, read: Read, wanted: str | None = None) -> ItemCells:
     check_file(file, str(file))
     names = (wanted,) if wanted else ()
     grid = read_grid(file, Request(read, names, keeps_values=True))
-    return {
-        name: own.as_values() for name, own in name_columns(grid.columns, names).columns.items()
-    }
+    named = name_columns(grid.columns, names)
+    # pandas saves its index as a column without a name.
+    kept = (name for name in named.columns if name not in named.unnamed or name in names)
+    return {name: named.columns[name].as_values() for name in kept}
 
 
 def _id_column(columns: ItemCells, target: str | None, tables: Sequence[ItemCells]) -> str | None:
@@ -147,12 +150,22 @@ def _id_column(columns: ItemCells, target: str | None, tables: Sequence[ItemCell
     return next(iter(named or (unique if tables else ())), None)
 
 
-def _system(file: Path, plan: Path, table: ItemCells, id_column: str | None) -> dict[str, str]:
+def _system(
+    file: Path, plan: Path, table: ItemCells, id_column: str | None, items: ItemCells
+) -> dict[str, str]:
     system = {"name": file.name.partition(".")[0], "outputs": relative_to_plan(file, plan)}
     others = [name for name in table if name != id_column]
-    if len(others) == 1 and others[0].lower() != OUTPUT:
-        system["column"] = others[0]
-    return system
+    if not others or any(name.lower() == OUTPUT for name in others):
+        return system
+    if len(others) > 1:
+        others = [name for name in others if name not in items]
+    if len(others) != 1:
+        raise InputError(
+            f"init cannot tell which column of {file} holds the outputs.\n"
+            f'Call it "{OUTPUT}". Or give init the items alone with --like items, and name the '
+            "file and the column under each system's outputs and column."
+        )
+    return system | {"column": others[0]}
 
 
 def _first_outputs(

@@ -191,14 +191,16 @@ def imported_modules(files: Mapping[str, bytes]) -> set[str]:
     return names
 
 
-def called_methods(files: Mapping[str, bytes]) -> set[str]:
-    """Give the names that these files call after a dot, such as `median` in `np.median(x)`."""
+def called_names(files: Mapping[str, bytes]) -> set[str]:
+    """Give the names that these files call. One after a dot keeps it, as in `.median`."""
     names = set()
     for path, text in files.items():
         with suppress(SyntaxError, ValueError):
             for node in ast.walk(ast.parse(text)) if path.endswith(".py") else ():
                 if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-                    names.add(node.func.attr)
+                    names.add(f".{node.func.attr}")
+                elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+                    names.add(node.func.id)
     return names
 
 

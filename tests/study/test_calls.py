@@ -303,7 +303,9 @@ def test_hypotheses_that_share_their_systems_count_each_item_and_call_once(study
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cut", ["table.n.median()", "median(table.n)"])
+@pytest.mark.parametrize(
+    "cut", ["table.n.median()", "median(table.n)", "sorted(table.n)[len(table) // 2 - 1]"]
+)
 def test_code_that_cuts_at_a_median_gets_all_rows_whatever_it_imports(tmp_path, monkeypatch, cut):
     monkeypatch.chdir(tmp_path)
     Path("model.py").write_text(f"""\

@@ -16,7 +16,7 @@ from planner.execute.job_data import FrameSource, JobData
 from planner.execute.jobs import FitJob, ModelSpec
 from planner.execute.nested_cv import NestedCV
 from planner.learners.call import RETRIES
-from planner.record.student_code import called_methods, files_for, imported_modules
+from planner.record.student_code import called_names, files_for, imported_modules
 from planner.study.running.evaluation import Evaluation
 
 _ONLY_COMPUTING = frozenset(
@@ -34,6 +34,7 @@ _ACROSS_ROWS = frozenset(
         *("mean", "median", "std", "var", "min", "max", "quantile", "percentile", "cut", "qcut"),
         *("nanmean", "nanmedian", "nanstd", "nanquantile", "nanpercentile", "zscore", "scale"),
         *("rank", "rankdata", "argsort", "sort_values", "nlargest", "nsmallest", "minmax_scale"),
+        *("sort", "argpartition", "topk", "sum", "ptp", "average", "cummax", "pct_change", "ewm"),
         *("shift", "diff", "rolling", "cumsum", "ffill", "bfill", "groupby", "value_counts"),
         *("fit_transform", "fit_predict", "get_dummies", "factorize", "RandomState", "default_rng"),
     )
@@ -110,7 +111,8 @@ def only_computes(files: Mapping[str, bytes]) -> bool:
 def looks_across_rows(files: Mapping[str, bytes]) -> bool:
     """Pieces would change such code's answers, which is worse than repeating it after a stop."""
     imported = {name.rpartition(".")[2] for name in imported_modules(files)}
-    return bool((imported | called_methods(files)) & _ACROSS_ROWS)
+    called = called_names(files)
+    return "sorted" in called or any(n in imported or f".{n}" in called for n in _ACROSS_ROWS)
 
 
 def _scores(rows: Rows, outputs: Sequence[Any]) -> OutsideScores:

@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from planner import InputError, RecordError
+from planner import InputError, RecordError, Study
 from planner.study.commands import run as run_command
 from tests.study.studies import OWN_CODE, REMOVED, SUPERVISED, Bench, table
 
@@ -400,3 +400,18 @@ def test_a_run_that_fails_before_any_prediction_is_no_look_but_is_listed(tmp_pat
     assert (result.status, result.run) == ("confirmatory", 2)
     assert "Run 1 failed before storing any prediction" in bench.study.log().text
     assert "Run 1 failed" in result.report.read_text(encoding="utf-8")
+
+
+def test_a_bundle_has_a_row_of_its_own_only_where_its_history_differs(tmp_path):
+    bench = Bench.create(tmp_path / "a")
+    bench.study.lock()
+    shutil.copytree(bench.top, tmp_path / "fork")
+    bench.study.bundle(out=bench.top / "early.zip")
+    bench.study.run(jobs=1)
+    bench.study.bundle(out=bench.top / "late.zip")
+    assert [each.path for each in Study.overview(bench.top).studies] == [bench.plan]
+    fork = Study(tmp_path / "fork" / bench.plan.relative_to(bench.top))
+    fork.approve(by="Dr Li")
+    fork.bundle(out=bench.top / "fork.zip")
+    listed = {each.path.name for each in Study.overview(bench.top).studies}
+    assert listed == {bench.plan.name, "fork.zip"}

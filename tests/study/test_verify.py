@@ -323,7 +323,7 @@ def test_a_bundle_holds_the_data_of_every_run_whatever_it_is_called(bench, tmp_p
     bench.study.run(deviate="A new export.")
     received = Study(bench.study.bundle(tmp_path / "study.zip").path)
     assert [received.reproduce(run_code=True, run=n).outcome for n in (1, 2)] == ["identical"] * 2
-    assert [s.stage for s in Study.overview(tmp_path).studies] == ["finished"] * 2
+    assert [s.stage for s in Study.overview(tmp_path).studies] == ["finished"]
 
 
 @pytest.mark.slow

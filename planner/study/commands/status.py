@@ -79,16 +79,32 @@ def overview(folder: Path) -> OverviewResult:
 def _one_for_each_lock(studies: list[StatusResult]) -> tuple[StatusResult, ...]:
     """A file that was sent is left out where another, or the study itself, tells all and more."""
 
-    def knowledge(study: StatusResult) -> tuple[int, bool]:
-        return len(study._state.log) if study._state else study._events, not study._received
+    def knowledge(study: StatusResult) -> tuple[int, bool, bool]:
+        events = len(study._state.log) if study._state else study._events
+        return events, not study._received, not _is_zip(study)
 
     best = {study.lock: study for study in sorted(studies, key=knowledge)}
     listed = []
     for study in studies:
         other = best[study.lock]
-        if other is study or not study._received or study.verdict not in (None, other.verdict):
+        if study._received:
+            adds_nothing = study.verdict in (None, other.verdict)
+        else:
+            adds_nothing = _is_zip(study) and _is_earlier_copy(study, other)
+        if other is study or not adds_nothing:
             listed.append(study)
     return tuple(listed)
+
+
+def _is_zip(study: StatusResult) -> bool:
+    return study.path is not None and study.path.suffix == ".zip"
+
+
+def _is_earlier_copy(study: StatusResult, other: StatusResult) -> bool:
+    """Two records of one lock may have different histories, and then both count."""
+    if study._state is None or other._state is None:
+        return False
+    return study._state.log == other._state.log[: len(study._state.log)]
 
 
 def _plans_under(folder: Path) -> Iterator[Path]:

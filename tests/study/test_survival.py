@@ -418,7 +418,9 @@ def test_a_whole_study(sksurv, monkeypatch):
     study.explain(jobs=1)
     model = study.fit(jobs=1).path
     table[["age", "marker"]].to_csv("new.csv", index=False)
-    risks = pd.read_csv(Study.predict(model, "new.csv", out="risks.csv").path)["prediction"]
+    predicted = Study.predict(model, "new.csv", out="risks.csv")
+    assert "Each prediction is a risk, which is higher where" in predicted.text
+    risks = pd.read_csv(predicted.path)["prediction"]
     assert sksurv.concordance_index_censored(y["event"], y["time"], risks)[0] > 0.7
     assert "Kaplan–Meier" in study.report(part="chapter", out="chapter.md").path.read_text("utf-8")
 

@@ -59,6 +59,8 @@ def predict(
     )
     kind = target_of(facts.data["task"], facts.classes)
     added = answers(made, kind)
+    if kind.wording.rises_with:
+        notes.append(f"Each prediction is {kind.wording.answer}.")
     content = write(beside(rows.cells, added))
     # Predictions belong to no study, and those for other rows are no earlier version of these.
     exports = Exports(overwrite=overwrite, protected=frozenset([model, data]))

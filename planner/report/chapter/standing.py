@@ -295,10 +295,11 @@ def software_paragraph(run: RunResult) -> str:
     for name, version in versions.items():
         citation = cite("pedregosa2011") if name == "scikit-learn" else ""
         tools.append(f"{name} {version}{citation}")
-    return (
-        f"The analysis was run{python} with {listing(tools)}, using {_seeds(run)}. "
-        "Parameters that are not stated kept their default values."
-    )
+    text = f"The analysis was run{python} with {listing(tools)}, using {_seeds(run)}."
+    hypotheses = run.lock.experiment.hypotheses.values()
+    if any(learner.fitted_here for each in hypotheses for learner in each.stated):
+        text += " Parameters that are not stated kept their default values."
+    return text
 
 
 def _seeds(run: RunResult) -> str:

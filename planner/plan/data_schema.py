@@ -163,7 +163,7 @@ class Data(PlanSection):
     """Only the rows with these values are used, as `{column: [values]}`."""
     task: Annotated[_TaskName, AnyCase] = Field(description=_describe_tasks())
     target: Annotated[str | tuple[str, ...], BeforeValidator(_columns, _WrittenColumns)] = ""
-    """The column to predict, or 0/1 columns of tags. For `items`, it holds the right answers."""
+    """The column to predict. Tags may have a 0/1 column each. For `items`: the right answers."""
     id: PlanText | None = None
     """For `items`: the column of unique ids, on which files of outputs are joined."""
     tag_separator: Annotated[str, Field(min_length=1)] | None = None

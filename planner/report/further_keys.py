@@ -7,7 +7,7 @@ from typing import Any
 from planner.core.deviations import spell
 from planner.core.message import say
 from planner.core.wording import WORDING
-from planner.core.words import listing, noun_forms, words
+from planner.core.words import counted, listing, noun_forms, words
 from planner.plan.column_types import type_in_words
 from planner.plan.schema import Plan
 from planner.plan.variants import Scope
@@ -67,6 +67,8 @@ def _sentence(field: str, value: Any) -> str:
     if field in ("data.row_noun", "data.group_noun", "data.time_noun"):
         shown = noun_forms(value)[0]
     section, _, name = field.rpartition(".")
+    if name == "retries":
+        shown = f"up to {counted(value, 'further attempt')}" if value else "no further attempt"
     codes = [f"page.key.{field}", f"page.key.{section}.*"]
     if section == "data.read":
         name = words(name)

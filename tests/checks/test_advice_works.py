@@ -138,8 +138,7 @@ def test_dates_become_features_as_the_draft_says(tmp_path, drifts):
     days = pd.date_range("2020", periods=120)
     plan = draft(tmp_path, day=days, a=A, y=B + drifts * np.arange(120) / 5)
     advice = "under data.features in place of" if drifts else "take it off data.exclude"
-    lines = plan.read_text("utf-8").splitlines(keepends=True)
-    (line,) = (line for line in lines if advice in line)
+    (line,) = (line for line in plan.read_text("utf-8").splitlines() if advice in line)
     replace_in(plan, line, "")
     if drifts:
         replace_in(plan, "exclude:", "features: [a, day]")

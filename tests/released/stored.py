@@ -50,3 +50,12 @@ def assert_holds(actual, expected, where="", tolerance=1e-9):
         assert actual == pytest.approx(expected, rel=tolerance, abs=tolerance), where
     else:
         assert actual == expected, where
+
+
+def beyond_the_machine(deviations):
+    """Other versions and another processor are minor, and are no doing of the format."""
+    return [
+        (deviation.field, deviation.severity)
+        for deviation in deviations
+        if deviation.severity != "minor" or not deviation.field.startswith("environment.")
+    ]

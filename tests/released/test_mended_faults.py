@@ -10,7 +10,7 @@ from scipy import stats
 
 from planner import Study
 from planner.core.errors import FitError
-from tests.released.stored import edit
+from tests.released.stored import beyond_the_machine, edit
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures" / "format-2-faults"
 STORED = {
@@ -43,7 +43,8 @@ def run_anew(name, top, changes=()):
 
 def notes_on(name, top):
     result = stored(name, top).verify()
-    assert (result.verdict, result.differences) == (STORED[name], ())
+    assert result.verdict == STORED[name]
+    assert not beyond_the_machine(result.differences)
     assert all(note in result.text for note in result.todays_rules)
     return result.todays_rules
 

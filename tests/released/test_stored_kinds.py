@@ -6,8 +6,7 @@ import shutil
 import pytest
 
 from planner import Study
-from tests.released.stored import FIXTURES, assert_holds, edit
-from tests.released.test_stored_studies import beyond_the_machine
+from tests.released.stored import FIXTURES, assert_holds, beyond_the_machine, edit
 
 KINDS = sorted(path.parent for path in FIXTURES.parent.glob("format-?-kinds/*/expected.json"))
 

@@ -5,20 +5,18 @@ import hashlib
 import pytest
 
 from planner import RecordError, Study
-from tests.released.stored import EXPECTED, SAME_SCIKIT_LEARN, assert_holds, copy_of, edit
+from tests.released.stored import (
+    EXPECTED,
+    SAME_SCIKIT_LEARN,
+    assert_holds,
+    beyond_the_machine,
+    copy_of,
+    edit,
+)
 
 FINISHED = [name for name, answers in EXPECTED.items() if "result" in answers]
 REFIT = 1e-6 if SAME_SCIKIT_LEARN else 1e-3
 TREE = ["tabular", {"decision_tree": {"max_depth": 3}}]
-
-
-def beyond_the_machine(deviations):
-    """Other versions and another processor are minor, and are no doing of the format."""
-    return [
-        (deviation.field, deviation.severity)
-        for deviation in deviations
-        if deviation.severity != "minor" or not deviation.field.startswith("environment.")
-    ]
 
 
 def assert_answers(result, expected):

@@ -276,16 +276,16 @@ def test_margins_leave_brier_undefined_and_say_so():
     assert 'Without probabilities from "Candidate"' in verdict.notes[-1]
 
 
+OF_TWO_CLASSES_OR_NUMBERS = sorted(
+    {name for name, each in METRICS.items() if not (each.needs_tags or each.counting)}
+    - {"top_k_accuracy", "c_index", "uno_c", "integrated_brier"}
+)
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=200)
-@given(
-    st.sampled_from(
-        sorted({*METRICS} - {"top_k_accuracy", "c_index", "uno_c", "integrated_brier"})
-    ),
-    st.sampled_from([1, 2, 3]),
-    st.data(),
-)
+@given(st.sampled_from(OF_TWO_CLASSES_OR_NUMBERS), st.sampled_from([1, 2, 3]), st.data())
 def test_any_tiny_study_gets_a_finite_repeatable_verdict(name, folds, data):
     values = st.lists(st.sampled_from([0, 0.3, 0.5, 1]), min_size=9, max_size=9).map(np.array)
     truth, ours, theirs, bands = (data.draw(values) for _ in range(4))

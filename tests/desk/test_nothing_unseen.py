@@ -1,5 +1,7 @@
 """The desk shows all that a signature covers, and one row for each lock."""
 
+import re
+
 import pytest
 
 from planner import Study
@@ -130,7 +132,8 @@ def test_one_lock_is_one_row_and_says_what_was_decided(desk, bench, key, tmp_pat
     desk.reload()
     desk.open_key(key)
     desk.open(bench.study.packet(tmp_path / "2.packet").path)
-    assert desk.text("#state") == "Approved" and "signed with your key" in desk.text("#notices")
+    assert re.fullmatch(r"Approved on \d{4}-\d\d-\d\d", desk.text("#state"))
+    assert "signed with your key" in desk.text("#notices")
     desk.click("#back")
     bench.study.run(jobs=1)
     desk.receive(bench.study.packet(tmp_path / "3.packet").path, first)

@@ -86,7 +86,10 @@ def packet_of(tmp_path_factory):
 
 
 @pytest.mark.parametrize("plan", PLANS, ids=lambda plan: plan.stem)
-def test_the_desk_and_show_say_the_same(desk, packet_of, plan):
+def test_the_desk_and_show_say_the_same(desk, packet_of, plan, monkeypatch):
+    # In a narrow terminal, a wide table repeats its titles for each row.
+    monkeypatch.setattr("planner.report.formats.terminal._line_length", lambda: 1000)
+
     def words(text):
         return [word for word in re.findall(r"[^\s:]+", text) if word not in ("-", "!")]
 

@@ -54,7 +54,8 @@ def _block(block: Block, indent: str) -> list[str]:
             return title + (_blocks(block.blocks, indent + "  ") if block.blocks else [])
         case Table():
             table_indent = indent + "  " if block.caption else indent
-            return [*_wrap(block.caption, indent), *_table(block, table_indent)]
+            body = [*_table(block, table_indent), *_wrap(block.note, table_indent)]
+            return [*_wrap(block.caption, indent), *body]
     return []
 
 

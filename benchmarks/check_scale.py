@@ -59,10 +59,19 @@ def ours(dataset: Dataset) -> tuple[float, float]:
 
 
 def peer(target: np.ndarray) -> float:
+    """The plan's 5 x 5 folds, and the folds within the ten pairs of halves of its default test."""
     start = time.process_time()
-    for train, _ in RepeatedStratifiedKFold(n_repeats=5, random_state=1).split(target, target):
-        list(StratifiedKFold(3, shuffle=True, random_state=1).split(train, target[train]))
+    nested_folds(target, repeats=5)
+    halvings = RepeatedStratifiedKFold(n_splits=2, n_repeats=10, random_state=1)
+    for _, half in halvings.split(target, target):
+        nested_folds(target[half], repeats=1)
     return time.process_time() - start
+
+
+def nested_folds(target: np.ndarray, repeats: int) -> None:
+    outer = RepeatedStratifiedKFold(n_repeats=repeats, random_state=1)
+    for train, _ in outer.split(target, target):
+        list(StratifiedKFold(3, shuffle=True, random_state=1).split(train, target[train]))
 
 
 if __name__ == "__main__":

@@ -216,7 +216,7 @@ def test_init_says_what_it_leaves_out_and_what_looks_like_a_code(tmp_path):
     }
     pd.DataFrame(frame).to_csv(tmp_path / "d.csv", index=False)
     result = Study.init(tmp_path / "d.csv", target="y", out=tmp_path / "plan.yaml")
-    assert list(result.to_dict()["excluded"]) == ["id", "weight", "blank"]
+    assert list(result.to_dict()["excluded"]) == ["id", "blank"]
     for said in (
         '"id" looks like an id',
         "with a unit",

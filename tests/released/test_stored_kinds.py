@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from importlib.util import find_spec
 
 import pytest
 
@@ -21,7 +22,10 @@ def test_it_verifies_and_nothing_differs_from_its_lock(top, name):
     study, expected = Study(top / name), json.loads((top / "expected.json").read_bytes())
     verified = study.verify()
     assert_holds(verified.to_dict(), expected["verify"])
-    assert not beyond_the_machine(verified.differences)
+    # A survival study verifies without its library, whose absence is then the one difference.
+    missing = study.show().plan["data"]["task"] == "survival" and not find_spec("sksurv")
+    differences = [("environment.scikit-survival", "major")] if missing else []
+    assert beyond_the_machine(verified.differences) == differences
     assert not verified.page_differences
     assert_holds(study.result().to_dict(), expected["result"])
     assert Study(top / "result.packet").show().lock == verified.lock

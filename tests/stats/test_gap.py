@@ -1,5 +1,6 @@
 """The clause that limits the gap between the levels of a slice."""
 
+import fairlearn.metrics as fairlearn
 import numpy as np
 import pytest
 from scipy import stats
@@ -58,7 +59,6 @@ VALUES = TRUTH + RANDOM.normal(size=300) * (1 + BANDS)
     ],
 )
 def test_scores_and_gap_are_those_of_fairlearn(name, theirs):
-    fairlearn = pytest.importorskip("fairlearn.metrics")
     truth, given, plan = TRUTH, ANSWERS, {}
     if name in ("mae", "mse", "rmse"):
         truth, given, plan = TRUTH.astype(float), VALUES, {"classes": (), "metric": primary("mae")}

@@ -66,6 +66,7 @@ def test_kaplan_meier_is_scipys():
     assert KaplanMeier.of(labels).at(times) == pytest.approx(theirs.evaluate(times))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "tied"), [(60, True), (60, False), (900, True), (900, False)])
 def test_the_metrics_are_scikit_survivals(rows, tied):
     theirs = pytest.importorskip("sksurv.metrics")

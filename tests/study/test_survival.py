@@ -236,6 +236,7 @@ def leaks():
     }
 
 
+@pytest.mark.slow
 @needs_the_extra
 @pytest.mark.parametrize("name", list(leaks()))
 def test_a_leak_blocks(name):

@@ -178,6 +178,7 @@ def test_a_bundle_without_the_data_has_no_outputs(finished):
     held = contents_of(finished.bundle("study.zip", data=False).path)
     assert not any(text in held for text in (*REFERENCES, *OURS, *THEIRS, PRIVATE))
     assert "verdicts recomputed from stored predictions: 1" in Study("study.zip").verify().checked
+    assert Study("study.zip").verify().next_step.endswith("a bundle with the data.")
     with pytest.raises(InputError, match="a bundle with the data"):
         Study("study.zip").reproduce(data="items.jsonl")
 

@@ -11,7 +11,7 @@ from planner import InputError, RecordError, Study
 from planner.core.digests import digest, file_digest
 from planner.record import bundle
 from planner.record.events import Approved, Locked
-from planner.record.layout import StudyLayout
+from planner.record.layout import StudyLayout, quoted
 from planner.record.ledger import next_line
 from planner.record.lock_file import make_lock
 from planner.record.store import Record, writing
@@ -296,6 +296,8 @@ def test_a_bundle_without_data_holds_no_feature_value(bench, tmp_path):
         assert not [n for n in archive.namelist() if n.endswith(("data.csv", ".xlsx", ".npz"))]
         assert not [n for n in archive.namelist() if b"north" in archive.read(n)]
     assert "is not here" in Study(packed).verify().text
+    assert Study(packed).verify().next_step.endswith("--data PATH")
+    assert Study(packed).verify(data=bench.data).next_step.endswith(f"--data {quoted(bench.data)}")
     with pytest.raises(InputError, match="--data"):
         Study(packed).reproduce(run_code=True)
     assert Study(packed).reproduce(run_code=True, data=bench.data).outcome == "identical"

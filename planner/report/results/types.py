@@ -304,6 +304,9 @@ class VerifyResult(HasDeviations, CommandResult):
     _state: StudyState
     _approval: Approval
     """It tells whether the reader trusts the key that signed."""
+    _given_data: Path | None
+    _lacks_data: bool
+    _lacks_outputs: bool
 
     def hypotheses_frame(self) -> "pd.DataFrame":
         return frames.standings(self, self.hypotheses)

@@ -279,9 +279,17 @@ def verify(result: VerifyResult) -> VerifyResult:
         "\n  ".join(["Checked:", *result.checked]),
         "\n  ".join(["Could not check:", *result.not_checked]),
     )
-    verb = "Score it again" if state.lock.experiment.has_only_items else "Refit it"
-    refit = f"{verb}: {state.layout.command('reproduce')}"
-    return result.worded(text, refit if state.finished_runs else next_step(state))
+    return result.worded(text, _to_reproduce(result) if state.finished_runs else next_step(state))
+
+
+def _to_reproduce(result: VerifyResult) -> str:
+    layout, data = result._state.layout, result._given_data
+    if result._lacks_outputs:
+        return "To score it again, ask the author for a bundle with the data."
+    verb = "Score it again" if result._state.lock.experiment.has_only_items else "Refit it"
+    if result._lacks_data:
+        return f"{verb}, once you have the data: {layout.command('reproduce', '--data PATH')}"
+    return f"{verb}: {layout.command('reproduce', f'--data {quoted(data)}' if data else '')}"
 
 
 def reproduce(result: "ReproduceResult") -> "ReproduceResult":

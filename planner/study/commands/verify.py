@@ -1,7 +1,7 @@
 """`verify` checks the record, and recomputes each verdict."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -128,14 +128,21 @@ def verify(
         ),
         _state=state,
         _approval=approval,
+        _given_data=data,
+        _lacks_data=any(each.absent and not each.files for each in present.values()),
+        _lacks_outputs=bool(runs and _absent_outputs(record, runs[-1].finished.files)),
     )
 
 
 def _left_to_reproduce(record: Record, lock: Lock) -> list[str]:
     kinds = (each.task.kind for each in lock.experiment.evaluations.values())
     lines = list(dict.fromkeys(line for kind in kinds for line in kind.wording.unverified))
-    absent = (name for name in record.files if name.endswith(OUTPUTS) and not record.holds(name))
+    absent = _absent_outputs(record, record.files)
     return lines + [f"{name}, which was left out because it may quote the data" for name in absent]
+
+
+def _absent_outputs(record: Record, names: Iterable[str]) -> list[str]:
+    return [name for name in names if name.endswith(OUTPUTS) and not record.holds(name)]
 
 
 def _check_head(record: Record, head: str) -> int:

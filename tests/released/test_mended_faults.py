@@ -89,7 +89,10 @@ def test_verify_runs_no_own_metric_and_points_to_reproduce(tmp_path):
 @pytest.mark.parametrize("name", STORED)
 def test_the_stored_study_reproduces_and_a_new_one_has_the_verdict_that_was_told(tmp_path, name):
     result = stored(name, tmp_path).reproduce(jobs=1, run_code=True)
-    assert (result.outcome, result.verdict) == ("identical", STORED[name])
+    assert result.outcome != "different" and result.verdict == STORED[name]
+    # Another processor may move the last bits of a fitted probability, but no fold's score.
+    assert all(fold["refit"] == fold["original"] for fold in result.differing_folds)
+    assert result.outcome == "identical" or name == "two-seeds"  # the one with a numerical solver
     accepted = {"accept": {"metric.one_sided": "Only misses matter."}} if "won" in name else {}
     study, today = run_anew(name, tmp_path, accepted)
     assert f"the verdict {today.verdict.replace('_', ' ')}," in result.todays_rules[0]

@@ -194,7 +194,7 @@ def test_bad_files_get_a_plain_message_and_cost_no_good_one(desk, tmp_path):
     for line, (name, (_, message)) in zip(said, bad.items(), strict=True):
         assert line.startswith(name) and message in line
     assert desk.text("#tally").endswith("1 of 1.")
-    assert "not a key" in desk.open_key(good)
+    assert "not a private key" in desk.open_key(good)
 
 
 def test_a_students_text_stays_text_and_cannot_hide_a_key(desk, tmp_path):

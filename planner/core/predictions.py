@@ -61,10 +61,17 @@ class FoldPrediction:
     """Items have these by metric, with a line for each. `predicted` is then each one's score."""
 
     def equals(self, other: "FoldPrediction") -> bool:
-        if self.scores is None or other.scores is None:
-            return self.scores is other.scores and np.array_equal(self.predicted, other.predicted)
-        pairs = (self.predicted, other.predicted), (self.scores, other.scores)
-        return all(np.array_equal(*pair) for pair in pairs)
+        if (self.scores is None) != (other.scores is None):
+            return False
+        pairs = [(self.predicted, other.predicted)]
+        if self.scores is not None and other.scores is not None:
+            pairs.append((self.scores, other.scores))
+        if self.counts and other.counts:
+            if self.counts.keys() != other.counts.keys():
+                return False
+            pairs += [(counts, other.counts[metric]) for metric, counts in self.counts.items()]
+        # An item may have no score of its own, such as a sentence without any span.
+        return all(np.array_equal(ours, theirs, equal_nan=True) for ours, theirs in pairs)
 
 
 Seed = int | None

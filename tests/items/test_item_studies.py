@@ -16,6 +16,7 @@ import scipy.stats
 
 from planner import InputError, Study
 from planner.core.errors import BlockedError, DeviationError, PlanError, RecordError
+from planner.core.predictions import FoldPrediction
 from planner.plan import yaml_text
 from tests.support import SHARED
 
@@ -181,6 +182,36 @@ def test_a_bundle_without_the_data_has_no_outputs(finished):
     assert Study("study.zip").verify().next_step.endswith("a bundle with the data.")
     with pytest.raises(InputError, match="a bundle with the data"):
         Study("study.zip").reproduce(data="items.jsonl")
+
+
+def test_items_without_a_score_of_their_own_reproduce_identical():
+    """Span F1 is undefined on a sentence where neither the reference nor the output has a span."""
+    tags = [["B-PER", "O"] if n % 3 else ["O", "O"] for n in range(SIZE)]
+    write_lines("tags.jsonl", [{"id": n, "tags": each} for n, each in enumerate(tags)])
+    for name, missed in (("new", 7), ("old", 2)):
+        given = [each if n % missed else ["O", "O"] for n, each in enumerate(tags)]
+        write_lines(f"{name}.jsonl", [{"id": n, "output": each} for n, each in enumerate(given)])
+    study = study_of(
+        data={"file": "tags.jsonl", "target": "tags", "exclude": []},
+        splits={},
+        metric={"primary": "span_f1", "why": "It is usual."},
+        candidate={"outputs": "new.jsonl"},
+        baselines={"strong": {"outputs": "old.jsonl"}},
+    )
+    study.lock()
+    study.run()
+    assert study.reproduce().outcome == "identical"
+
+
+def test_items_with_equal_scores_differ_by_their_counts():
+    """One false span or five both score 0 on their sentence, but not on the corpus."""
+
+    def with_false_spans(number):
+        counts = {"span_f1": np.array([[0.0, number, 1.0]])}
+        return FoldPrediction(np.arange(1), np.zeros(1), counts=counts)
+
+    assert with_false_spans(1).equals(with_false_spans(1))
+    assert not with_false_spans(1).equals(with_false_spans(5))
 
 
 def test_nothing_speaks_of_training(finished):
@@ -461,6 +492,7 @@ def test_the_shared_studies_give_the_libraries_figures(name):
     if about := expected.get("about"):
         assert result.comparison.interval == pytest.approx(about, abs=0.06 * (about[1] - about[0]))
     assert study.verify().verdict == result.verdict
+    assert study.reproduce().outcome == "identical"
     files, target, metric = SHARED_STUDIES[name]
     draft = Study.init(["items.jsonl", *files], target=target).path
     assert yaml_text.load(draft.read_bytes(), "plan").value["metric"]["primary"] == metric
